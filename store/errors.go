@@ -1,0 +1,26 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Errors that a caller can act on. Test for them with [errors.Is].
+var (
+	// ErrNotFound reports that a store, object, name or file does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrExists reports that a name or file is already taken.
+	ErrExists = errors.New("already exists")
+	// ErrConflict reports that another writer extended a journal first.
+	ErrConflict = errors.New("another writer appended first")
+	// ErrSealed reports that an object is sealed and no key at hand opens it.
+	ErrSealed = errors.New("sealed")
+	// ErrCorrupt reports stored bytes that are damaged or break the format.
+	ErrCorrupt = errors.New("corrupt")
+	// ErrTooLarge reports input beyond one of the format's limits.
+	ErrTooLarge = errors.New("too large")
+)
+
+func corruptf(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrCorrupt, fmt.Errorf(format, args...))
+}
