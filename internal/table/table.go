@@ -1,0 +1,101 @@
+// Package table reads CSV and TSV as people and spreadsheets save them.
+//
+// Cells may be separated by commas, tabs, semicolons or bars. The header may
+// follow title lines, and its names match whatever their case, spacing and
+// punctuation. Blank rows, lines that start with #, repeats of the header and
+// columns nobody asked for are skipped.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/internal/textfile"
+)
+
+// MaxBytes is the size of the largest table that [Read] accepts.
+const MaxBytes = 64 << 20
+
+// ErrNoHeader is wrapped by the error for text in which no line names the columns.
+var ErrNoHeader = errors.New("no header line")
+
+// A Column is one that the caller wants.
+type Column struct {
+	Name string
+	// Synonyms are other headings for it, best first.
+	Synonyms []string
+	// Required columns must be in the header. Their cells may still be empty.
+	Required bool
+}
+
+// A Row is one record below the header.
+type Row struct {
+	// Line is the line of the file on which the row starts.
+	Line   int
+	header *header
+	cells  []string
+}
+
+// Get returns the cell of the column with that [Column.Name], without
+// surrounding space. It is empty if the table lacks the column.
+func (r Row) Get(column string) string {
+	if at, ok := r.header.position[column]; ok && at < len(r.cells) {
+		return r.cells[at]
+	}
+	return ""
+}
+
+// Has reports whether the table has a column.
+func (r Row) Has(column string) bool {
+	_, ok := r.header.position[column]
+	return ok
+}
+
+// Place returns "file:line".
+func (r Row) Place() string { return fmt.Sprintf("%s:%d", r.header.file, r.Line) }
+
+// Errorf is [fmt.Errorf] with the row's place in front.
+func (r Row) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", r.Place(), fmt.Errorf(format, args...))
+}
+
+// Read returns the rows of the table in a file. A header with nothing below it gives no rows and no error.
+func Read(path string, columns ...Column) ([]Row, error) {
+	text, err := textfile.Read(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text, columns...)
+}
+
+// Parse is [Read] for text that is already UTF-8. Errors call it name.
+func Parse(name string, text []byte, columns ...Column) ([]Row, error) {
+	body := string(textfile.UnixLines(text))
+	head, err := findHeader(name, body, columns)
+	if err != nil {
+		return nil, err
+	}
+	var rows []Row
+	for records := newScanner(body[head.end:], head.separator, head.line+1); records.more(); {
+		row := Row{Line: records.line, header: head}
+		if row.cells, err = records.next(); err != nil {
+			return nil, row.Errorf("%w", err)
+		}
+		if isFiller(row.cells) || slices.EqualFunc(row.cells, head.cells, strings.EqualFold) {
+			continue
+		}
+		if len(row.cells) > head.width {
+			return nil, row.Errorf("the row has %d cells and the header %d; put a cell that holds %q in double quotes",
+				len(row.cells), head.width, head.separator)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// isFiller spots blank rows and the rule under a Markdown header.
+func isFiller(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:= ") != "" })
+}
