@@ -1,0 +1,89 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Version is what a path holds in one tree. It is zero where the path holds nothing.
+type Version struct {
+	Mode Mode
+	ID   ID
+}
+
+// A Change is a file, symlink or submodule that differs between two trees.
+type Change struct {
+	Path     string
+	Old, New Version
+}
+
+// These bound a diff, since a few small trees can nest into billions of paths.
+const (
+	maxDepth    = 256
+	maxCompared = 2_000_000
+)
+
+// Diff lists what differs between two trees, by path. An empty id is the empty tree.
+func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
+	d := differ{repo: r}
+	if err := d.trees(ctx, "", from, to, 0); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(d.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return d.changes, nil
+}
+
+type differ struct {
+	repo     *Repo
+	changes  []Change
+	compared int
+}
+
+func (d *differ) trees(ctx context.Context, prefix string, from, to ID, depth int) error {
+	if from == to {
+		return nil
+	}
+	if depth > maxDepth || d.compared > maxCompared {
+		return fmt.Errorf("difference between trees: %w", ErrTooLarge)
+	}
+	byName := map[string][2]Version{}
+	for side, id := range []ID{from, to} {
+		if id == "" {
+			continue
+		}
+		entries, err := d.repo.Tree(ctx, id)
+		if err != nil {
+			return err
+		}
+		d.compared += len(entries)
+		for _, entry := range entries {
+			sides := byName[entry.Name]
+			sides[side] = Version{Mode: entry.Mode, ID: entry.ID}
+			byName[entry.Name] = sides
+		}
+	}
+	for name, sides := range byName {
+		if sides[0] == sides[1] {
+			continue
+		}
+		oldTree, oldLeaf := sides[0].split()
+		newTree, newLeaf := sides[1].split()
+		if oldLeaf != newLeaf {
+			d.changes = append(d.changes, Change{Path: prefix + name, Old: oldLeaf, New: newLeaf})
+		}
+		if err := d.trees(ctx, prefix+name+"/", oldTree, newTree, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// split tells a directory from anything else, since one can replace the other.
+func (v Version) split() (tree ID, leaf Version) {
+	if v.Mode == ModeTree {
+		return v.ID, Version{}
+	}
+	return "", v
+}

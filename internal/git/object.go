@@ -1,0 +1,158 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// An ID is the full name of an object, in lower-case hexadecimal.
+type ID string
+
+// A Mode says what a tree entry is.
+type Mode uint32
+
+// The modes. [Repo.Tree] maps the odd ones that old repositories hold to these.
+const (
+	ModeFile       Mode = 0o100644
+	ModeExecutable Mode = 0o100755
+	ModeSymlink    Mode = 0o120000
+	ModeTree       Mode = 0o040000
+	ModeSubmodule  Mode = 0o160000
+)
+
+// IsFile reports whether the entry is a regular file, executable or not.
+func (m Mode) IsFile() bool { return m == ModeFile || m == ModeExecutable }
+
+// A TreeEntry is one name in a directory.
+type TreeEntry struct {
+	// Name is whatever the repository holds. It may be "..", ".git" or not UTF-8,
+	// may hold a slash, and may be repeated.
+	Name string
+	Mode Mode
+	ID   ID
+}
+
+// A Commit is a parsed commit.
+type Commit struct {
+	Tree    ID
+	Parents []ID
+	// Time is the committer's, in UTC. It is the Unix epoch if the commit has none.
+	Time    time.Time
+	Message string
+}
+
+// maxMetadata bounds trees and commits, which are always read into memory.
+const maxMetadata = 64 << 20
+
+// Blob returns a file's content.
+func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
+	return r.read(ctx, id, "blob", math.MaxInt64)
+}
+
+// SmallBlob is like [Repo.Blob], but gives [ErrTooLarge] for more than limit bytes.
+func (r *Repo) SmallBlob(ctx context.Context, id ID, limit int64) ([]byte, error) {
+	return r.read(ctx, id, "blob", limit)
+}
+
+// CopyBlob writes a file's content to w. After an error, what was written is not to be trusted.
+func (r *Repo) CopyBlob(ctx context.Context, w io.Writer, id ID) error {
+	return r.copyObject(ctx, w, id, "blob", math.MaxInt64)
+}
+
+func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) ([]byte, error) {
+	var content bytes.Buffer
+	if err := r.copyObject(ctx, &content, id, kind, limit); err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
+}
+
+// Tree returns the entries of one directory, in stored order.
+func (r *Repo) Tree(ctx context.Context, id ID) ([]TreeEntry, error) {
+	data, err := r.read(ctx, id, "tree", maxMetadata)
+	if err != nil {
+		return nil, err
+	}
+	idSize := len(id) / 2
+	entries := make([]TreeEntry, 0, len(data)/(idSize+16))
+	for len(data) > 0 {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		octal, name, _ := strings.Cut(string(head), " ")
+		mode, err := strconv.ParseUint(octal, 8, 32)
+		if err != nil || name == "" || len(rest) < idSize {
+			return nil, fmt.Errorf("tree %s: %w", id, ErrCorrupt)
+		}
+		entries = append(entries, TreeEntry{Name: name, Mode: canonical(Mode(mode)), ID: ID(hex.EncodeToString(rest[:idSize]))})
+		data = rest[idSize:]
+	}
+	return entries, nil
+}
+
+func canonical(mode Mode) Mode {
+	const typeBits, regular, ownerExecutes = 0o170000, 0o100000, 0o100
+	switch kind := mode & typeBits; {
+	case kind == regular && mode&ownerExecutes != 0:
+		return ModeExecutable
+	case kind == regular:
+		return ModeFile
+	case kind == ModeSymlink, kind == ModeTree:
+		return kind
+	default:
+		return ModeSubmodule
+	}
+}
+
+// Commit returns a commit as it is stored, whatever grafts or replacements say.
+func (r *Repo) Commit(ctx context.Context, id ID) (Commit, error) {
+	data, err := r.read(ctx, id, "commit", maxMetadata)
+	if err != nil {
+		return Commit{}, err
+	}
+	headers, message, _ := strings.Cut(string(data), "\n\n")
+	commit := Commit{Message: message, Time: time.Unix(0, 0).UTC()}
+	for line := range strings.SplitSeq(headers, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); {
+		case key == "tree" && commit.Tree == "":
+			commit.Tree = ID(value)
+		case key == "parent":
+			commit.Parents = append(commit.Parents, ID(value))
+		case key == "committer":
+			stamp, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndexByte(value, '>')+1:]), " ")
+			if seconds, err := strconv.ParseInt(stamp, 10, 64); err == nil {
+				commit.Time = time.Unix(seconds, 0).UTC()
+			}
+		}
+	}
+	if commit.Tree == "" {
+		return Commit{}, fmt.Errorf("commit %s: %w", id, ErrCorrupt)
+	}
+	return commit, nil
+}
+
+// Lookup returns the entry at a slash-separated path. Its ID is empty if there is none.
+func (r *Repo) Lookup(ctx context.Context, tree ID, path string) (TreeEntry, error) {
+	found := TreeEntry{Mode: ModeTree, ID: tree}
+	for name := range strings.SplitSeq(path, "/") {
+		if found.Mode != ModeTree {
+			return TreeEntry{}, nil
+		}
+		entries, err := r.Tree(ctx, found.ID)
+		if err != nil {
+			return TreeEntry{}, err
+		}
+		found = TreeEntry{}
+		for _, entry := range entries {
+			if entry.Name == name {
+				found = entry
+			}
+		}
+	}
+	return found, nil
+}

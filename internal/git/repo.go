@@ -1,0 +1,178 @@
+// Package git reads repositories that nobody vouches for.
+//
+// Git is pointed at a repository's objects from an empty repository of our own.
+// So no configuration, attribute, hook, graft, replacement or promisor remote,
+// whether the user's or the repository's, can change what is read, run a program
+// or reach the network.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Errors that callers act on.
+var (
+	// ErrMissing means that the repository lacks an object or a revision.
+	ErrMissing = errors.New("not in the repository")
+	// ErrAmbiguous means that an abbreviated id matches several commits.
+	ErrAmbiguous = errors.New("matches several commits")
+	// ErrNotRepository means that a directory holds no git repository.
+	ErrNotRepository = errors.New("not a git repository")
+	// ErrTooLarge means that an object is larger than the caller's limit.
+	ErrTooLarge = errors.New("too large")
+	// ErrCorrupt means that an object is malformed or does not match its id.
+	ErrCorrupt = errors.New("corrupt object")
+)
+
+// A Repo is an open repository. It is safe for concurrent use.
+type Repo struct {
+	gitDir    string
+	commonDir string
+	// shadow is the empty repository through which objects are read.
+	shadow  string
+	sha256  bool
+	readers readerPool
+}
+
+// Open opens the repository at dir, bare or not. It never looks in dir's parents.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	gitDir, err := Dir(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{gitDir: gitDir, commonDir: commonDir(gitDir)}
+	format, err := output(command(ctx, nil, "config", "--file", filepath.Join(r.commonDir, "config"),
+		"--no-includes", "--default", "sha1", "--get", "extensions.objectformat"))
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", dir, errors.Join(ctx.Err(), err))
+	}
+	r.sha256 = format == "sha256"
+	if r.shadow, err = makeShadow(r.sha256); err != nil {
+		return nil, fmt.Errorf("opening %s: %w", dir, err)
+	}
+	return r, nil
+}
+
+// Close ends the repository's git processes.
+func (r *Repo) Close() error {
+	r.readers.close()
+	return os.RemoveAll(r.shadow)
+}
+
+// Dir returns the absolute git directory of the repository at dir.
+func Dir(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	dotGit := filepath.Join(abs, ".git")
+	for _, candidate := range []string{dotGit, pointer(dotGit, "gitdir: "), abs} {
+		if candidate != "" && exists(filepath.Join(candidate, "HEAD")) && exists(filepath.Join(commonDir(candidate), "objects")) {
+			return candidate, nil
+		}
+	}
+	return "", fmt.Errorf("%s: %w", dir, ErrNotRepository)
+}
+
+// commonDir returns the directory that a linked work tree shares with the main one.
+func commonDir(gitDir string) string {
+	if common := pointer(filepath.Join(gitDir, "commondir"), ""); common != "" {
+		return common
+	}
+	return gitDir
+}
+
+// pointer reads a small file that names a directory. It returns "" if there is none.
+func pointer(file, prefix string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<13 {
+		return ""
+	}
+	text, err := os.ReadFile(file)
+	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
+	if err != nil || !ok {
+		return ""
+	}
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// shadowSettings turn off the commit graph, which is an unverified copy of
+// history, and bound the memory that each git process keeps.
+const shadowSettings = `[core]
+bare = true
+commitGraph = false
+packedGitWindowSize = 16m
+packedGitLimit = 96m
+deltaBaseCacheLimit = 32m
+`
+
+func makeShadow(sha256 bool) (string, error) {
+	dir, err := os.MkdirTemp("", "assay-git-")
+	if err != nil {
+		return "", err
+	}
+	config := shadowSettings
+	if sha256 {
+		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+	}
+	err = errors.Join(
+		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
+	)
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+// onObjects prepares a git command that sees the repository's objects and nothing else of it.
+func (r *Repo) onObjects(ctx context.Context, args ...string) *exec.Cmd {
+	return command(ctx, []string{"GIT_DIR=" + r.shadow, "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.commonDir, "objects")}, args...)
+}
+
+// command prepares a git command that inherits no git setting and may use no transport.
+func command(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	// The root keeps git from discovering a repository around the caller's directory.
+	cmd.Dir = string(filepath.Separator)
+	cmd.Env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "LC_ALL=C",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",
+		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=",
+		"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1",
+	}, env...)
+	return cmd
+}
+
+// output runs a command and returns what it printed, or an error that quotes its complaint.
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", failure(cmd, err, stderr.String())
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+func failure(cmd *exec.Cmd, err error, stderr string) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("install git and put it on PATH: %w", err)
+	}
+	return fmt.Errorf("git %s: %w: %s", cmd.Args[1], err, strings.TrimSpace(stderr))
+}
