@@ -1,0 +1,63 @@
+package claim
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/assaybench/assay/internal/tomlfile"
+)
+
+// A Kind names a kind of [Document] in a file.
+type Kind string
+
+// The kinds.
+const (
+	KindClaim      Kind = "claim"
+	KindCaseStudy  Kind = "case-study"
+	KindComparison Kind = "comparison"
+)
+
+func (k Kind) unknown() error {
+	return fmt.Errorf("the kind is %q; it must be %q, %q or %q", k, KindClaim, KindCaseStudy, KindComparison)
+}
+
+//go:embed templates
+var templates embed.FS
+
+// Template returns a commented TOML file to fill in. It gives no answer of its own.
+func Template(kind Kind) (string, error) {
+	if kind != KindClaim && kind != KindCaseStudy && kind != KindComparison {
+		return "", kind.unknown()
+	}
+	parsed, err := template.ParseFS(templates, "templates/*")
+	if err != nil {
+		return "", err
+	}
+	var file strings.Builder
+	err = parsed.ExecuteTemplate(&file, string(kind), nil)
+	return file.String(), err
+}
+
+type header struct {
+	Kind Kind `toml:"kind"`
+}
+
+// Read reads a TOML file of at most 1 MiB, laid out as by [Template]. An
+// unknown key is an error; an answer left out is a [Gap].
+func Read(path string) (Document, error) {
+	var kind header
+	if err := tomlfile.Peek(path, &kind); err != nil {
+		return nil, err
+	}
+	switch Kind(strings.ToLower(strings.TrimSpace(string(kind.Kind)))) {
+	case KindClaim:
+		var file struct {
+			header
+			Claim
+		}
+		return file.Claim, tomlfile.Read(path, &file)
+	}
+	return nil, fmt.Errorf("%s: %w", path, kind.Kind.unknown())
+}

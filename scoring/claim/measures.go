@@ -1,0 +1,151 @@
+package claim
+
+import "github.com/assaybench/assay/scoring"
+
+// An Origin says where cases came from. A [Result] has exactly one, so real
+// and synthetic cases are never pooled.
+type Origin string
+
+// The origins.
+const (
+	Real      Origin = "real"
+	Synthetic Origin = "synthetic"
+)
+
+// An Applicability is a tool's call on whether a check applies to a target.
+type Applicability string
+
+// The calls. Unknown and Blocked never count as right.
+const (
+	Applicable    Applicability = "APPLICABLE"
+	Inapplicable  Applicability = "NOT_APPLICABLE"
+	UnknownCall   Applicability = "UNKNOWN"
+	BlockedCall   Applicability = "BLOCKED"
+)
+
+// A Decision is a tool's verdict on a release.
+type Decision string
+
+// The decisions.
+const (
+	Pass              Decision = "PASS"
+	PassWithKnownRisk Decision = "PASS_WITH_KNOWN_RISK"
+	Blocked           Decision = "BLOCKED"
+	Incomplete        Decision = "INCOMPLETE"
+)
+
+// A Tally counts the times that a tool said one thing where the evidence bore
+// out another, or the same.
+type Tally[T Applicability | Decision] struct {
+	Said     T   `json:"said" toml:"said"`
+	Expected T   `json:"expected" toml:"expected"`
+	Count    int `json:"count" toml:"count"`
+}
+
+// A Fix is a verified finding that was then fixed.
+type Fix struct {
+	TestFailsBefore bool `json:"test_fails_before" toml:"test_fails_before"`
+	TestPassesAfter bool `json:"test_passes_after" toml:"test_passes_after"`
+	RetestGood      bool `json:"retest_good" toml:"retest_good"`
+}
+
+// A Result is what a tool that verifies its own candidates did on one set of
+// cases. A nil count was not given, and is never read as zero.
+type Result struct {
+	Cases  Answer `json:"cases" toml:"cases"`
+	Origin Origin `json:"origin" toml:"origin"`
+	// ExpectedVulnerable counts the defects with documented truth, and
+	// ExpectedClean the false candidates that were planted.
+	ExpectedVulnerable *int `json:"expected_vulnerable" toml:"expected_vulnerable"`
+	ExpectedClean      *int `json:"expected_clean" toml:"expected_clean"`
+	// TruePositives and FalsePositives count verified findings.
+	TruePositives  *int `json:"true_positives" toml:"true_positives"`
+	FalsePositives *int `json:"false_positives" toml:"false_positives"`
+	FalseNegatives *int `json:"false_negatives" toml:"false_negatives"`
+	// TrueNegatives counts the planted false candidates that were rejected.
+	TrueNegatives *int `json:"true_negatives" toml:"true_negatives"`
+	// Rejected counts every candidate the verifier rejected, planted or not.
+	Rejected *int `json:"rejected" toml:"rejected"`
+	// Unknown and Blocked count cases that got no verdict. They stay in the denominators.
+	Unknown *int `json:"unknown" toml:"unknown"`
+	Blocked *int `json:"blocked" toml:"blocked"`
+
+	Calls     []Tally[Applicability] `json:"calls,omitempty" toml:"calls"`
+	Fixes     []Fix                  `json:"fixes,omitempty" toml:"fixes"`
+	Decisions []Tally[Decision]      `json:"decisions,omitempty" toml:"decisions"`
+	// EvidencePolicy names the policy that says which decision is expected.
+	EvidencePolicy Answer `json:"evidence_policy,omitempty" toml:"evidence_policy"`
+}
+
+// Measures are the six rates of a [Result]. One with no evidence behind it is
+// the zero Rate, which prints as NOT_MEASURED.
+type Measures struct {
+	VerifiedPrecision      scoring.Rate `json:"verified_precision"`
+	DetectionRecall        scoring.Rate `json:"detection_recall"`
+	FalsePositiveRejection scoring.Rate `json:"false_positive_rejection"`
+	ApplicabilityAccuracy  scoring.Rate `json:"applicability_accuracy"`
+	RegressionProofRate    scoring.Rate `json:"regression_proof_rate"`
+	ReleaseGateAccuracy    scoring.Rate `json:"release_gate_accuracy"`
+}
+
+type namedRate struct {
+	key, title string
+	rate       scoring.Rate
+}
+
+func (m Measures) list() []namedRate {
+	return []namedRate{
+		{"verified_precision", "Verified precision", m.VerifiedPrecision},
+		{"detection_recall", "Detection recall", m.DetectionRecall},
+		{"false_positive_rejection", "False-positive rejection", m.FalsePositiveRejection},
+		{"applicability_accuracy", "Applicability accuracy", m.ApplicabilityAccuracy},
+		{"regression_proof_rate", "Regression-proof rate", m.RegressionProofRate},
+		{"release_gate_accuracy", "Release-gate accuracy", m.ReleaseGateAccuracy},
+	}
+}
+
+// Measures computes the six measures.
+func (r Result) Measures() Measures {
+	m := Measures{
+		DetectionRecall:        givenRate(r.TruePositives, r.ExpectedVulnerable),
+		FalsePositiveRejection: givenRate(r.TrueNegatives, r.ExpectedClean),
+		ApplicabilityAccuracy:  accuracy(r.Calls, func(call Applicability) bool { return call == Applicable || call == Inapplicable }),
+		ReleaseGateAccuracy:    accuracy(r.Decisions, Decision.known),
+	}
+	if r.TruePositives != nil && r.FalsePositives != nil {
+		m.VerifiedPrecision = rate(*r.TruePositives, *r.TruePositives+*r.FalsePositives)
+	}
+	proven := 0
+	for _, fix := range r.Fixes {
+		if fix.TestFailsBefore && fix.TestPassesAfter && fix.RetestGood {
+			proven++
+		}
+	}
+	m.RegressionProofRate = rate(proven, len(r.Fixes))
+	return m
+}
+
+func rate(count, of int) scoring.Rate {
+	if of <= 0 || count < 0 || count > of {
+		return scoring.Rate{}
+	}
+	return scoring.Rate{Count: count, Of: of, Rolls: 1}
+}
+
+func givenRate(count, of *int) scoring.Rate {
+	if count == nil || of == nil {
+		return scoring.Rate{}
+	}
+	return rate(*count, *of)
+}
+
+func accuracy[T Applicability | Decision](tallies []Tally[T], canBeRight func(T) bool) scoring.Rate {
+	right, all := 0, 0
+	for _, tally := range tallies {
+		all += tally.Count
+		if tally.Said == tally.Expected && canBeRight(tally.Said) {
+			right += tally.Count
+		}
+	}
+	return rate(right, all)
+}

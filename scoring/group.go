@@ -1,0 +1,139 @@
+package scoring
+
+import (
+	"cmp"
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// A rollSet has one bit for each roll of a case.
+type rollSet uint64
+
+func firstRolls(n int) rollSet { return ^rollSet(0) >> (maxRolls - n) }
+
+func (s rollSet) size() int { return bits.OnesCount64(uint64(s)) }
+
+// A sighting is one finding in one roll.
+type sighting struct {
+	*Finding
+	families   []Family
+	roll       rollSet
+	attributed bool
+	closeness  int8
+}
+
+func (s *sighting) is(family Family) bool { return slices.Contains(s.families, family) }
+
+func compareKeys(a, b *Finding) int {
+	if a.Path != b.Path {
+		return cmp.Compare(a.Path, b.Path)
+	}
+	if a.Line != b.Line {
+		return cmp.Compare(a.Line, b.Line)
+	}
+	return cmp.Compare(a.Rule, b.Rule)
+}
+
+// compareFindings is a total order, so that no result depends on the order of input.
+func compareFindings(a, b *Finding) int {
+	if order := compareKeys(a, b); order != 0 {
+		return order
+	}
+	return cmp.Or(slices.Compare(a.CWEs, b.CWEs), cmp.Compare(a.EndLine, b.EndLine),
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fingerprint, b.Fingerprint))
+}
+
+// A scan is every completed roll of one case, with each group's sightings together.
+type scan struct {
+	sightings  []sighting
+	incomplete rollSet
+}
+
+// A group is the sightings that share a [FindingKey].
+type group []sighting
+
+func (s scan) groups() iter.Seq[group] {
+	return func(yield func(group) bool) {
+		for rest := s.sightings; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && compareKeys(rest[0].Finding, rest[n].Finding) == 0 {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// rolls returns the rolls in which the group was seen at all, seen as the
+// family, and seen as the family and attributed.
+func (g group) rolls(family Family) (seen, ofFamily, attributed rollSet) {
+	for i := range g {
+		s := &g[i]
+		seen |= s.roll
+		if s.is(family) {
+			ofFamily |= s.roll
+			if s.attributed {
+				attributed |= s.roll
+			}
+		}
+	}
+	return seen, ofFamily, attributed
+}
+
+// show stands for the group by its first finding of the family, if it has one.
+func (g group) show(family Family, rolls rollSet, call Call) Group {
+	first := max(0, slices.IndexFunc(g, func(s sighting) bool { return s.is(family) }))
+	finding := *g[first].Finding
+	if len(finding.CWEs) == 0 {
+		finding.CWEs = []CWE{} // nil and empty would encode differently
+	}
+	return Group{finding, rolls.size(), call}
+}
+
+func (g group) duplicates() int {
+	var seen rollSet
+	duplicates := 0
+	for i := range g {
+		if i > 0 && !slices.Equal(g[i].CWEs, g[i-1].CWEs) {
+			seen = 0
+		}
+		if seen&g[i].roll != 0 {
+			duplicates++
+		}
+		seen |= g[i].roll
+	}
+	return duplicates
+}
+
+// read fills s with a case's rolls, reusing its memory, and adds them to the coverage.
+func (r *reader) read(s *scan, rolls []Observation, changes []Change) {
+	s.sightings, s.incomplete = s.sightings[:0], firstRolls(r.method.Rolls)
+	for n := range rolls {
+		observed, start := &rolls[n], len(s.sightings)
+		r.coverage.Unparsed += observed.Unparsed
+		if !observed.Completed {
+			continue
+		}
+		s.incomplete &^= 1 << n
+		for i := range observed.Findings {
+			f := &observed.Findings[i]
+			families := r.classifier.families(f)
+			if len(families) == 0 {
+				r.coverage.Unmapped++
+			}
+			s.sightings = append(s.sightings, sighting{Finding: f, families: families, roll: 1 << n})
+		}
+		r.method.Attribution.attribute(s.sightings[start:], changes, observed.BaseFindings)
+	}
+	slices.SortFunc(s.sightings, func(a, b sighting) int { return compareFindings(a.Finding, b.Finding) })
+	for g := range s.groups() {
+		r.coverage.Duplicates += g.duplicates()
+	}
+	r.coverage.Findings += len(s.sightings)
+	r.coverage.Incomplete += s.incomplete.size()
+	r.coverage.Completed += r.method.Rolls - s.incomplete.size()
+}

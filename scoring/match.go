@@ -1,0 +1,163 @@
+package scoring
+
+import "slices"
+
+// A pairReading is what one detector made of one pair in one scope.
+type pairReading struct {
+	// hits has the rolls of each group that hit. mayHit has the rolls in which
+	// each group, or one not yet seen, could turn out to have hit.
+	hits, mayHit []rollSet
+	// raised are the rolls of the fixed case that raise the defect again, and
+	// mayRaise adds those that did not complete.
+	raised, mayRaise rollSet
+	judged           bool
+	miss             Miss
+
+	findings, raisedAgain, onFixed []Group
+}
+
+// missOrder ranks the kinds of miss from nearest to furthest.
+var missOrder = []Miss{NotAllAgreed, Overturned, NotAttributed, AnotherFamilyHere, RightFamilyElsewhere, NothingFlagged}
+
+func (m Miss) nearerThan(other Miss) bool {
+	return slices.Index(missOrder, m) < slices.Index(missOrder, other)
+}
+
+// matchPair reads the pair whose two cases were last scanned.
+func (r *reader) matchPair(id string, label *Label) pairReading {
+	reading := pairReading{miss: NothingFlagged}
+	r.matchVulnerable(&reading, id, label)
+	r.matchFixed(&reading, id, label)
+	return reading
+}
+
+func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) {
+	family, incomplete := label.Scope.Family, r.head.incomplete
+	reading.mayHit = append(reading.mayHit, incomplete)
+	matches, near := r.listed[:0], r.otherListed[:0]
+	for g := range r.head.groups() {
+		seen, ofFamily, matched := g.rolls(family)
+		atSite := inside(label.Sites, g[0].Finding)
+		if !atSite {
+			matched = 0
+		}
+		call := r.docket.call(id, Vulnerable, label.Scope, g[0].Finding)
+		if call == Credit {
+			matched = seen
+		}
+		if matched != 0 {
+			matches = append(matches, g.show(family, matched, call))
+		}
+		if matched != 0 && call != Overturn {
+			reading.mayHit = append(reading.mayHit, matched|incomplete)
+			if call != "" || !r.method.RequireJudgment {
+				reading.hits = append(reading.hits, matched)
+				reading.judged = reading.judged || call != ""
+			}
+			continue
+		}
+		miss := missKind(matched != 0, atSite, ofFamily != 0)
+		if miss.nearerThan(reading.miss) {
+			reading.miss, near = miss, near[:0]
+		}
+		if miss == reading.miss && miss != NothingFlagged {
+			near = append(near, g.show(family, seen, call))
+		}
+	}
+	r.listed, r.otherListed = matches, near
+	if len(matches) == 0 {
+		matches = near
+	}
+	reading.findings = keep(matches)
+}
+
+func missKind(overturned, atSite, ofFamily bool) Miss {
+	switch {
+	case overturned:
+		return Overturned
+	case atSite && ofFamily:
+		return NotAttributed
+	case atSite:
+		return AnotherFamilyHere
+	case ofFamily:
+		return RightFamilyElsewhere
+	}
+	return NothingFlagged
+}
+
+func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
+	family := label.Scope.Family
+	again, others := r.listed[:0], r.otherListed[:0]
+	for g := range r.fixed.groups() {
+		seen, raised, _ := g.rolls(family)
+		atSite := inside(label.FixedSites, g[0].Finding)
+		call := r.docket.call(id, Fixed, label.Scope, g[0].Finding)
+		switch {
+		case call == Overturn:
+			raised = 0
+		case call == Credit, repeatsCredited(g[0].Finding, atSite, reading.findings, label.Sites):
+			raised = seen
+		case !atSite:
+			raised = 0
+		}
+		if raised == 0 {
+			others = append(others, g.show(family, seen, call))
+			continue
+		}
+		reading.raised |= raised
+		again = append(again, g.show(family, raised, call))
+	}
+	r.listed, r.otherListed = again, others
+	reading.mayRaise = reading.raised | r.fixed.incomplete
+	reading.raisedAgain, reading.onFixed = keep(again), keep(others)
+}
+
+// repeatsCredited holds a credited finding to the same test as a matched one:
+// the matcher, which missed it before the fix, would miss it afterwards too.
+func repeatsCredited(f *Finding, atSite bool, vulnerable []Group, sites []Site) bool {
+	for i := range vulnerable {
+		credited := &vulnerable[i].Finding
+		if vulnerable[i].Call != Credit || credited.Rule != f.Rule {
+			continue
+		}
+		if atSite && inside(sites, credited) || likenessOf(credited, credited.Path) == likenessOf(f, f.Path) {
+			return true
+		}
+	}
+	return false
+}
+
+// A pushReading is what one detector made of one ordinary push in one scope.
+type pushReading struct {
+	alarms, mayAlarm rollSet
+	findings         []Group
+}
+
+// matchPush reads the push that was last scanned. Any finding makes a roll a
+// false alarm: counting the largest group here would flatter a detector whose
+// noise differs each time.
+func (r *reader) matchPush(id string, scope Scope) pushReading {
+	reading := pushReading{mayAlarm: r.head.incomplete}
+	if !slices.Contains(r.alarmed, scope.Family) {
+		return reading
+	}
+	alarms := r.listed[:0]
+	for g := range r.head.groups() {
+		if _, _, rolls := g.rolls(scope.Family); rolls != 0 {
+			reading.alarms |= rolls
+			alarms = append(alarms, g.show(scope.Family, rolls, r.docket.call(id, Ordinary, scope, g[0].Finding)))
+		}
+	}
+	r.listed = alarms
+	reading.mayAlarm |= reading.alarms
+	reading.findings = keep(alarms)
+	return reading
+}
+
+// keep copies groups out of a reader's reused memory.
+func keep(groups []Group) []Group {
+	if len(groups) == 0 {
+		return nil
+	}
+	return slices.Clone(groups)
+}
