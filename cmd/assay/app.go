@@ -1,0 +1,76 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// app holds the streams and the flags that every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	storeURL string
+	mirrors  string
+	identity string
+	workers  int
+	json     bool
+
+	printed bool // a JSON document is already on stdout
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "assay",
+		Short: "Measure what a security detector really finds",
+		Long: `Assay replays a security detector over real vulnerability fixes and ordinary
+commits, and scores each family and ecosystem apart, in a form anyone can verify.
+
+Exit status: 0 done or GO; 1 NO-GO or a failed check; 2 bad usage or input;
+3 insufficient; 4 impaired (instrument failure, timeout, budget); 130 interrupted.`,
+		Example: `  assay demo
+  assay try --advisories fixes.csv --arm bandit
+  assay verify`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.storeURL, "store", envOr("ASSAY_STORE", ".assay"), "the store: a `directory`, s3://bucket/prefix or a bundle (ASSAY_STORE)")
+	flags.StringVar(&a.mirrors, "mirrors", os.Getenv("ASSAY_MIRRORS"), "`directory` of git repositories; nothing is cloned (ASSAY_MIRRORS)")
+	flags.StringVar(&a.identity, "identity", os.Getenv("ASSAY_IDENTITY"), "age key `file` of a custodian or reviewer (ASSAY_IDENTITY)")
+	flags.IntVar(&a.workers, "workers", 0, "cases to work on at once (default: one per core)")
+	flags.BoolVar(&a.json, "json", false, "print one JSON document on stdout")
+	a.addCommands(root)
+	return root
+}
+
+func envOr(name, fallback string) string {
+	if value := os.Getenv(name); value != "" {
+		return value
+	}
+	return fallback
+}
+
+// parent returns a command that only holds others. Unlike cobra's default, it
+// refuses a misspelt subcommand, which would otherwise exit 0.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(children...)
+	return command
+}
+
+// require marks flags that a command cannot do without.
+func require(command *cobra.Command, flags ...string) {
+	for _, name := range flags {
+		cobra.CheckErr(command.MarkFlagRequired(name))
+	}
+}
