@@ -1,0 +1,82 @@
+package sarif
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/assaybench/assay/scoring"
+)
+
+// unreadRule matches the rules under which ruff, flake8, pylint and CodeQL
+// report, as if it were a result, a file that they could not read or parse.
+var unreadRule = regexp.MustCompile(`(?i)^(invalid-syntax|io-error|E902|E999|E0001|([a-z]+/)?(syntax|parse|parsing)-error)$`)
+
+func (r *reader) readResults(run *run, files *locator) {
+	switch {
+	case len(run.ExternalPropertyFileReferences.Results) > 0:
+		r.problem("", "the run keeps results in other files; ask the tool for one self-contained log")
+	case run.Results == nil:
+		r.problem("", "the run has no list of results, so the tool did not analyse anything")
+	}
+	rules := newCatalogue(run)
+	for i, raw := range run.Results {
+		if err := r.readResult(raw, rules, files); err != nil {
+			r.log.Unparsed++
+			if r.firstUnparsed == nil {
+				r.firstUnparsed = fmt.Errorf("result %d: %w", i+1, err)
+			}
+		}
+	}
+}
+
+func (r *reader) readResult(raw json.RawMessage, rules *catalogue, files *locator) error {
+	var res result
+	if err := json.Unmarshal(raw, &res); err != nil {
+		return fmt.Errorf("it is malformed: %w", err)
+	}
+	if res.Kind.is("pass") || res.Kind.is("notApplicable") || res.Kind.is("informational") || res.BaselineState.is("absent") {
+		return nil
+	}
+	finding := scoring.Finding{Message: string(res.Message)}
+	finding.Rule, finding.CWEs = rules.describe(&res)
+	path, place, err := files.first(&res)
+	if unreadRule.MatchString(finding.Rule) || finding.Rule == "" && strings.HasPrefix(finding.Message, "SyntaxError") {
+		r.problem(path, "the tool could not parse it: "+finding.Message)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if finding.Line, err = r.tree.lineOf(path, place); err != nil {
+		return err
+	}
+	finding.Path = path
+	if finding.Line > 0 && place.EndLine.value > finding.Line {
+		finding.EndLine = place.EndLine.value
+	}
+	r.log.Findings = append(r.log.Findings, finding)
+	return nil
+}
+
+// first returns the first of a result's locations that is under the root.
+// A result is one finding, however many places it lists.
+func (l *locator) first(res *result) (string, region, error) {
+	failure := errNoFile
+	for _, loc := range res.Locations {
+		path, err := l.locate(loc.PhysicalLocation.ArtifactLocation)
+		if err == nil {
+			return path, loc.PhysicalLocation.Region, nil
+		}
+		if errors.Is(failure, errNoFile) {
+			failure = err
+		}
+	}
+	if !errors.Is(failure, errNoFile) {
+		return "", region{}, failure
+	}
+	path, err := l.locate(res.AnalysisTarget)
+	return path, region{}, err
+}
