@@ -60,6 +60,19 @@ func readHeader(line string, separator byte, columns []Column) *header {
 	records := newScanner(strings.TrimLeft(line, "#"), separator, 1)
 	h.cells, _ = records.next() // A line that does not parse names no column.
 	h.width = records.width
+	h.place(columns)
+	return h
+}
+
+// Match finds columns among other names, such as the keys of a JSON object, as it would
+// in a header. It maps the [Column.Name] of each that is present to its index.
+func Match(names []string, columns ...Column) map[string]int {
+	h := header{cells: names, position: map[string]int{}}
+	h.place(columns)
+	return h.position
+}
+
+func (h *header) place(columns []Column) {
 	headings := make([]string, len(h.cells))
 	for i, cell := range h.cells {
 		headings[i] = fold(cell)
@@ -73,7 +86,6 @@ func readHeader(line string, separator byte, columns []Column) *header {
 			h.claim(headings, column.Name, synonym)
 		}
 	}
-	return h
 }
 
 func (h *header) claim(headings []string, column, heading string) {

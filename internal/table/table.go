@@ -77,18 +77,41 @@ func Parse(name string, text []byte, columns ...Column) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	return head.rows(body)
+}
+
+// ParseHeadless is [Parse] for a table with no header, whose columns are known to come in this order.
+func ParseHeadless(name string, text []byte, columns ...string) ([]Row, error) {
+	body := string(textfile.UnixLines(text))
+	head := &header{file: name, separator: separators[0], width: len(columns), position: map[string]int{}}
+	for at, column := range columns {
+		head.position[column] = at
+	}
+	most := 0
+	for _, separator := range []byte(separators) {
+		if records := newScanner(body, separator, 1); records.more() {
+			if cells, _ := records.next(); len(cells) > most {
+				most, head.separator = len(cells), separator
+			}
+		}
+	}
+	return head.rows(body)
+}
+
+func (h *header) rows(body string) ([]Row, error) {
 	var rows []Row
-	for records := newScanner(body[head.end:], head.separator, head.line+1); records.more(); {
-		row := Row{Line: records.line, header: head}
+	var err error
+	for records := newScanner(body[h.end:], h.separator, h.line+1); records.more(); {
+		row := Row{Line: records.line, header: h}
 		if row.cells, err = records.next(); err != nil {
 			return nil, row.Errorf("%w", err)
 		}
-		if isFiller(row.cells) || slices.EqualFunc(row.cells, head.cells, strings.EqualFold) {
+		if isFiller(row.cells) || slices.EqualFunc(row.cells, h.cells, strings.EqualFold) {
 			continue
 		}
-		if len(row.cells) > head.width {
-			return nil, row.Errorf("the row has %d cells and the header %d; put a cell that holds %q in double quotes",
-				len(row.cells), head.width, head.separator)
+		if len(row.cells) > h.width {
+			return nil, row.Errorf("the row has %d cells and the table %d columns; put a cell that holds %q in double quotes",
+				len(row.cells), h.width, h.separator)
 		}
 		rows = append(rows, row)
 	}
