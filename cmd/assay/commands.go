@@ -15,7 +15,10 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("evidence", "Prove and claim:")// evidence
 
 	group("setup", "Set up and look into inputs:",
-		parent("inspect", "Show how Assay reads an input"),// inspect
-
+		parent("inspect", "Show how Assay reads an input",
+			a.inspectAdvisoryCommand(),
+			a.inspectRepositoryCommand(),
+			// inspect
+		),
 	)
 }

@@ -1,0 +1,114 @@
+package advisory
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/assaybench/assay/scoring"
+)
+
+const maxIDLength = 200
+
+var (
+	namedCWE     = regexp.MustCompile(`(?i)(?:\bcwe[\s_:#\p{Pd}−]*|cwe\.mitre\.org/data/definitions/)(\d+(?:\s*[,;/|&+]\s*\d+\b)*)`)
+	bareCWEs     = regexp.MustCompile(`^(\d+(?:(?:[\s,;/|&+]|and)+\d+)*)[\s,;]*(?:[:(\p{Pd}]\s*\pL.*)?$`)
+	wholeDecimal = regexp.MustCompile(`^(\d+)[.,]0+$`)
+	thousands    = regexp.MustCompile(`^1[,.\s\x{a0}\x{202f}']\d{3}$`)
+	digits       = regexp.MustCompile(`\d+`)
+	familyName   = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
+
+	placeholders = []string{"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "tbd", "unknown", "nvd-cwe-noinfo", "nvd-cwe-other"}
+	ecosystems   = map[string]scoring.Ecosystem{
+		"pypi": scoring.Python, "pip": scoring.Python, "py": scoring.Python, "python3": scoring.Python,
+		"npm": scoring.JavaScript, "js": scoring.JavaScript, "ts": scoring.JavaScript, "js/ts": scoring.JavaScript,
+		"typescript": scoring.JavaScript, "node": scoring.JavaScript, "nodejs": scoring.JavaScript, "node.js": scoring.JavaScript,
+		"git": "", "github": "", "generic": "",
+	}
+)
+
+// isPlaceholder spots the ways of writing that there is no value.
+func isPlaceholder(text string) bool { return slices.Contains(placeholders, strings.ToLower(text)) }
+
+func checkID(id string) error {
+	switch {
+	case id == "":
+		return errors.New(`the record has no "id"; add one`)
+	case len(id) > maxIDLength || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("an id is one line of at most %d bytes", maxIDLength)
+	}
+	return nil
+}
+
+// parseCWEs reads one or more CWEs, with or without prefixes and titles.
+func parseCWEs(text string) ([]scoring.CWE, error) {
+	text = strings.TrimSpace(strings.Trim(text, `[]'"`))
+	if isPlaceholder(text) {
+		return nil, nil
+	}
+	if thousands.MatchString(text) {
+		return nil, fmt.Errorf("%q could be one CWE or two; write each as CWE-NUMBER", text)
+	}
+	text = wholeDecimal.ReplaceAllString(text, "$1")
+	var numbers []string
+	if leading, _, _ := strings.Cut(strings.ToLower(text), "cwe"); bareCWEs.MatchString(leading) {
+		numbers = digits.FindAllString(bareCWEs.FindStringSubmatch(leading)[1], -1)
+	}
+	for _, match := range namedCWE.FindAllStringSubmatch(text, -1) {
+		numbers = append(numbers, digits.FindAllString(match[1], -1)...)
+	}
+	var cwes []scoring.CWE
+	for _, number := range numbers {
+		// The bound also catches a date that a spreadsheet has turned into a day count.
+		if n, err := strconv.Atoi(number); err == nil && 0 < n && n < 10_000 {
+			cwes = append(cwes, scoring.CWE(n))
+		}
+	}
+	if len(cwes) == 0 || len(cwes) < len(numbers) {
+		return nil, fmt.Errorf("%.60q is not a CWE; write it as CWE-22 or 22", text)
+	}
+	return cwes, nil
+}
+
+// parseFamilies reads a list such as "Path Traversal; xss".
+func parseFamilies(text string) ([]scoring.Family, error) {
+	var families []scoring.Family
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;|/\n", r) }) {
+		words := strings.FieldsFunc(strings.ToLower(item), func(r rune) bool { return unicode.IsSpace(r) || r == '_' })
+		name := strings.Join(words, "-")
+		if isPlaceholder(name) {
+			continue
+		}
+		if !familyName.MatchString(name) {
+			return nil, fmt.Errorf("%.60q is not the name of a family, such as path-traversal", item)
+		}
+		families = append(families, scoring.Family(name))
+	}
+	return families, nil
+}
+
+func parseEcosystem(text string) scoring.Ecosystem {
+	text, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(text)), ":") // "Debian:12"
+	if known, ok := ecosystems[text]; ok {
+		return known
+	}
+	return scoring.Ecosystem(text)
+}
+
+// settleEcosystem prefers a scored ecosystem to those that repackage it. Both at once settle nothing.
+func settleEcosystem(named []scoring.Ecosystem) scoring.Ecosystem {
+	named = slices.DeleteFunc(slices.Clone(named), func(e scoring.Ecosystem) bool { return e == "" })
+	switch python, javascript := slices.Contains(named, scoring.Python), slices.Contains(named, scoring.JavaScript); {
+	case python && javascript, len(named) == 0:
+		return ""
+	case python:
+		return scoring.Python
+	case javascript:
+		return scoring.JavaScript
+	}
+	return slices.Min(named)
+}
