@@ -11,6 +11,13 @@ import "context"
 //
 // Files never change once created. Every method is safe for concurrent use,
 // from many processes, and sees the effect of every call that has returned.
+//
+// A back end that keeps old versions of files should also have the method
+//
+//	ListDeleted(ctx context.Context, prefix string) ([]File, error)
+//
+// It lists the keys that List no longer shows but whose versions remain, so
+// that [Store.Expire] can delete those too.
 type Backend interface {
 	// Get returns length bytes of a file from offset, or all bytes from offset
 	// if length is negative. It returns fewer, possibly none, only when the
@@ -34,7 +41,7 @@ type Backend interface {
 
 	// Delete removes a file, with any earlier versions of it. Deleting a file
 	// that does not exist is not an error. A store deletes only packs that it
-	// has compacted and transient records that have expired.
+	// has compacted, transient records that have expired, and its own markers.
 	Delete(ctx context.Context, key string) error
 
 	// Place fingerprints where the files physically live. It is the same for

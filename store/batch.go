@@ -1,0 +1,213 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// A Batch gathers objects in memory, to store them with one write. It is safe
+// for concurrent use.
+type Batch struct {
+	store   *Store
+	mu      sync.Mutex
+	pending []pending
+	// position finds an object in pending.
+	position map[sum]int
+	size     int
+}
+
+// pending is the part of a record that a commit needs.
+type pending struct {
+	packItem
+	links []sum
+}
+
+// Batch returns an empty batch. Its objects cannot be read until it is committed.
+func (s *Store) Batch() *Batch { return &Batch{store: s} }
+
+// Add encodes an object into a batch. It may link to objects that are stored
+// already or are in the same batch.
+func Add[T Object](b *Batch, object T) (Ref[T], error) {
+	r, err := newRecord(b.store, object)
+	if err != nil {
+		return Ref[T]{}, err
+	}
+	b.add(r)
+	return Ref[T]{b.store.algorithm.digest(r.id)}, nil
+}
+
+func (b *Batch) add(r record) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.addLocked(r)
+}
+
+func (b *Batch) addLocked(r record) {
+	if _, ok := b.position[r.id]; ok {
+		return
+	}
+	if b.position == nil {
+		b.position = map[sum]int{}
+	}
+	b.position[r.id] = len(b.pending)
+	b.pending = append(b.pending, pending{packItem{r.id, r.data}, r.links})
+	b.size += len(r.data)
+}
+
+// Commit stores the batch durably and empties it. It fails with [ErrNotFound],
+// and stores nothing, if a link points at nothing. After any error the batch
+// is intact and may be committed again.
+func (b *Batch) Commit(ctx context.Context) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := b.store.core
+	if err := c.ready(ctx); err != nil || len(b.pending) == 0 {
+		return err
+	}
+	if err := c.listPacksOnce(ctx); err != nil {
+		return err
+	}
+	if err := b.resolveLinks(ctx); err != nil {
+		return err
+	}
+	var items []packItem
+	for _, p := range b.childrenFirst() {
+		if held, err := c.holds(ctx, p.packItem); err != nil {
+			return err
+		} else if !held {
+			items = append(items, p.packItem)
+		}
+	}
+	if err := c.writePacks(ctx, items); err != nil {
+		return fmt.Errorf("store objects: %w", err)
+	}
+	b.pending, b.position, b.size = nil, nil, 0
+	c.compactIfDue(ctx)
+	return nil
+}
+
+// flush commits a batch that one goroutine is filling, once it has grown large.
+func (b *Batch) flush(ctx context.Context) error {
+	const flushSize = 8 << 20
+	if b.size < flushSize {
+		return nil
+	}
+	return b.Commit(ctx)
+}
+
+// resolveLinks checks every link that leaves the batch. It adopts targets that
+// live only inside a name, so that a walk never has to search the names.
+func (b *Batch) resolveLinks(ctx context.Context) error {
+	c := b.store.core
+	checked := map[sum]bool{}
+	for i := 0; i < len(b.pending); i++ {
+		for _, target := range b.pending[i].links {
+			if _, inBatch := b.position[target]; inBatch || checked[target] {
+				continue
+			}
+			checked[target] = true
+			if packed, err := c.indexed(ctx, target); err != nil {
+				return err
+			} else if packed {
+				continue
+			}
+			r, err := c.stored(ctx, target)
+			if err != nil {
+				return c.about(b.pending[i].id, fmt.Errorf("store what it links to first: %w", err))
+			}
+			b.addLocked(r)
+		}
+	}
+	return nil
+}
+
+// childrenFirst orders the batch so that, when it fills several packs, a crash
+// between two of them leaves no link dangling.
+func (b *Batch) childrenFirst() []pending {
+	if b.size <= packTarget {
+		return b.pending
+	}
+	type step struct{ at, link int }
+	ordered, seen := make([]pending, 0, len(b.pending)), make([]bool, len(b.pending))
+	var stack []step
+	for root := range b.pending {
+		if !seen[root] {
+			seen[root], stack = true, append(stack, step{at: root})
+		}
+		for len(stack) > 0 {
+			top := &stack[len(stack)-1]
+			p := b.pending[top.at]
+			if top.link == len(p.links) {
+				ordered, stack = append(ordered, p), stack[:len(stack)-1]
+				continue
+			}
+			top.link++
+			if child, ok := b.position[p.links[top.link-1]]; ok && !seen[child] {
+				seen[child], stack = true, append(stack, step{at: child})
+			}
+		}
+	}
+	return ordered
+}
+
+// holds reports whether a known pack has a sound and durable copy that makes
+// item needless. A damaged copy does not, so putting an object again heals it.
+func (c *core) holds(ctx context.Context, item packItem) (bool, error) {
+	s := search{core: c, id: item.id, accept: func(r record) bool { return !r.sealed() || isEnvelope(item.data) }}
+	if s.inPacks(ctx, c.packs.snapshot()); !s.accepted {
+		return false, nil
+	}
+	return true, c.settlePack(s.holder)
+}
+
+// indexed reports whether a known, durable pack lists id.
+func (c *core) indexed(ctx context.Context, id sum) (bool, error) {
+	for _, p := range c.packs.snapshot() {
+		if p.lists(ctx, id) {
+			return true, c.settlePack(p)
+		}
+	}
+	return false, nil
+}
+
+// require makes sure that a link's target is durably stored.
+func (c *core) require(ctx context.Context, target Link) (sum, error) {
+	if target.IsZero() {
+		return sum{}, errors.New("the link is empty")
+	}
+	id, err := c.algorithm.parse(target.Digest)
+	if err != nil {
+		return id, err
+	}
+	return id, c.requireAll(ctx, []sum{id})
+}
+
+func (c *core) requireAll(ctx context.Context, targets []sum) error {
+	if len(targets) == 0 {
+		return nil
+	}
+	if err := c.listPacksOnce(ctx); err != nil {
+		return err
+	}
+	for _, id := range targets {
+		if packed, err := c.indexed(ctx, id); err != nil {
+			return err
+		} else if packed {
+			continue
+		}
+		r, err := c.stored(ctx, id)
+		if err != nil {
+			return err
+		}
+		// It is in a pack that is new to us, or inside a name. Committing it
+		// settles the first and adopts the second.
+		batch := (&Store{core: c}).Batch()
+		batch.add(r)
+		if err := batch.Commit(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

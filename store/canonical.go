@@ -1,0 +1,233 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+)
+
+// CBOR's major types.
+const (
+	majorUint = iota
+	majorNegative
+	majorBytes
+	majorText
+	majorArray
+	majorMap
+	majorTag
+	majorSimple
+)
+
+const (
+	cborFalse = 0xf4
+	cborTrue  = 0xf5
+	saltSize  = 32
+)
+
+var errTruncated = errors.New("the data ends inside an item")
+
+// An outline is what can be learned about an object without its schema.
+type outline struct {
+	kind  Kind
+	body  []byte
+	links []sum
+}
+
+// scanObject checks that data is one object in canonical form, and outlines it.
+// A CBOR library can write that form, but none both insists on it and finds links.
+func scanObject(data []byte, a algorithm) (outline, error) {
+	s := scanner{data: data, algorithm: a}
+	o, err := s.object()
+	if err != nil {
+		return outline{}, fmt.Errorf("at byte %d: %w", s.at, err)
+	}
+	return o, nil
+}
+
+type scanner struct {
+	data      []byte
+	at        int
+	algorithm algorithm
+	links     []sum
+}
+
+func (s *scanner) object() (outline, error) {
+	fields, err := s.expect(majorArray)
+	if err != nil || fields != 3 && fields != 4 {
+		return outline{}, errors.New("an object must be [kind, version, body] with an optional salt")
+	}
+	kind, err := s.kind()
+	if err != nil {
+		return outline{}, err
+	}
+	start := s.at
+	if err := s.item(1); err != nil {
+		return outline{}, err
+	}
+	body := s.data[start:s.at]
+	if fields == 4 {
+		if salt, err := s.expectString(majorBytes); err != nil || len(salt) != saltSize {
+			return outline{}, fmt.Errorf("a salt must be %d bytes", saltSize)
+		}
+	}
+	if s.at != len(s.data) {
+		return outline{}, errors.New("bytes follow the object")
+	}
+	return outline{kind, body, s.links}, nil
+}
+
+func (s *scanner) kind() (Kind, error) {
+	name, err := s.expectString(majorText)
+	if err != nil || len(name) == 0 || len(name) > maxKindName || !utf8.Valid(name) {
+		return Kind{}, fmt.Errorf("a kind's name must be 1 to %d bytes of UTF-8", maxKindName)
+	}
+	version, err := s.expect(majorUint)
+	if err != nil || version > math.MaxUint32 {
+		return Kind{}, errors.New("a kind's version must be an unsigned 32-bit integer")
+	}
+	return Kind{string(name), uint(version)}, nil
+}
+
+// item passes over one item that lies inside depth containers.
+func (s *scanner) item(depth int) error {
+	if s.at >= len(s.data) {
+		return errTruncated
+	}
+	switch s.data[s.at] >> 5 {
+	case majorTag:
+		return s.link()
+	case majorSimple:
+		return s.simple()
+	}
+	major, argument, err := s.head()
+	if err != nil {
+		return err
+	}
+	switch major {
+	case majorBytes, majorText:
+		content, err := s.take(argument)
+		if major == majorText && !utf8.Valid(content) {
+			return fmt.Errorf("the text %.60q is not valid UTF-8", content)
+		}
+		return err
+	case majorArray, majorMap:
+		return s.container(major, argument, depth+1)
+	}
+	return nil
+}
+
+func (s *scanner) container(major byte, count uint64, depth int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("%w: more than %d levels of nesting", ErrTooLarge, maxDepth)
+	}
+	if count > maxElements {
+		return fmt.Errorf("%w: more than %d elements in one array or map", ErrTooLarge, maxElements)
+	}
+	var previous []byte
+	for range count {
+		if major == majorMap {
+			start := s.at
+			if err := s.item(depth); err != nil {
+				return err
+			}
+			key := s.data[start:s.at]
+			if bytes.Compare(previous, key) >= 0 {
+				return errors.New("a map's keys repeat or are out of order")
+			}
+			previous = key
+		}
+		if err := s.item(depth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) link() error {
+	a, target, err := splitLink(s.data[s.at:])
+	if err != nil {
+		return err
+	}
+	if a != s.algorithm {
+		return fmt.Errorf("a link is %s, but this store's digests are %s", a.name(), s.algorithm.name())
+	}
+	s.at += linkSize
+	s.links = append(s.links, target)
+	return nil
+}
+
+func (s *scanner) simple() error {
+	if b := s.data[s.at]; b != cborFalse && b != cborTrue && b != cborNull[0] {
+		return errors.New("floats, and simple values other than true, false and null, are not allowed")
+	}
+	s.at++
+	return nil
+}
+
+// head reads an item's major type and argument, which must be in shortest form.
+func (s *scanner) head() (major byte, argument uint64, err error) {
+	if s.at >= len(s.data) {
+		return 0, 0, errTruncated
+	}
+	major, info := s.data[s.at]>>5, s.data[s.at]&31
+	s.at++
+	if info < 24 {
+		return major, uint64(info), nil
+	}
+	if info > 27 {
+		return 0, 0, errors.New("a length is indefinite or reserved")
+	}
+	width := uint64(1) << (info - 24)
+	digits, err := s.take(width)
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, digit := range digits {
+		argument = argument<<8 | uint64(digit)
+	}
+	if argument < 24 || argument>>(4*width) == 0 && width > 1 {
+		return 0, 0, errors.New("an integer or length is not in its shortest form")
+	}
+	return major, argument, nil
+}
+
+func (s *scanner) take(n uint64) ([]byte, error) {
+	if n > uint64(len(s.data)-s.at) {
+		return nil, errTruncated
+	}
+	start := s.at
+	s.at += int(n)
+	return s.data[start:s.at], nil
+}
+
+func (s *scanner) expect(want byte) (uint64, error) {
+	major, argument, err := s.head()
+	if err == nil && major != want {
+		err = fmt.Errorf("an item has major type %d, not %d", major, want)
+	}
+	return argument, err
+}
+
+func (s *scanner) expectString(major byte) ([]byte, error) {
+	size, err := s.expect(major)
+	if err != nil {
+		return nil, err
+	}
+	return s.take(size)
+}
+
+// appendHead appends the shortest head for an argument of up to 32 bits.
+func appendHead(data []byte, major byte, argument uint32) []byte {
+	switch first := major << 5; {
+	case argument < 24:
+		return append(data, first|byte(argument))
+	case argument <= math.MaxUint8:
+		return append(data, first|24, byte(argument))
+	case argument <= math.MaxUint16:
+		return append(data, first|25, byte(argument>>8), byte(argument))
+	default:
+		return append(data, first|26, byte(argument>>24), byte(argument>>16), byte(argument>>8), byte(argument))
+	}
+}

@@ -1,0 +1,233 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math/bits"
+	"os"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// pageEntries is how much of an index is fetched at a time.
+	pageEntries = 1024
+	// wholePackSize is the size up to which a pack is fetched in one request and kept.
+	wholePackSize = 32 << 10
+	// maxOpenPacks bounds the file descriptors that one store keeps.
+	maxOpenPacks = 64
+)
+
+// A pack reads single records from a pack file. It fetches only the pages of
+// the index that a search touches, and keeps them.
+type pack struct {
+	core *core
+	name sum
+	key  string
+	size int64
+	// durable is set once the file is known to have been synced.
+	durable atomic.Bool
+
+	loading sync.Mutex
+	index   atomic.Pointer[packIndex]
+	file    atomic.Pointer[os.File]
+	retired bool
+}
+
+type packIndex struct {
+	packHeader
+	// whole is the entire file, if it is small.
+	whole []byte
+	pages []atomic.Pointer[[]byte]
+}
+
+func (p *pack) load(ctx context.Context) (*packIndex, error) {
+	if index := p.index.Load(); index != nil {
+		return index, nil
+	}
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	if index := p.index.Load(); index != nil {
+		return index, nil
+	}
+	length := p.size
+	if p.size > wholePackSize {
+		length = int64(packHeaderSize)
+	}
+	start, err := p.fetch(ctx, 0, length)
+	if err != nil {
+		return nil, err
+	}
+	header, err := parsePackHeader(start, p.size)
+	if err != nil {
+		return nil, err
+	}
+	index := &packIndex{packHeader: header, pages: make([]atomic.Pointer[[]byte], header.entries/pageEntries+1)}
+	if length == p.size {
+		index.whole = start
+	} else {
+		p.keepOpen()
+	}
+	p.index.Store(index)
+	return index, nil
+}
+
+// keepOpen spares later reads an open and a close. They work without it.
+func (p *pack) keepOpen() {
+	set := &p.core.packs
+	if p.core.local == nil || p.retired || set.open.Load() >= maxOpenPacks {
+		return
+	}
+	if file, err := p.core.local.open(p.key); err == nil {
+		set.open.Add(1)
+		p.file.Store(file)
+	}
+}
+
+func (p *pack) retire() {
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	p.retired = true
+	if file := p.file.Swap(nil); file != nil {
+		_ = file.Close() // it was only read
+		p.core.packs.open.Add(-1)
+	}
+}
+
+// fetch returns exactly the bytes asked for. The caller must not modify them.
+func (p *pack) fetch(ctx context.Context, offset, length int64) (data []byte, err error) {
+	if offset+length > p.size {
+		return nil, corruptf("the index points past the end of the pack")
+	}
+	if index := p.index.Load(); index != nil && index.whole != nil {
+		return index.whole[offset : offset+length], nil
+	}
+	file := p.file.Load()
+	if file != nil {
+		data, err = readAt(file, make([]byte, length), offset)
+	}
+	if file == nil || errors.Is(err, fs.ErrClosed) {
+		data, err = p.core.backend.Get(ctx, p.key, offset, length)
+	}
+	if err == nil && int64(len(data)) != length {
+		err = corruptf("the pack has been cut short")
+	}
+	return data, err
+}
+
+// entry returns the bytes of the index from entry i to the end of its page.
+func (p *pack) entry(ctx context.Context, index *packIndex, i int) ([]byte, error) {
+	slot := &index.pages[i/pageEntries]
+	page := slot.Load()
+	if page == nil {
+		first := i - i%pageEntries
+		count := min(pageEntries, index.entries-first)
+		data, err := p.fetch(ctx, int64(packHeaderSize+first*indexEntrySize), int64(count*indexEntrySize))
+		if err != nil {
+			return nil, err
+		}
+		page = &data
+		slot.Store(page)
+	}
+	return (*page)[i%pageEntries*indexEntrySize:], nil
+}
+
+// seek returns the position of the first entry that does not rank below target.
+// Digests are spread evenly, so interpolating finds it in a page or two. If it
+// does not, bisection takes over.
+func (p *pack) seek(ctx context.Context, index *packIndex, target uint64) (int, error) {
+	const interpolations = 8
+	low, high := 0, index.entries
+	lowRank, highRank := uint64(0), ^uint64(0)
+	for step := 0; low < high; step++ {
+		probe := (low + high) / 2
+		if step < interpolations && lowRank <= target && target < highRank {
+			over, under := bits.Mul64(target-lowRank, uint64(high-low))
+			offset, _ := bits.Div64(over, under, highRank-lowRank)
+			probe = low + int(offset)
+		}
+		entry, err := p.entry(ctx, index, probe)
+		if err != nil {
+			return 0, err
+		}
+		if found := rank(entry); found < target {
+			low, lowRank = probe+1, found
+		} else if found > target {
+			high, highRank = probe, found
+		} else {
+			return p.rewind(ctx, index, probe, target)
+		}
+	}
+	return low, nil
+}
+
+// rewind steps back to the first of the entries that share a rank.
+func (p *pack) rewind(ctx context.Context, index *packIndex, at int, target uint64) (int, error) {
+	for ; at > 0; at-- {
+		if entry, err := p.entry(ctx, index, at-1); err != nil || rank(entry) != target {
+			return at, err
+		}
+	}
+	return 0, nil
+}
+
+// locate shows visit each entry for id until it returns true.
+func (p *pack) locate(ctx context.Context, id sum, visit func(indexEntry) bool) error {
+	index, err := p.load(ctx)
+	if err != nil {
+		return err
+	}
+	at, err := p.seek(ctx, index, rank(id[:]))
+	for ; err == nil && at < index.entries; at++ {
+		var entry []byte
+		if entry, err = p.entry(ctx, index, at); err != nil || rank(entry) != rank(id[:]) {
+			break
+		}
+		if sum(entry) == id && visit(parseIndexEntry(entry)) {
+			break
+		}
+	}
+	return err
+}
+
+// lists reports whether the index can be read and has an entry for id.
+func (p *pack) lists(ctx context.Context, id sum) (listed bool) {
+	_ = p.locate(ctx, id, func(indexEntry) bool {
+		listed = true
+		return true
+	})
+	return listed
+}
+
+// find shows visit the unchecked bytes of each record for id until it returns true.
+func (p *pack) find(ctx context.Context, id sum, visit func(data []byte) bool) error {
+	var unread error
+	err := p.locate(ctx, id, func(e indexEntry) bool {
+		data, err := p.record(ctx, e)
+		if err != nil {
+			unread = err
+			return false
+		}
+		return visit(data)
+	})
+	if err != nil {
+		return err
+	}
+	return unread
+}
+
+func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
+	if e.block.size > maxRecordSize+1 {
+		return nil, corruptf("%w: a block holds at most %d MiB", ErrTooLarge, maxRecordSize>>20)
+	}
+	block, err := p.fetch(ctx, int64(e.block.offset), int64(e.block.size))
+	if err != nil {
+		return nil, err
+	}
+	content, err := decodeBlock(block, nil)
+	if err != nil {
+		return nil, err
+	}
+	return e.record.of(content)
+}

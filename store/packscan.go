@@ -1,0 +1,116 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+)
+
+// A wholePack is a pack in memory, checked against its name.
+type wholePack struct {
+	data     []byte
+	replaced []sum
+	// entries are in the order of their blocks.
+	entries []indexEntry
+}
+
+func (p *pack) readWhole(ctx context.Context) (wholePack, error) {
+	if p.size > maxPackSize {
+		_, err := parsePackHeader(nil, p.size)
+		return wholePack{}, err
+	}
+	data, err := p.core.backend.Get(ctx, p.key, 0, p.size+1)
+	if err != nil {
+		return wholePack{}, err
+	}
+	if p.core.algorithm.sum(data) != p.name {
+		return wholePack{}, corruptf("the bytes do not match the digest in the file's name")
+	}
+	return parsePack(data)
+}
+
+func parsePack(data []byte) (wholePack, error) {
+	header, err := parsePackHeader(data, int64(len(data)))
+	if err != nil {
+		return wholePack{}, err
+	}
+	w := wholePack{data: data, entries: make([]indexEntry, header.entries)}
+	for i := range w.entries {
+		w.entries[i] = parseIndexEntry(data[packHeaderSize+i*indexEntrySize:])
+		if i > 0 && w.entries[i-1].id.compare(w.entries[i].id) > 0 {
+			return wholePack{}, corruptf("the index is out of order")
+		}
+	}
+	for name := range slices.Chunk(data[header.replacedAt():header.blocksAt()], sumSize) {
+		w.replaced = append(w.replaced, sum(name))
+	}
+	slices.SortFunc(w.entries, func(a, b indexEntry) int {
+		return cmp.Or(cmp.Compare(a.block.offset, b.block.offset), cmp.Compare(a.record.offset, b.record.offset))
+	})
+	return w, w.checkTiling(header.blocksAt())
+}
+
+// checkTiling makes sure that blocks fill the pack and records fill their
+// blocks, so that no byte goes unchecked and none is decompressed twice.
+func (w wholePack) checkTiling(blocksAt int) error {
+	previous := indexEntry{block: span{offset: uint32(blocksAt)}}
+	for _, e := range w.entries {
+		continues := e.block == previous.block && int64(e.record.offset) == previous.record.end()
+		begins := int64(e.block.offset) == previous.block.end() && e.record.offset == 0
+		if !continues && !begins || e.block.size == 0 {
+			return corruptf("the index leaves a gap or an overlap")
+		}
+		previous = e
+	}
+	if previous.block.end() != int64(len(w.data)) {
+		return corruptf("the blocks do not end where the pack does")
+	}
+	return nil
+}
+
+// scan checks every record, on all cores, and passes each to visit with its
+// position in entries. A record's bytes last only for the call.
+func (w wholePack) scan(ctx context.Context, c *core, visit func(i int, r record) error) error {
+	starts := []int{0}
+	for i, e := range w.entries {
+		if e.block.offset-w.entries[starts[len(starts)-1]].block.offset >= stripeTarget {
+			starts = append(starts, i)
+		}
+	}
+	starts = append(starts, len(w.entries))
+	return inParallel(len(starts)-1, runtime.GOMAXPROCS(0), func(n int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var content []byte
+		for i := starts[n]; i < starts[n+1]; i++ {
+			r, err := w.record(i, &content, c.algorithm)
+			if err == nil {
+				err = visit(i, r)
+			}
+			if err != nil {
+				return c.about(w.entries[i].id, err)
+			}
+		}
+		return nil
+	})
+}
+
+// record reads entry i, given in content the block of the entry before it.
+func (w wholePack) record(i int, content *[]byte, a algorithm) (_ record, err error) {
+	e := w.entries[i]
+	if e.record.offset == 0 {
+		if *content, err = decodeBlock(w.data[e.block.offset:e.block.end()], *content); err != nil {
+			return record{}, err
+		}
+	}
+	if last := i+1 == len(w.entries) || w.entries[i+1].block != e.block; last && e.record.end() != int64(len(*content)) {
+		return record{}, corruptf("the records do not end where their block does")
+	}
+	data, err := e.record.of(*content)
+	if err != nil {
+		return record{}, err
+	}
+	return checkRecord(data, e.id, a)
+}

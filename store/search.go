@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// A search looks for the stored copies of one object. There can be several: an
+// envelope and its revealed plaintext, or a damaged copy and a good one.
+type search struct {
+	*core
+	id sum
+	// accept is shown each sound copy until it returns true.
+	accept func(record) bool
+
+	accepted, found bool
+	// fault is the first reason that a copy could not be read.
+	fault error
+	// holder is the pack of the last copy shown, or nil if that copy was loose.
+	holder *pack
+}
+
+// search shows accept the copies of id, looking for what other processes have
+// written if those already known do not satisfy it. It fails if it shows none.
+func (c *core) search(ctx context.Context, id sum, accept func(record) bool) error {
+	if err := c.ready(ctx); err != nil {
+		return err
+	}
+	s := search{core: c, id: id, accept: accept}
+	if s.known(ctx); s.accepted {
+		return nil
+	}
+	if err := s.newPacks(ctx); err != nil || s.found {
+		return err
+	}
+	// Only now pay for reading names, in case the object was claimed inside one.
+	damage := c.learnClaims(ctx)
+	if s.inLoose(); s.found {
+		return nil
+	}
+	switch {
+	case s.fault != nil:
+		return c.about(id, s.fault)
+	case damage != nil:
+		return c.about(id, damage)
+	}
+	return c.about(id, ErrNotFound)
+}
+
+// known searches without listing anything.
+func (s *search) known(ctx context.Context) {
+	if s.inPacks(ctx, s.packs.snapshot()); !s.accepted {
+		s.inLoose()
+	}
+}
+
+// newPacks lists the packs until two listings agree, because a single listing
+// that overlaps a compaction can miss both the old pack and the new.
+func (s *search) newPacks(ctx context.Context) error {
+	var previous []*pack
+	for round := 0; ; round++ {
+		packs, err := s.listPacks(ctx)
+		if err != nil {
+			return err
+		}
+		if round > 0 && samePacks(packs, previous) {
+			return nil
+		}
+		if s.inPacks(ctx, packs); s.accepted {
+			return nil
+		}
+		previous = packs
+	}
+}
+
+func (s *search) inPacks(ctx context.Context, packs []*pack) {
+	for _, p := range packs {
+		err := p.find(ctx, s.id, func(data []byte) bool { return s.show(data, p) })
+		if s.accepted {
+			return
+		}
+		// A pack that has vanished was compacted, and a new listing finds its heir.
+		if err != nil && !errors.Is(err, ErrNotFound) && s.fault == nil {
+			s.fault = fmt.Errorf("%s: %w", p.key, err)
+		}
+	}
+}
+
+func (s *search) inLoose() {
+	data, err := s.loose.get(s.id)
+	if data != nil {
+		s.show(data, nil)
+	} else if s.fault == nil {
+		s.fault = err
+	}
+}
+
+func (s *search) show(data []byte, holder *pack) bool {
+	r, err := checkRecord(data, s.id, s.algorithm)
+	if err != nil {
+		if s.fault == nil && holder != nil {
+			s.fault = fmt.Errorf("%s: %w", holder.key, err)
+		} else if s.fault == nil {
+			s.fault = err
+		}
+		return false
+	}
+	s.found, s.holder = true, holder
+	s.accepted = s.accept(r)
+	return s.accepted
+}
+
+// stored returns an object as it is stored: in the clear if a known pack has it
+// so, and otherwise in its envelope.
+func (c *core) stored(ctx context.Context, id sum) (record, error) {
+	if err := c.ready(ctx); err != nil {
+		return record{}, err
+	}
+	var best record
+	keep := func(r record) bool {
+		best = r
+		return !r.sealed()
+	}
+	s := search{core: c, id: id, accept: keep}
+	if s.known(ctx); s.found {
+		return best, nil
+	}
+	err := c.search(ctx, id, keep)
+	return best, err
+}
