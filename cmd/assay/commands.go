@@ -18,6 +18,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		parent("inspect", "Show how Assay reads an input",
 			a.inspectAdvisoryCommand(),
 			a.inspectRepositoryCommand(),
+			a.inspectFixCommand(),
 			// inspect
 		),
 	)

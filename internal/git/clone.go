@@ -37,6 +37,20 @@ func Clone(ctx context.Context, url, dir string) (err error) {
 	return nil
 }
 
+// Fetch brings a clone made by [Clone] up to date with its origin's branches. If commit
+// is a full id, it fetches that commit instead, which may be on no branch.
+func (r *Repo) Fetch(ctx context.Context, url string, commit ID) error {
+	refspec := "+refs/heads/*:refs/heads/*"
+	if isHex(string(commit)) {
+		refspec = "+" + string(commit) + ":refs/fetched/" + string(commit)
+	}
+	env := append(networkEnv(), "GIT_DIR="+r.gitDir)
+	if _, err := output(command(ctx, env, "fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", url, refspec)); err != nil {
+		return errors.Join(ctx.Err(), err)
+	}
+	return nil
+}
+
 func networkEnv() []string {
 	// A transfer that stalls for a minute fails instead of hanging the run.
 	env := []string{"GIT_ALLOW_PROTOCOL=https", "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60"}

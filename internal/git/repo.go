@@ -25,6 +25,8 @@ var (
 	ErrAmbiguous = errors.New("matches several commits")
 	// ErrNotRepository means that a directory holds no git repository.
 	ErrNotRepository = errors.New("not a git repository")
+	// ErrNotInstalled means that there is no git program to run.
+	ErrNotInstalled = errors.New("git is not on PATH; install it")
 	// ErrTooLarge means that an object is larger than the caller's limit.
 	ErrTooLarge = errors.New("too large")
 	// ErrCorrupt means that an object is malformed or does not match its id.
@@ -50,8 +52,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	r := &Repo{gitDir: gitDir, commonDir: commonDir(gitDir)}
 	format, err := output(command(ctx, nil, "config", "--file", filepath.Join(r.commonDir, "config"),
 		"--no-includes", "--default", "sha1", "--get", "extensions.objectformat"))
-	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", dir, errors.Join(ctx.Err(), err))
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return nil, fmt.Errorf("%s: %w: %w", dir, ErrNotRepository, err)
+	} else if err != nil {
+		return nil, errors.Join(ctx.Err(), err)
 	}
 	r.sha256 = format == "sha256"
 	if r.shadow, err = makeShadow(r.sha256); err != nil {
@@ -172,7 +176,7 @@ func output(cmd *exec.Cmd) (string, error) {
 
 func failure(cmd *exec.Cmd, err error, stderr string) error {
 	if errors.Is(err, exec.ErrNotFound) {
-		return fmt.Errorf("install git and put it on PATH: %w", err)
+		return ErrNotInstalled
 	}
 	return fmt.Errorf("git %s: %w: %s", cmd.Args[1], err, strings.TrimSpace(stderr))
 }

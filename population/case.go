@@ -1,0 +1,136 @@
+package population
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A direction is the way a push is replayed.
+type direction bool
+
+const (
+	applied direction = false
+	undone  direction = true
+)
+
+func (c fileChange) facing(d direction) (base, head *file) {
+	if d == undone {
+		return c.after, c.before
+	}
+	return c.before, c.after
+}
+
+// asCase returns the push as a detector is shown it. Every role's case is made here,
+// so that recall and false alarms rest on the same idea of a changed function.
+func (p *push) asCase(repository manifest.RepositoryID, ecosystem scoring.Ecosystem, d direction) manifest.Case {
+	parent := manifest.Tree{Commit: manifest.GitID(p.parent)}
+	edited := parent
+	for _, edit := range p.edits {
+		edited.Edits = append(edited.Edits, manifest.Edit{Path: []byte(edit.Path), Mode: uint32(edit.New.Mode), Blob: manifest.GitID(edit.New.ID)})
+	}
+	c := manifest.Case{Repository: repository, Ecosystem: ecosystem, Base: parent, Head: edited}
+	if d == undone {
+		c.Base, c.Head = edited, parent
+	}
+	for _, change := range p.files {
+		// No detector can show that it read a file with nothing in it.
+		if base, head := change.facing(d); head.hasCode() && head.language.ecosystem() == ecosystem {
+			c.Changes = append(c.Changes, describeChange(base, head))
+		}
+	}
+	slices.SortFunc(c.Changes, func(a, b scoring.Change) int { return strings.Compare(a.Path, b.Path) })
+	return c
+}
+
+func (f *file) hasCode() bool {
+	return slices.ContainsFunc(f.allUnits(), func(u *unit) bool { return len(u.code) > 0 })
+}
+
+func describeChange(base, head *file) scoring.Change {
+	change := scoring.Change{Path: head.path}
+	if base != nil {
+		change.BasePath = base.path
+	}
+	for _, u := range head.changedUnits() {
+		change.Functions = append(change.Functions, u.site())
+	}
+	for _, number := range head.editedLines() {
+		change.Lines = appendLines(change.Lines, scoring.Lines{Start: number, End: number})
+	}
+	return change
+}
+
+func (f *file) changedUnits() []*unit {
+	if !f.hasCode() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(f.units), func(u *unit) bool { return !u.changed() })
+}
+
+func (f *file) editedLines() []int {
+	var numbers []int
+	for _, u := range f.units {
+		for _, i := range u.edited {
+			numbers = append(numbers, u.numbers[i])
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// checkLegible returns an exclusion if what the push changed cannot be stated with confidence.
+func (p *push) checkLegible() error {
+	for _, change := range p.files {
+		for _, f := range change.sides() {
+			if !utf8.ValidString(f.path) {
+				return excludef(manifest.UnreadableSource, "the name %q is not UTF-8, so no finding can name it", f.path)
+			}
+			edited := f.editedLines()
+			for _, lines := range f.damaged {
+				if i, _ := slices.BinarySearch(edited, lines.Start); i < len(edited) && edited[i] <= lines.End {
+					return excludef(manifest.UnreadableSource, "%q does not parse around line %d", f.path, edited[i])
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// patchID identifies the code that a push changes in one ecosystem, or in all if it is empty.
+// Unlike git's patch id it ignores context, comments, tests and directories, in all of
+// which a backport tends to differ from its original.
+func (p *push) patchID(ecosystem scoring.Ecosystem, d direction) string {
+	var edits []string
+	record := func(sign string, f *file) {
+		if f == nil || ecosystem != "" && f.language.ecosystem() != ecosystem {
+			return
+		}
+		for _, u := range f.units {
+			place := u.name
+			if u.isModule() {
+				place = path.Base(f.path)
+			}
+			for _, i := range u.edited {
+				edits = append(edits, place+sign+strings.Join(strings.Fields(u.code[i]), ""))
+			}
+		}
+	}
+	for _, change := range p.files {
+		base, head := change.facing(d)
+		record("\x00-", base)
+		record("\x00+", head)
+	}
+	if len(edits) == 0 {
+		return ""
+	}
+	slices.Sort(edits)
+	sum := sha256.Sum256([]byte(strings.Join(edits, "\n")))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,163 @@
+package population
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// A drawQuestion holds all that decides one repository's cases. Its version must
+// rise whenever the same question would get another answer.
+type drawQuestion struct {
+	Policy     manifest.DrawPolicy `json:"policy"`
+	Repository manifest.Repository `json:"repository"`
+	Ecosystem  scoring.Ecosystem   `json:"ecosystem"`
+	Positives  []chosenFix         `json:"positives"`
+	// Fixes are the commits that advisories name in this repository, and ForeignFixes those
+	// they name in others, one of which may be this under an unknown name. Both may be abbreviated.
+	Fixes        []string `json:"fixes"`
+	ForeignFixes []string `json:"foreign_fixes"`
+	AdvisoryIDs  []string `json:"advisory_ids"`
+	// Dropped pushes hold a defect. Taken ones were drawn in a fork.
+	Dropped []manifest.GitID `json:"dropped"`
+	Taken   []manifest.GitID `json:"taken"`
+}
+
+func (drawQuestion) Kind() store.Kind { return store.Kind{Name: "draw-question", Version: 1} }
+
+// A chosenFix is a positive that has no cases yet.
+type chosenFix struct {
+	ID         string                        `json:"id"`
+	Advisories []string                      `json:"advisories"`
+	Repository manifest.RepositoryID         `json:"repository"`
+	Commit     manifest.GitID                `json:"commit"`
+	FixedOn    scoring.Date                  `json:"fixed_on"`
+	Labels     []scoring.Label               `json:"labels"`
+	Candidate  store.Ref[manifest.Candidate] `json:"candidate"`
+}
+
+// A draw is one repository's part of a population.
+type draw struct {
+	Positives []manifest.Positive  `json:"positives"`
+	Ordinary  []manifest.Ordinary  `json:"ordinary"`
+	Excluded  []manifest.Exclusion `json:"excluded"`
+}
+
+func (draw) Kind() store.Kind { return store.Kind{Name: "draw", Version: 1} }
+
+// maxUnreadable is how many commits may lack objects before the copy is judged too incomplete to draw from.
+const maxUnreadable = 5
+
+// draw makes a repository's cases. They are final unless the copy lacked something.
+func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool, err error) {
+	local := &localCopy{mirrors: b.Mirrors, repository: q.Repository}
+	defer local.close()
+	s, err := newSieve(ctx, local, b.Parser, q)
+	if err != nil {
+		return draw{}, false, err
+	}
+	fixes := ranked(q.Policy.Seed, q.Positives, func(f chosenFix) git.ID { return git.ID(f.Commit) })
+	capped, each := min(len(fixes), q.Policy.MaxPositivesPerRepository), q.Policy.OrdinaryPerPositive
+	drawn, unreadable, err := s.first(ctx, capped*min(each, len(s.history.mainline)))
+	if err != nil {
+		return draw{}, false, err
+	}
+	d.Excluded = unreadable
+	batch, kept := b.Store.Batch(), min(capped, len(drawn)/each)
+	for i, fix := range fixes {
+		switch {
+		case i >= capped:
+			d.Excluded = append(d.Excluded, excludef(manifest.RepositoryCap, "%s may give at most %d positives", q.Repository.ID, capped).exclusion(fix.ID))
+		case i >= kept:
+			o := excludef(manifest.HistoryTooShort, "%s has %d eligible ordinary pushes, and this positive would need %d", q.Repository.ID, len(drawn), (i+1)*each)
+			d.Excluded = append(d.Excluded, o.exclusion(fix.ID))
+		default:
+			positive, err := addPair(batch, fix, s.pairs[fix.Commit])
+			if err != nil {
+				return draw{}, false, err
+			}
+			d.Positives = append(d.Positives, positive)
+		}
+	}
+	for _, push := range drawn[:kept*each] {
+		ref, err := store.Add(batch, push.shown)
+		if err != nil {
+			return draw{}, false, err
+		}
+		d.Ordinary = append(d.Ordinary, manifest.Ordinary{Repository: q.Repository.ID, Commit: manifest.GitID(push.commit), Ecosystem: q.Ecosystem, Case: ref})
+	}
+	return d, len(unreadable) == 0 && !s.lacksFix, batch.Commit(ctx)
+}
+
+// A casePair is a fix replayed both ways.
+type casePair struct{ vulnerable, fixed manifest.Case }
+
+func addPair(batch *store.Batch, fix chosenFix, cases casePair) (positive manifest.Positive, err error) {
+	positive = manifest.Positive{
+		ID: fix.ID, Advisories: fix.Advisories, Repository: fix.Repository, Commit: fix.Commit,
+		FixedOn: fix.FixedOn, Labels: fix.Labels, Candidate: fix.Candidate,
+	}
+	if positive.Vulnerable, err = store.Add(batch, cases.vulnerable); err != nil {
+		return positive, err
+	}
+	positive.Fixed, err = store.Add(batch, cases.fixed)
+	return positive, err
+}
+
+type drawnPush struct {
+	commit git.ID
+	shown  manifest.Case
+}
+
+// first returns up to want eligible pushes in order of rank, and the commits passed over
+// because they could not be read. It looks at no commit that ranks after the last one it needs.
+func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreadable []manifest.Exclusion, err error) {
+	q := s.question
+	commitAt := func(place int) git.ID { return s.history.commits[place] }
+	for _, place := range ranked(q.Policy.Seed, s.history.mainline[1:], commitAt) {
+		if len(drawn) == want {
+			break
+		}
+		id := commitAt(place)
+		p, err := s.admit(ctx, id)
+		switch o := asObstacle(err); {
+		case o != nil && o.transient():
+			name := manifest.Ordinary{Repository: q.Repository.ID, Commit: manifest.GitID(id)}.ID()
+			if unreadable = append(unreadable, o.exclusion(name)); len(unreadable) > maxUnreadable {
+				return nil, nil, o
+			}
+		case o == nil && err != nil:
+			return nil, nil, err
+		case p != nil:
+			drawn = append(drawn, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
+		}
+	}
+	return drawn, unreadable, nil
+}
+
+// ranked returns items in the order of the HMAC-SHA-256 of their commit ids, keyed by the seed.
+func ranked[T any](seed string, items []T, commit func(T) git.ID) []T {
+	type entry struct {
+		rank string
+		item T
+	}
+	mac, entries := hmac.New(sha256.New, []byte(seed)), make([]entry, len(items))
+	for i, item := range items {
+		mac.Reset()
+		mac.Write([]byte(commit(item)))
+		entries[i] = entry{string(mac.Sum(nil)), item}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.rank, b.rank) })
+	sorted := make([]T, len(items))
+	for i, e := range entries {
+		sorted[i] = e.item
+	}
+	return sorted
+}

@@ -1,0 +1,236 @@
+package population
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A place is a function of a file, by name.
+type place struct{ path, function string }
+
+// A tracer follows labelled functions back through renames and moves. It serves
+// only to keep commits out of the ordinary draw, and never makes a label.
+type tracer struct {
+	repo      *git.Repo
+	parser    Parser
+	ecosystem scoring.Ecosystem
+	// found holds every name that the functions have had.
+	found map[place]bool
+}
+
+// traceFix follows the labelled sites of a fix, both along the fix's own branch and along the first-parent line.
+func (t *tracer) traceFix(ctx context.Context, h *history, fix, parent git.ID, sites []scoring.Site) error {
+	byPath := groupBy(sites, func(s scoring.Site) string { return s.Path })
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		functions := map[string]bool{}
+		for _, site := range byPath[name] {
+			functions[site.Function] = true
+		}
+		if err := t.trace(ctx, parent, name, maps.Clone(functions)); err != nil {
+			return err
+		}
+		if last := h.lastWithout(fix); last != parent {
+			name, err := t.step(ctx, parent, last, name, functions)
+			if err == nil && name != "" {
+				err = t.trace(ctx, last, name, functions)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// trace follows functions of one file back from a commit.
+func (t *tracer) trace(ctx context.Context, from git.ID, name string, functions map[string]bool) error {
+	t.note(name, functions)
+	commits, err := t.repo.Touching(ctx, from, name)
+	if err != nil {
+		return err
+	}
+	for _, id := range commits {
+		commit, err := t.repo.Commit(ctx, id)
+		if err != nil || len(commit.Parents) == 0 {
+			return err
+		}
+		parent := commit.Parents[0]
+		earlier, err := t.step(ctx, id, parent, name, functions)
+		if err != nil || earlier == "" {
+			return err
+		}
+		if earlier != name {
+			return t.trace(ctx, parent, earlier, functions)
+		}
+		t.note(name, functions)
+	}
+	return nil
+}
+
+func (t *tracer) note(name string, functions map[string]bool) {
+	for function := range functions {
+		t.found[place{name, function}] = true
+	}
+}
+
+// step follows a file from one commit to another. It returns the file's name there,
+// or "" if it has none, and adds the names that its functions have there.
+func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functions map[string]bool) (string, error) {
+	here, fromTree, err := t.fileAt(ctx, from, name)
+	if err != nil || here == nil {
+		return name, err
+	}
+	there, toTree, err := t.fileAt(ctx, to, name)
+	if err == nil && there == nil {
+		there, err = t.renamed(ctx, here, fromTree, toTree)
+	}
+	if err != nil {
+		return "", err
+	}
+	if there != nil && !mayHaveArrived(functions, there.text, here.text) {
+		return there.path, nil
+	}
+	if err := (fileChange{before: there, after: here}).compare(ctx, t.parser); err != nil {
+		return "", err
+	}
+	arrived := map[string]bool{}
+	for _, u := range here.units[1:] {
+		if functions[u.name] && u.twin == nil {
+			arrived[shortName(u.name)] = true
+		} else if functions[u.name] {
+			functions[u.twin.name] = true
+		}
+	}
+	if err := t.traceMoves(ctx, from, to, arrived); err != nil || there == nil {
+		return "", err
+	}
+	return there.path, nil
+}
+
+// traceMoves follows functions that a commit took out of other files.
+func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames map[string]bool) error {
+	if len(shortNames) == 0 {
+		return nil
+	}
+	commit, err := t.repo.Commit(ctx, id)
+	if err != nil || len(commit.Parents) == 0 || commit.Parents[0] != parent {
+		return err
+	}
+	p, err := openPush(ctx, t.repo, commit)
+	if err == nil {
+		err = p.readSource(ctx, t.ecosystem, maxFixFiles)
+	}
+	if err != nil {
+		return unlessTooLarge(err)
+	}
+	for _, change := range p.files {
+		if change.before == nil || !mayHaveArrived(shortNames, strings.Join(change.after.lines(), "\n"), change.before.text) {
+			continue
+		}
+		if err := change.compare(ctx, t.parser); err != nil {
+			return err
+		}
+		for _, u := range unmatched(change.before.units[1:]) {
+			if shortNames[shortName(u.name)] && !t.found[place{u.file.path, u.name}] {
+				if err := t.trace(ctx, parent, u.file.path, map[string]bool{u.name: true}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func unlessTooLarge(err error) error {
+	if o := asObstacle(err); o != nil && o.Reason == manifest.TooLarge {
+		return nil
+	}
+	return err
+}
+
+func (t *tracer) fileAt(ctx context.Context, id git.ID, name string) (*file, git.ID, error) {
+	commit, err := t.repo.Commit(ctx, id)
+	if err != nil {
+		return nil, "", err
+	}
+	entry, err := t.repo.Lookup(ctx, commit.Tree, name)
+	if err != nil {
+		return nil, "", err
+	}
+	f, err := readFile(ctx, t.repo, name, git.Version{Mode: entry.Mode, ID: entry.ID}, t.ecosystem)
+	return f, commit.Tree, unlessTooLarge(err)
+}
+
+// renamed returns the file most like f among those that only the other tree has, or nil.
+func (t *tracer) renamed(ctx context.Context, f *file, tree, other git.ID) (*file, error) {
+	changes, err := t.repo.Diff(ctx, tree, other)
+	if err != nil {
+		return nil, unlessTooLarge(err)
+	}
+	// When a whole directory moves, the file that keeps its name must be among those that are read.
+	distance := func(c git.Change) int {
+		return 2 - count(path.Base(c.Path) == path.Base(f.path)) - count(path.Ext(c.Path) == path.Ext(f.path))
+	}
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.Old.ID != "" })
+	slices.SortStableFunc(changes, func(a, b git.Change) int { return cmp.Compare(distance(a), distance(b)) })
+	var best *file
+	lines, most := bagOf(f.lines()), renameLikeness-1
+	for _, change := range changes[:min(len(changes), maxFixFiles)] {
+		rival, err := readFile(ctx, t.repo, change.Path, change.New, t.ecosystem)
+		if err := unlessTooLarge(err); err != nil {
+			return nil, err
+		}
+		if likeness := lines.likeness(bagOf(rival.lines())); likeness > most {
+			best, most = rival, likeness
+		}
+	}
+	return best, nil
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// mayHaveArrived reports whether a word of a function's name is used more often after a
+// change than before. Only then can the name be new, so other revisions need no parsing.
+func mayHaveArrived(functions map[string]bool, before, after string) bool {
+	for function := range functions {
+		if function == scoring.Module {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(function, endsWord) {
+			if countWord(after, word) > countWord(before, word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func endsWord(r rune) bool {
+	return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
+
+func countWord(text, word string) int {
+	n := 0
+	for {
+		before, after, found := strings.Cut(text, word)
+		if !found {
+			return n
+		}
+		n += count((before == "" || endsWord(rune(before[len(before)-1]))) && (after == "" || endsWord(rune(after[0]))))
+		text = after
+	}
+}

@@ -1,0 +1,140 @@
+package population
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// diffLines returns the indexes of the lines that a shortest edit removes from before and adds to after.
+func diffLines(before, after []string) (removed, added []int) {
+	if slices.Equal(before, after) {
+		return nil, nil
+	}
+	symbols := sharedSymbols(before, after)
+	// A line that only one side has cannot be kept. Leaving those out makes a rewrite cheap.
+	encode := func(lines []string) (text []rune, indexes, unshared []int) {
+		for i, line := range lines {
+			if symbol, ok := symbols[line]; ok {
+				text, indexes = append(text, symbol), append(indexes, i)
+			} else {
+				unshared = append(unshared, i)
+			}
+		}
+		return text, indexes, unshared
+	}
+	oldText, oldIndexes, removed := encode(before)
+	newText, newIndexes, added := encode(after)
+	differ := diffmatchpatch.New()
+	differ.DiffTimeout = 0 // A clock must not decide a result.
+	for _, edit := range differ.DiffMainRunes(oldText, newText, false) {
+		n := utf8.RuneCountInString(edit.Text)
+		switch edit.Type {
+		case diffmatchpatch.DiffDelete:
+			removed, oldIndexes = append(removed, oldIndexes[:n]...), oldIndexes[n:]
+		case diffmatchpatch.DiffInsert:
+			added, newIndexes = append(added, newIndexes[:n]...), newIndexes[n:]
+		case diffmatchpatch.DiffEqual:
+			oldIndexes, newIndexes = oldIndexes[n:], newIndexes[n:]
+		}
+	}
+	slices.Sort(removed)
+	slices.Sort(added)
+	return removed, added
+}
+
+// sharedSymbols gives a rune to each line that both sides have.
+func sharedSymbols(before, after []string) map[string]rune {
+	// Runes from here on are all valid, and outnumber the distinct lines of any file that is read.
+	const firstSymbol = 0x10000
+	inBefore, symbols := setOf(before), map[string]rune{}
+	for _, line := range after {
+		if inBefore[line] && symbols[line] == 0 {
+			symbols[line] = firstSymbol + rune(len(symbols))
+		}
+	}
+	return symbols
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+// A bag holds the bytes that each distinct line contributes to a text, whatever its indentation.
+type bag struct {
+	weights map[string]int
+	total   int
+}
+
+func bagOf(lines []string) bag {
+	b := bag{weights: map[string]int{}}
+	for _, line := range lines {
+		line = strings.TrimSpace(line)
+		b.weights[line] += len(line)
+		b.total += len(line)
+	}
+	return b
+}
+
+// likeness is the percentage of the larger text that the other one shares.
+func (b bag) likeness(other bag) int {
+	shared := 0
+	for line, weight := range b.weights {
+		shared += min(weight, other.weights[line])
+	}
+	return 100 * shared / max(b.total, other.total, 1)
+}
+
+const (
+	// renameLikeness is how alike two texts must be for one to be the other renamed. It is git's default.
+	renameLikeness = 50
+	// maxPairings bounds the search for renames, which is quadratic.
+	maxPairings = 250_000
+)
+
+// pairAlike joins the texts of before and after that are most alike, each at most once, and returns the rest.
+func pairAlike[T any](before, after []T, least int, lines func(T) []string, join func(before, after T)) (restBefore, restAfter []T) {
+	if n := len(before) * len(after); n == 0 || n > maxPairings {
+		return before, after
+	}
+	type pairing struct{ before, after, likeness int }
+	var pairings []pairing
+	afterBags := make([]bag, len(after))
+	for j, item := range after {
+		afterBags[j] = bagOf(lines(item))
+	}
+	for i, item := range before {
+		beforeBag := bagOf(lines(item))
+		for j := range after {
+			if likeness := beforeBag.likeness(afterBags[j]); likeness >= least {
+				pairings = append(pairings, pairing{i, j, likeness})
+			}
+		}
+	}
+	slices.SortStableFunc(pairings, func(a, b pairing) int { return cmp.Compare(b.likeness, a.likeness) })
+	takenBefore, takenAfter := map[int]bool{}, map[int]bool{}
+	for _, p := range pairings {
+		if !takenBefore[p.before] && !takenAfter[p.after] {
+			takenBefore[p.before], takenAfter[p.after] = true, true
+			join(before[p.before], after[p.after])
+		}
+	}
+	return without(before, takenBefore), without(after, takenAfter)
+}
+
+func without[T any](items []T, taken map[int]bool) []T {
+	var rest []T
+	for i, item := range items {
+		if !taken[i] {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}

@@ -1,0 +1,156 @@
+package population
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/internal/git"
+)
+
+// A class says what part a file plays in its project.
+type class int
+
+const (
+	// product is the project's own work. Only it can hold a site.
+	product class = iota
+	// withheld files are tests, docs and changelogs. A case leaves out changes to them.
+	withheld
+	// derived files are vendored, generated or minified.
+	derived
+)
+
+// A directoryRule classifies everything below a directory by the directory's name.
+type directoryRule struct {
+	name  *regexp.Regexp
+	class class
+	// unlessCode is set for names that real packages also have, such as "build".
+	unlessCode bool
+}
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
+
+var directoryRules = []directoryRule{
+	{whole(`tests|__tests?__|__mocks__|__snapshots__|__fixtures__|test[-_]?(data|suite|cases|fixtures)|unit_?tests?|.+[-_]tests|e2e|cypress`), withheld, false},
+	{whole(`test|testing|specs?|fixtures|tests?[-_].+|docs?|documentation`), withheld, true},
+	{whole(`node_modules|bower_components|jspm_packages|site-packages|_?vendor(ed)?|_?(third|3rd)[-_]?party|_?extern|externals|\.yarn|\.venv`), derived, false},
+	{whole(`__generated__|_?generated|\.next|\.nuxt`), derived, false},
+	{whole(`dist|build|_build|min|coverage`), derived, true},
+}
+
+const scriptSuffix = `\.[cm]?[jt]sx?`
+
+var (
+	testFile = whole(`test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py|.*\.snap|` +
+		`(tests?|tests?[-_].*|.*[-_.]tests?|.*[._]spec|.*\.(cy|e2e|e2e-spec|test-d))` + scriptSuffix)
+	docFile = whole(`.*\.(md|markdown|mdown|rst|adoc|asciidoc|rdoc)|changelog.*\.(html|json|ya?ml)|` +
+		`(readme|change[-_]?log|changes|history|news|releases?|release[-_]?notes|whatsnew|security|authors|contributors|credits|thanks)([-_.].*\.txt|\.txt)?`)
+	changelogDirectory = regexp.MustCompile(`^(news|changes)/[^/]*$|(^|/)(changelogs?|changelog\.d|changes\.d|news\.d|newsfragments|\.changeset|release[-_]?notes)/`)
+	derivedFile        = whole(`.*[-.](min|bundle|umd|generated)` + scriptSuffix + `|.*\.d\.[cm]?ts|.*_pb2(_grpc)?\.py|.*_pb\.js|\.pnp\.c?js|` +
+		`(.*/)?static/(.*/)?libs?/.*` + scriptSuffix)
+)
+
+// A classifier classifies the paths of one push. It reads both trees, so that a
+// path has one class whichever way the push is replayed.
+type classifier struct {
+	repo     *git.Repo
+	trees    []git.ID
+	listings map[string][]string
+}
+
+func (c *classifier) classify(ctx context.Context, file string) (class, error) {
+	lower := strings.ToLower(file)
+	base := path.Base(lower)
+	_, isSource := languagesByExtension[path.Ext(base)]
+	switch {
+	case testFile.MatchString(base), lower == "test.py":
+		return withheld, nil
+	case !isSource && changelogDirectory.MatchString(lower):
+		return withheld, nil
+	case !isSource && docFile.MatchString(base) && path.Base(path.Dir(lower)) != "bin":
+		return withheld, nil
+	}
+	found := product
+	if derivedFile.MatchString(lower) {
+		found = derived
+	}
+	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		class, err := c.classifyDirectory(ctx, dir)
+		if err != nil || class == withheld {
+			return class, err
+		}
+		found = max(found, class)
+	}
+	return found, nil
+}
+
+func (c *classifier) classifyDirectory(ctx context.Context, dir string) (class, error) {
+	name := strings.ToLower(path.Base(dir))
+	for _, rule := range directoryRules {
+		if !rule.name.MatchString(name) {
+			continue
+		}
+		if rule.unlessCode {
+			if isCode, err := c.holdsCode(ctx, dir); err != nil || isCode {
+				return product, err
+			}
+		}
+		return rule.class, nil
+	}
+	return product, nil
+}
+
+// holdsCode reports whether a directory with a doubtful name is part of the product:
+// a Python package, or a directory under the sources, that holds no tests.
+func (c *classifier) holdsCode(ctx context.Context, dir string) (bool, error) {
+	names, err := c.list(ctx, dir)
+	if err != nil || slices.ContainsFunc(names, testFile.MatchString) && namesTests(dir) {
+		return false, err
+	}
+	name, above := strings.ToLower(path.Base(dir)), path.Dir(dir)
+	if above == "." {
+		// A project can be called "build" or "coverage", but tests and docs at the top are just that.
+		return slices.Contains(names, "__init__.py") && !namesTests(dir) && !strings.HasPrefix(name, "doc"), nil
+	}
+	if slices.Contains(names, "__init__.py") {
+		siblings, err := c.list(ctx, above)
+		if err != nil || slices.Contains(siblings, "__init__.py") {
+			return err == nil, err
+		}
+	}
+	underSources := slices.ContainsFunc(strings.Split(above, "/"), func(name string) bool { return name == "src" || name == "lib" })
+	return underSources && !slices.Contains([]string{"test", "fixtures", "dist", "min"}, name), nil
+}
+
+func namesTests(dir string) bool {
+	name := strings.ToLower(path.Base(dir))
+	return strings.HasPrefix(name, "test") || strings.HasPrefix(name, "spec") || name == "fixtures"
+}
+
+// list returns the names in a directory of either tree, in lower case.
+func (c *classifier) list(ctx context.Context, dir string) ([]string, error) {
+	if names, ok := c.listings[dir]; ok {
+		return names, nil
+	}
+	var names []string
+	for _, tree := range c.trees {
+		found, err := c.repo.Lookup(ctx, tree, dir)
+		if err != nil {
+			return nil, err
+		}
+		if found.Mode != git.ModeTree {
+			continue
+		}
+		entries, err := c.repo.Tree(ctx, found.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			names = append(names, strings.ToLower(entry.Name))
+		}
+	}
+	c.listings[dir] = names
+	return names, nil
+}

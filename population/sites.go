@@ -1,0 +1,137 @@
+package population
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// ErrDoubtfulSites accompanies sites that sourcing would not rely on, because a
+// changed file does not parse or has a name that is not UTF-8.
+var ErrDoubtfulSites = errors.New("these sites may be wrong")
+
+// maxFixFiles bounds a fix. A commit beyond it is a release or a rewrite, and locates nothing.
+const maxFixFiles = 200
+
+// Sites returns the functions whose code a commit changed, as they stood in its first
+// parent. The commit is an id, a branch or a tag of the repository at repoDir.
+// An error that wraps [ErrDoubtfulSites] comes with the sites all the same.
+func Sites(ctx context.Context, parser Parser, repoDir, commit string) (sites []manifest.ProposedSite, err error) {
+	repo, err := git.Open(ctx, repoDir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, repo.Close()) }()
+	id, err := repo.Resolve(ctx, commit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; check the id, or fetch the commit", repoDir, err)
+	}
+	p, err := readFix(ctx, repo, parser, id)
+	if errors.Is(err, git.ErrMissing) {
+		return nil, fmt.Errorf("%s: %w; use a clone that is neither shallow nor partial", repoDir, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("commit %s: %w", id, err)
+	}
+	if err := p.checkLegible(); err != nil {
+		return p.sites(), fmt.Errorf("%w: %w", ErrDoubtfulSites, err)
+	}
+	return p.sites(), nil
+}
+
+// readFix reads and compares all the source that a commit changed.
+func readFix(ctx context.Context, repo *git.Repo, parser Parser, id git.ID) (*push, error) {
+	commit, err := repo.Commit(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	p, err := openPush(ctx, repo, commit)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.readSource(ctx, "", maxFixFiles); err != nil {
+		return nil, err
+	}
+	return p, p.compare(ctx, parser)
+}
+
+func (p *push) sites() []manifest.ProposedSite {
+	var sites []manifest.ProposedSite
+	arrivals := p.newFunctions()
+	for _, change := range p.files {
+		lines := change.before.lines()
+		for _, u := range change.before.changedUnits() {
+			shown := u.excerpt()
+			sites = append(sites, manifest.ProposedSite{
+				Site:       u.site(),
+				Ecosystem:  u.file.language.ecosystem(),
+				Fixed:      u.follow(arrivals),
+				Source:     strings.Join(lines[shown.Start-1:shown.End], "\n") + "\n",
+				SourceLine: shown.Start,
+			})
+		}
+	}
+	slices.SortStableFunc(sites, func(a, b manifest.ProposedSite) int { return strings.Compare(a.Site.Path, b.Site.Path) })
+	return sites
+}
+
+// newFunctions returns the functions that the push added, by their short names.
+func (p *push) newFunctions() map[string][]*unit {
+	var added []*unit
+	for _, change := range p.files {
+		if change.after != nil {
+			added = append(added, unmatched(change.after.units[1:])...)
+		}
+	}
+	return groupBy(added, func(u *unit) string { return shortName(u.name) })
+}
+
+func shortName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
+
+// follow returns where a unit's code is after the push: in its twin and in any function
+// new within that, or else in new functions of the same name, to which it has moved.
+func (u *unit) follow(arrivals map[string][]*unit) []scoring.Site {
+	heirs := arrivals[shortName(u.name)]
+	if u.twin != nil {
+		heirs = []*unit{u.twin}
+		if !u.isModule() {
+			heirs = append(heirs, u.twin.newChildren()...)
+		}
+	}
+	var sites []scoring.Site
+	for _, heir := range heirs {
+		if heir.file.hasCode() && heir.file.language.ecosystem() == u.file.language.ecosystem() {
+			sites = append(sites, heir.site())
+		}
+	}
+	return sites
+}
+
+// excerpt returns the lines of a unit to show a reviewer: all of them, or those around the first change.
+func (u *unit) excerpt() scoring.Lines {
+	const maxFunctionLines, maxModuleLines, lead = 600, 120, 20
+	limit := maxFunctionLines
+	if u.isModule() {
+		limit = maxModuleLines
+	}
+	start := u.extent.Start
+	if u.extent.End-start >= limit {
+		start = max(start, u.firstChange()-lead)
+	}
+	return scoring.Lines{Start: start, End: min(u.extent.End, start+limit-1)}
+}
+
+// firstChange returns the line at which the unit first differs from its twin.
+func (u *unit) firstChange() int {
+	for i, line := range u.code {
+		if u.twin == nil || i >= len(u.twin.code) || line != u.twin.code[i] || i == len(u.code)-1 {
+			return u.numbers[i]
+		}
+	}
+	return u.extent.Start
+}

@@ -1,0 +1,171 @@
+package population
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// A survey is what sourcing learns in one repository.
+type survey struct {
+	repository manifest.Repository
+	// fixes is keyed by the commit as an advisory spells it.
+	fixes map[string]fixRecord
+}
+
+// A pinQuestion asks where a repository stood when it was first sourced under a policy.
+type pinQuestion struct {
+	Policy     manifest.DrawPolicy   `json:"policy"`
+	Repository manifest.RepositoryID `json:"repository"`
+}
+
+func (pinQuestion) Kind() store.Kind { return store.Kind{Name: "pin-question", Version: 1} }
+
+type pin struct {
+	Tip   manifest.GitID   `json:"tip"`
+	Roots []manifest.GitID `json:"roots"`
+}
+
+func (pin) Kind() store.Kind { return store.Kind{Name: "pin", Version: 1} }
+
+// A fixQuestion asks what a commit changed. Its version must rise whenever the same commit would get other sites.
+type fixQuestion struct {
+	Repository manifest.RepositoryID `json:"repository"`
+	Tip        manifest.GitID        `json:"tip"`
+	Commit     string                `json:"commit"`
+}
+
+func (fixQuestion) Kind() store.Kind { return store.Kind{Name: "fix-question", Version: 1} }
+
+// A fixRecord is a commit that an advisory names, or the obstacle to using it.
+type fixRecord struct {
+	Obstacle *obstacle      `json:"obstacle,omitempty"`
+	Commit   manifest.GitID `json:"commit"`
+	Parent   manifest.GitID `json:"parent"`
+	// Time is the committer's, in seconds since the Unix epoch.
+	Time int64 `json:"time"`
+	// Landed is whether the tip contains the commit, and Place is then its place in that history.
+	Landed  bool                    `json:"landed"`
+	Place   int                     `json:"place"`
+	PatchID string                  `json:"patch_id"`
+	Sites   []manifest.ProposedSite `json:"sites"`
+	Patch   string                  `json:"patch"`
+}
+
+func (fixRecord) Kind() store.Kind { return store.Kind{Name: "fix", Version: 1} }
+
+func (r fixRecord) date() scoring.Date {
+	day := time.Unix(r.Time, 0).UTC()
+	if r.Time <= 0 || day.Year() > 9999 {
+		return ""
+	}
+	return scoring.Date(day.Format(time.DateOnly))
+}
+
+func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *survey) error {
+	local := &localCopy{mirrors: b.Mirrors, repository: s.repository}
+	defer local.close()
+	pinned, pinErr := remember(ctx, b.Store, pinQuestion{policy, s.repository.ID}, func() (pin, bool, error) {
+		pinned, err := local.pin(ctx)
+		return pinned, true, err
+	})
+	s.repository.Tip, s.repository.Roots = pinned.Tip, pinned.Roots
+	if local.repository.Tip != pinned.Tip {
+		local.history = nil // Another process pinned it first.
+	}
+	local.repository = s.repository
+	for _, commit := range slices.Sorted(maps.Keys(s.fixes)) {
+		record, err := fixRecord{}, pinErr
+		if err == nil {
+			record, err = remember(ctx, b.Store, fixQuestion{s.repository.ID, pinned.Tip, commit}, func() (fixRecord, bool, error) {
+				record, err := b.examine(ctx, local, commit)
+				if o := asObstacle(err); o != nil && !o.transient() {
+					return fixRecord{Obstacle: o}, true, nil
+				}
+				return record, true, err
+			})
+		}
+		if o := asObstacle(err); o != nil {
+			record = fixRecord{Obstacle: o}
+		} else if err != nil {
+			return fmt.Errorf("sourcing %s: %w", s.repository.ID, err)
+		}
+		s.fixes[commit] = record
+	}
+	return nil
+}
+
+// pin reads where the repository stands now.
+func (c *localCopy) pin(ctx context.Context) (pin, error) {
+	repo, err := c.open(ctx)
+	if err != nil {
+		return pin{}, err
+	}
+	// A bare repository that was pushed to, and not cloned, may have a HEAD that names no branch.
+	for _, name := range []string{"HEAD", "refs/heads/main", "refs/heads/master"} {
+		tip, err := repo.Resolve(ctx, name)
+		if errors.Is(err, git.ErrMissing) {
+			continue
+		} else if err != nil {
+			return pin{}, err
+		}
+		c.repository.Tip = manifest.GitID(tip)
+		h, err := c.readHistory(ctx)
+		if err != nil {
+			return pin{}, err
+		}
+		return pin{Tip: c.repository.Tip, Roots: h.roots}, nil
+	}
+	return pin{}, excludef(manifest.RepositoryUnavailable, "the copy of %s has no default branch; point its HEAD at one", c.repository.ID)
+}
+
+func (b *Builder) examine(ctx context.Context, local *localCopy, name string) (fixRecord, error) {
+	id, err := local.resolve(ctx, name)
+	switch {
+	case errors.Is(err, git.ErrMissing):
+		return fixRecord{}, excludef(manifest.CommitNotFound, "%s has no commit %s", local.repository.ID, name)
+	case errors.Is(err, git.ErrAmbiguous):
+		return fixRecord{}, excludef(manifest.AmbiguousCommit, "several commits of %s start with %s; give the full id", local.repository.ID, name)
+	case err != nil:
+		return fixRecord{}, err
+	}
+	h, err := local.readHistory(ctx)
+	if err != nil {
+		return fixRecord{}, err
+	}
+	p, err := readFix(ctx, local.repo, b.Parser, id)
+	if err != nil {
+		return fixRecord{}, err
+	}
+	if err := p.checkLegible(); err != nil {
+		return fixRecord{}, err
+	}
+	record := fixRecord{
+		Commit: manifest.GitID(id), Parent: manifest.GitID(p.parent), Time: p.time.Unix(), PatchID: p.patchID("", applied), Sites: p.sites(),
+	}
+	if record.Place, record.Landed = h.place[id]; len(record.Sites) == 0 {
+		return fixRecord{}, p.whyNoSites()
+	}
+	record.Patch, err = unifiedDiff(ctx, local.repo, p.edits)
+	return record, err
+}
+
+func (p *push) whyNoSites() *obstacle {
+	switch {
+	case len(p.edits) == 0:
+		return excludef(manifest.NoSites, "the commit changes nothing but tests, docs and changelogs")
+	case len(p.files) == 0:
+		return excludef(manifest.NoSites, "the commit changes no Python or JavaScript but tests, docs, vendored, generated or minified files")
+	case p.patchID("", applied) == "":
+		return excludef(manifest.NoSites, "the commit changes no code, only comments, layout or the names of files")
+	}
+	return excludef(manifest.NoSites, "the commit only adds files or functions, so nothing it changed stood in its parent")
+}
