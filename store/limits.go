@@ -8,9 +8,11 @@ const (
 	// also bounds a decompressed block and any file that is not a pack.
 	maxRecordSize = maxObjectSize + 8<<20
 	maxPackSize   = 256 << 20
-	maxDepth      = 64
-	maxElements   = 1 << 22
-	maxKindName   = 64
-	maxKeySize    = 900
-	maxKeyElement = 255
+	// maxDictionarySize also bounds the content of a block that uses the dictionary.
+	maxDictionarySize = 1 << 20
+	maxDepth          = 64
+	maxElements       = 1 << 22
+	maxKindName       = 64
+	maxKeySize        = 900
+	maxKeyElement     = 255
 )

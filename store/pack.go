@@ -38,8 +38,9 @@ type pack struct {
 type packIndex struct {
 	packHeader
 	// whole is the entire file, if it is small.
-	whole []byte
-	pages []atomic.Pointer[[]byte]
+	whole      []byte
+	pages      []atomic.Pointer[[]byte]
+	dictionary atomic.Pointer[dictionary]
 }
 
 func (p *pack) load(ctx context.Context) (*packIndex, error) {
@@ -225,9 +226,32 @@ func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := decodeBlock(block, nil)
+	var d *dictionary
+	if len(block) > 0 && block[0] == dictionaryBlock {
+		if d, err = p.dictionary(ctx); err != nil {
+			return nil, err
+		}
+	}
+	content, err := d.decode(block, nil)
 	if err != nil {
 		return nil, err
 	}
 	return e.record.of(content)
+}
+
+// dictionary needs the index to have been loaded.
+func (p *pack) dictionary(ctx context.Context) (*dictionary, error) {
+	index := p.index.Load()
+	if d := index.dictionary.Load(); d != nil {
+		return d, nil
+	}
+	content, err := p.fetch(ctx, int64(index.dictionaryAt()), int64(index.dictionarySize))
+	if err != nil {
+		return nil, err
+	}
+	d, err := newDictionary(content)
+	if err == nil {
+		index.dictionary.Store(d)
+	}
+	return d, err
 }

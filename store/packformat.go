@@ -6,21 +6,23 @@ import (
 )
 
 // A pack is a header, an index sorted by digest, the names of the packs it
-// replaces, and blocks of records. All integers are big-endian.
+// replaces, a dictionary, and blocks of records. All integers are big-endian.
 const (
 	packMagic      = "ASSAYPK\x01"
-	packHeaderSize = len(packMagic) + 4 + 4
+	packHeaderSize = len(packMagic) + 3*4
 	indexEntrySize = sumSize + 4*4
 )
 
-type packHeader struct{ entries, replaced int }
+type packHeader struct{ entries, replaced, dictionarySize int }
 
-func (h packHeader) replacedAt() int { return packHeaderSize + h.entries*indexEntrySize }
-func (h packHeader) blocksAt() int   { return h.replacedAt() + h.replaced*sumSize }
+func (h packHeader) replacedAt() int   { return packHeaderSize + h.entries*indexEntrySize }
+func (h packHeader) dictionaryAt() int { return h.replacedAt() + h.replaced*sumSize }
+func (h packHeader) blocksAt() int     { return h.dictionaryAt() + h.dictionarySize }
 
 func (h packHeader) append(data []byte) []byte {
 	data = binary.BigEndian.AppendUint32(append(data, packMagic...), uint32(h.entries))
-	return binary.BigEndian.AppendUint32(data, uint32(h.replaced))
+	data = binary.BigEndian.AppendUint32(data, uint32(h.replaced))
+	return binary.BigEndian.AppendUint32(data, uint32(h.dictionarySize))
 }
 
 // parsePackHeader reads the start of a pack whose whole size is given.
@@ -31,12 +33,15 @@ func parsePackHeader(data []byte, size int64) (packHeader, error) {
 	if len(data) < packHeaderSize || string(data[:len(packMagic)]) != packMagic {
 		return packHeader{}, corruptf("it is not a pack of a version that this release reads")
 	}
-	entries := int64(binary.BigEndian.Uint32(data[len(packMagic):]))
-	replaced := int64(binary.BigEndian.Uint32(data[len(packMagic)+4:]))
-	if int64(packHeaderSize)+entries*indexEntrySize+replaced*sumSize > size {
+	field := func(i int) int64 { return int64(binary.BigEndian.Uint32(data[len(packMagic)+4*i:])) }
+	entries, replaced, dictionarySize := field(0), field(1), field(2)
+	if dictionarySize > maxDictionarySize {
+		return packHeader{}, corruptf("%w: a dictionary holds at most %d KiB", ErrTooLarge, maxDictionarySize>>10)
+	}
+	if int64(packHeaderSize)+entries*indexEntrySize+replaced*sumSize+dictionarySize > size {
 		return packHeader{}, corruptf("the pack is shorter than its index")
 	}
-	return packHeader{int(entries), int(replaced)}, nil
+	return packHeader{int(entries), int(replaced), int(dictionarySize)}, nil
 }
 
 // A span is a range of bytes.

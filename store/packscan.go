@@ -9,8 +9,9 @@ import (
 
 // A wholePack is a pack in memory, checked against its name.
 type wholePack struct {
-	data     []byte
-	replaced []sum
+	data       []byte
+	replaced   []sum
+	dictionary *dictionary
 	// entries are in the order of their blocks.
 	entries []indexEntry
 }
@@ -42,8 +43,11 @@ func parsePack(data []byte) (wholePack, error) {
 			return wholePack{}, corruptf("the index is out of order")
 		}
 	}
-	for name := range slices.Chunk(data[header.replacedAt():header.blocksAt()], sumSize) {
+	for name := range slices.Chunk(data[header.replacedAt():header.dictionaryAt()], sumSize) {
 		w.replaced = append(w.replaced, sum(name))
+	}
+	if w.dictionary, err = newDictionary(data[header.dictionaryAt():header.blocksAt()]); err != nil {
+		return wholePack{}, err
 	}
 	slices.SortFunc(w.entries, func(a, b indexEntry) int {
 		return cmp.Or(cmp.Compare(a.block.offset, b.block.offset), cmp.Compare(a.record.offset, b.record.offset))
@@ -101,7 +105,7 @@ func (w wholePack) scan(ctx context.Context, c *core, visit func(i int, r record
 func (w wholePack) record(i int, content *[]byte, a algorithm) (_ record, err error) {
 	e := w.entries[i]
 	if e.record.offset == 0 {
-		if *content, err = decodeBlock(w.data[e.block.offset:e.block.end()], *content); err != nil {
+		if *content, err = w.dictionary.decode(w.data[e.block.offset:e.block.end()], *content); err != nil {
 			return record{}, err
 		}
 	}

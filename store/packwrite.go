@@ -13,9 +13,9 @@ import (
 const (
 	// packTarget is the most that one pack takes of records before compression.
 	packTarget = 128 << 20
-	// blockTarget is the size at which a block takes no more records. Reading
-	// a record decompresses its whole block.
-	blockTarget = 512
+	// blockTarget is the most that records sharing a block may add up to.
+	// Reading one decompresses its whole block.
+	blockTarget = 1 << 10
 	// stripeTarget is how much one goroutine compresses at a time.
 	stripeTarget = 256 << 10
 )
@@ -25,14 +25,18 @@ type packItem struct {
 	data []byte
 }
 
-// cut splits items, in order, into runs that each stop on reaching target bytes.
+// cut splits items, in order, into runs of at most target bytes. A larger item
+// gets a run to itself.
 func cut(items []packItem, target, overhead int) [][]packItem {
 	var runs [][]packItem
 	start, size := 0, 0
 	for i, item := range items {
-		if size += len(item.data) + overhead; size >= target || i == len(items)-1 {
-			runs, start, size = append(runs, items[start:i+1]), i+1, 0
+		if size += len(item.data) + overhead; size > target && i > start {
+			runs, start, size = append(runs, items[start:i]), i, len(item.data)+overhead
 		}
+	}
+	if start < len(items) {
+		runs = append(runs, items[start:])
 	}
 	return runs
 }
@@ -43,7 +47,8 @@ type stripe struct {
 	entries []indexEntry
 }
 
-func buildStripe(items []packItem) stripe {
+func buildStripe(items []packItem, d *dictionary) stripe {
+	writer := blockWriter{dictionary: d}
 	s := stripe{entries: make([]indexEntry, 0, len(items))}
 	var content []byte
 	for _, run := range cut(items, blockTarget, 0) {
@@ -53,7 +58,7 @@ func buildStripe(items []packItem) stripe {
 			s.entries = append(s.entries, indexEntry{id: item.id, record: span{uint32(len(content)), uint32(len(item.data))}})
 			content = append(content, item.data...)
 		}
-		s.blocks = appendBlock(s.blocks, content)
+		s.blocks = writer.append(s.blocks, content)
 		for i := first; i < len(s.entries); i++ {
 			s.entries[i].block = span{uint32(start), uint32(len(s.blocks) - start)}
 		}
@@ -62,16 +67,24 @@ func buildStripe(items []packItem) stripe {
 }
 
 func buildPack(ctx context.Context, items []packItem, replaced []sum) ([]byte, error) {
+	d, err := sampleDictionary(items)
+	if err != nil {
+		return nil, err
+	}
 	runs := cut(items, stripeTarget, 0)
 	stripes := make([]stripe, len(runs))
-	err := inParallel(len(runs), runtime.GOMAXPROCS(0), func(i int) error {
-		stripes[i] = buildStripe(runs[i])
+	err = inParallel(len(runs), runtime.GOMAXPROCS(0), func(i int) error {
+		stripes[i] = buildStripe(runs[i], d)
 		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
-	header := packHeader{len(items), len(replaced)}
+	var shared []byte
+	if d != nil {
+		shared = d.content
+	}
+	header := packHeader{len(items), len(replaced), len(shared)}
 	size, index := header.blocksAt(), make([]indexEntry, 0, len(items))
 	for _, s := range stripes {
 		for _, e := range s.entries {
@@ -96,6 +109,7 @@ func buildPack(ctx context.Context, items []packItem, replaced []sum) ([]byte, e
 	for _, name := range replaced {
 		data = append(data, name[:]...)
 	}
+	data = append(data, shared...)
 	for _, s := range stripes {
 		data = append(data, s.blocks...)
 	}

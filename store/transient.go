@@ -104,7 +104,7 @@ func (s *Store) readTransient(ctx context.Context, key string, id sum) ([]byte, 
 			return nil, err
 		}
 	}
-	data, err := decodeBlock(block, nil)
+	data, err := decodeBlock(block)
 	if err == nil && s.algorithm.sum(data) != id {
 		return nil, corruptf("the bytes do not match the digest")
 	}
