@@ -1,0 +1,205 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/assaybench/assay/store"
+)
+
+const (
+	batchSize = 100_000
+	// quickORASSize keeps the slowest peer within the minute. Times are compared per object.
+	quickORASSize = 10_000
+	readCount     = 30_000
+)
+
+// samples gathers timings per object, by the name of what was timed.
+type samples map[string][]timing
+
+func (s samples) take(name string, objects int, work func() error) error {
+	t, err := timed(work)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	s[name] = append(s[name], t.per(objects))
+	return nil
+}
+
+type entrant struct {
+	name    string
+	open    func(ctx context.Context, dir string) (contender, error)
+	reports []report
+}
+
+// measureStore writes, reads and verifies the same reports with each contender
+// in turn, for several rounds, and compares the medians.
+func measureStore(ctx context.Context, r *run) error {
+	reports := newGenerator().reports(batchSize)
+	entrants := []entrant{{"assay", openAssay, reports}, {"bbolt", openBolt, reports}, {"sqlite", openSQLite, reports}, {"oras", openORAS, reports}}
+	rounds := 5
+	if r.quick {
+		rounds, entrants[3].reports = 1, reports[:quickORASSize]
+	}
+	taken := samples{}
+	for range rounds {
+		for _, e := range entrants {
+			if err := e.compete(ctx, r, taken); err != nil {
+				return err
+			}
+		}
+	}
+	if err := verifyPeers(ctx, r, reports, taken); err != nil {
+		return err
+	}
+	m := map[string]timing{}
+	for name, timings := range taken {
+		m[name] = median(timings)
+		r.figure(name+"_wall_us", m[name].wall.Seconds()*1e6)
+		r.figure(name+"_cpu_us", m[name].cpu.Seconds()*1e6)
+	}
+	r.ratio("write_vs_database", faster(m["write_bbolt"], m["write_sqlite"]), m["write_assay"])
+	r.ratio("write_vs_oras", m["write_oras"], m["write_assay"])
+	r.ratio("read_vs_best", faster(m["read_bbolt"], m["read_sqlite"], m["read_oras"]), m["read_assay"])
+	r.ratio("verify_vs_floor", m["verify_floor"], m["verify_assay"])
+	r.ratio("verify_vs_git", m["verify_git"], m["verify_assay"])
+	return nil
+}
+
+// repeats is how often a read or a verification is timed on one written store.
+const repeats = 3
+
+func (e entrant) compete(ctx context.Context, r *run, taken samples) error {
+	dir, err := os.MkdirTemp(r.dir, e.name)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	c, err := e.open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	syscall.Sync() // so that nobody pays for another's dirty pages
+	if err := taken.take("write_"+e.name, len(e.reports), func() error { return c.write(ctx, e.reports) }); err != nil {
+		return err
+	}
+	size, err := sizeOnDisk(dir)
+	if err != nil {
+		return err
+	}
+	r.figure("size_"+e.name+"_bytes", float64(size)/float64(len(e.reports)))
+	if err := spotCheck(ctx, c, e.reports); err != nil {
+		return fmt.Errorf("%s: %w", e.name, err)
+	}
+	for range repeats {
+		err := taken.take("read_"+e.name, readCount, func() error { return readAtRandom(ctx, c, len(e.reports)) })
+		if a, ok := c.(*assayStore); ok && err == nil {
+			err = taken.take("verify_assay", len(e.reports), func() error { return verifyWhole(ctx, a.Store, len(e.reports)) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// spotCheck makes sure that a contender really returns what it was given.
+func spotCheck(ctx context.Context, c contender, reports []report) error {
+	for i := 0; i < len(reports); i += len(reports) / 100 {
+		want, _ := canonical.Marshal(reports[i])
+		if got, err := c.read(ctx, i); err != nil || !bytes.HasSuffix(got, want) {
+			return errors.Join(fmt.Errorf("report %d did not read back", i), err)
+		}
+	}
+	return nil
+}
+
+func readAtRandom(ctx context.Context, c contender, stored int) error {
+	for range readCount {
+		if _, err := c.read(ctx, rand.IntN(stored)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func verifyWhole(ctx context.Context, s *store.Store, objects int) error {
+	verified, err := s.Verify(ctx, store.VerifyOptions{})
+	if err == nil && verified.Objects != objects {
+		err = fmt.Errorf("verified %d objects of %d", verified.Objects, objects)
+	}
+	return err
+}
+
+func sizeOnDisk(dir string) (size int64, err error) {
+	err = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			size += 512 * info.Sys().(*syscall.Stat_t).Blocks
+		}
+		return err
+	})
+	return size, err
+}
+
+func verifyPeers(ctx context.Context, r *run, reports []report, taken samples) error {
+	encodings := make([][]byte, len(reports))
+	var stream bytes.Buffer
+	total := 0
+	for i := range reports {
+		encodings[i], _ = canonical.Marshal(reports[i])
+		fmt.Fprintf(&stream, "blob\ndata %d\n%s\n", len(encodings[i]), encodings[i])
+		total += len(encodings[i])
+	}
+	r.figure("size_plain_bytes", float64(total)/float64(len(reports)))
+	git := func(input []byte, args ...string) error {
+		command := exec.CommandContext(ctx, "git", args...)
+		command.Dir, command.Stdin = r.dir, bytes.NewReader(input)
+		command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("git %s: %w: %s", args[0], err, output)
+		}
+		return nil
+	}
+	// One pack without deltas is the layout that git checks fastest.
+	if err := errors.Join(git(nil, "init", "--quiet", "--bare"), git(stream.Bytes(), "fast-import", "--quiet", "--depth=0")); err != nil {
+		return err
+	}
+	floor := newFloor(encodings)
+	for range repeats {
+		err := errors.Join(
+			taken.take("verify_floor", len(reports), floor.check),
+			taken.take("verify_git", len(reports), func() error { return git(nil, "fsck", "--no-dangling", "--no-progress") }))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inShares splits items among all cores.
+func inShares[T any](items []T, work func([]T) error) error {
+	shares := slices.Collect(slices.Chunk(items, len(items)/runtime.GOMAXPROCS(0)+1))
+	errs := make([]error, len(shares))
+	var group sync.WaitGroup
+	for i, share := range shares {
+		group.Go(func() { errs[i] = work(share) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
