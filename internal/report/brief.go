@@ -1,0 +1,204 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// String returns the summary that ends a run in a terminal.
+func (r Report) String() string {
+	var method facts
+	method.add("Cases", r.casesText())
+	method.add("Matching", r.matchingRule())
+	blocks := append(r.notices(), method)
+	for i := range r.summary.Arms {
+		blocks = append(blocks, heading(r.armHeadline(i)), r.briefRates(i))
+		blocks = append(blocks, r.briefTrouble(i)...)
+	}
+	blocks = append(blocks, r.earlierAttempts()...)
+	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
+		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), r.briefExclusions())
+	}
+	var digests facts
+	digests.digest("Result", r.summary.Result)
+	digests.digest("Population", r.summary.Population)
+	digests.digest("Registration", r.summary.Registration)
+	digests.digest("Freeze", r.summary.Freeze)
+	digests.digest("Release", r.summary.Standing.Release)
+	blocks = append(blocks, digests, heading("To check it, and to see every case:"), r.verifyCommand())
+
+	var out bytes.Buffer
+	w := textWriter{&out}
+	w.blocks(blocks)
+	w.block(command("assay report " + r.summary.Result.String()))
+	return out.String()
+}
+
+func (r Report) casesText() string {
+	f := r.summary.Funnel
+	return fmt.Sprintf("%s and %s from %s", plural(f.Positives, "fix"), plural(f.Ordinary, "ordinary push"), plural(f.Repositories, "repository"))
+}
+
+func (r Report) armHeadline(i int) string {
+	name, arm := r.armName(i), r.summary.Arms[i]
+	if i == 0 && len(r.summary.Arms) > 1 {
+		name += " (primary)"
+	}
+	if arm.Combines != noTerm {
+		return name + ": " + r.combination(arm)
+	}
+	headline := fmt.Sprintf("%s: %d completed, %d failed", name, arm.Work.Completed, total(arm.Work.Failed))
+	for _, extra := range []struct {
+		count int
+		what  string
+	}{
+		{arm.Work.Deferred, "deferred"}, {total(arm.Work.Retried), "retried"},
+		{arm.Coverage.Unparsed, "unparsed"}, {arm.Coverage.Duplicates, "duplicate findings"},
+	} {
+		if extra.count > 0 {
+			headline += fmt.Sprintf(", %d %s", extra.count, extra.what)
+		}
+	}
+	return headline
+}
+
+func (r Report) combination(arm Arm) string {
+	return arm.Combines.String() + " " + joinEach(arm.Of, ", ", r.armName)
+}
+
+func (r Report) briefRates(i int) block {
+	arm := r.summary.Arms[i]
+	if len(arm.Scores) == 0 {
+		return bullets{notMeasured + ": the arm has no scope among these cases"}
+	}
+	t := table{Columns: []column{{}, {Title: "rate", Holds: numbers}, {Title: "counts"}, {Title: "Wilson 95%"}, {}}}
+	for _, s := range arm.Scores {
+		title := r.scope(s.Scope).String()
+		if status := r.statusText(s); status != notGated {
+			title += ": " + status
+		}
+		if s.Status == termOf(manifest.Go) {
+			title += "; " + r.eligibility(s)
+		}
+		t.group(text(title))
+		if s.Status == termOf(manifest.Insufficient) {
+			for _, reason := range r.reasons(i, s) {
+				t.group(text(gutter + reason))
+			}
+		}
+		if !s.ran() {
+			t.group(text(gutter + notMeasured + ": the scope was not run"))
+			continue
+		}
+		for _, m := range scoring.Measures() {
+			rate := s.Rate(m)
+			t.add(text(strings.ToLower(measureTitles[m])), text(rateText(m, rate)), text(countsText(rate)), text(intervalText(rate)), text(r.briefRemark(s, m)))
+		}
+		for _, extra := range recallSplits(arm, s) {
+			t.add(text(extra.title), text(rateText(scoring.Recall, extra.rate)), text(countsText(extra.rate)), text(intervalText(extra.rate)), text(extra.remark))
+		}
+	}
+	return t
+}
+
+func (r Report) briefRemark(s Score, m scoring.Measure) string {
+	var remarks []string
+	if m == scoring.Precision && s.Precision.Measured() {
+		remarks = append(remarks, caseMix(s))
+	}
+	for _, gate := range r.gates(s.Scope, m) {
+		remarks = append(remarks, "gate: "+gateText(gate))
+	}
+	return strings.Join(remarks, "; ")
+}
+
+func (r Report) gates(scope int, m scoring.Measure) []Gate {
+	var gates []Gate
+	for _, gate := range r.summary.Scopes[scope].Gates {
+		if gate.Measure == termOf(m) {
+			gates = append(gates, gate)
+		}
+	}
+	return gates
+}
+
+type split struct {
+	title, remark string
+	rate          scoring.Rate
+}
+
+// recallSplits are the other readings of recall that apply to an arm.
+func recallSplits(arm Arm, s Score) []split {
+	var splits []split
+	if arm.Rolls > 1 {
+		splits = append(splits, split{"in one roll", "", s.OneRoll}, split{"in any roll", "audit figure", s.AnyRoll}, split{"in all rolls", "", s.AllRolls})
+	}
+	if arm.TrainingCutoff != 0 {
+		day := timeText("2006-01-02", arm.TrainingCutoff)
+		splits = append(splits, split{"up to cut-off", "fixed by " + day, s.BeforeCutoff}, split{"after cut-off", "fixed after " + day, s.AfterCutoff})
+	}
+	return splits
+}
+
+func (r Report) briefTrouble(i int) []block {
+	var out []block
+	for _, kind := range []struct {
+		title  string
+		groups []incident
+	}{{"Failures", r.failures(i)}, {"Retried attempts, which did not count,", r.retries(i)}} {
+		if len(kind.groups) > 0 {
+			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups))
+		}
+	}
+	return out
+}
+
+func (r Report) briefExclusions() bullets { return briefIncidents(r.exclusions()) }
+
+func briefIncidents(groups []incident) bullets {
+	const mostGroups, mostCases = 20, 4
+	var items bullets
+	for _, g := range groups[:min(len(groups), mostGroups)] {
+		item := fmt.Sprintf("%d %s: %s", g.count, g.kind, g.reason)
+		if len(g.cases) > 0 {
+			item += " (" + some(g.cases, mostCases) + ")"
+		}
+		items = append(items, item)
+	}
+	if more := len(groups) - mostGroups; more > 0 {
+		items = append(items, fmt.Sprintf("and %s; the report lists each", plural(more, "more reason")))
+	}
+	return items
+}
+
+func some(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+func (r Report) earlierAttempts() []block {
+	if len(r.summary.Earlier) == 0 {
+		return nil
+	}
+	var items bullets
+	for i, attempt := range r.summary.Earlier {
+		population, outcome := fmt.Sprintf("attempt %d", i+1), talliesText(attempt.Outcomes)
+		if r.private != nil {
+			earlier := r.private.Record.Earlier[i]
+			population = earlier.Population
+			outcome = joinEach(keys(earlier.Statuses), ", ", func(scope string) string { return scope + " " + string(earlier.Statuses[scope]) })
+		}
+		if attempt.Result.IsZero() {
+			items = append(items, fmt.Sprintf("%s: spent and never closed; registration %s", population, attempt.Registration))
+		} else {
+			items = append(items, fmt.Sprintf("%s: %s; result %s", population, outcome, attempt.Result))
+		}
+	}
+	return []block{heading("Earlier admission attempts of " + r.armName(0)), items}
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+func meaning[K ~string](meanings map[K]string, term Term) string { return meanings[K(term.String())] }
+
+var gradeMeanings = map[manifest.Grade]string{
+	manifest.Draft:       "The cases come straight from advisories and nobody has reviewed them. A draft gives no GO.",
+	manifest.Development: "The cases are reviewed and frozen, and may have been run before. Development gives no GO.",
+	manifest.Admission:   "The cases were reviewed, frozen, held out and spent once.",
+}
+
+var measureTitles = map[scoring.Measure]string{
+	scoring.Recall:          "Recall",
+	scoring.FalseAlarms:     "False alarms",
+	scoring.Precision:       "Precision",
+	scoring.PairCorrectness: "Pair correctness",
+}
+
+var attributionMeanings = map[scoring.Attribution]string{
+	scoring.InChangedFunction: "starts in a function the push changed",
+	scoring.OnChangedLine:     "covers a line the push added or altered",
+	scoring.NewSinceBase:      "is absent from the push's base revision",
+}
+
+var missMeanings = map[scoring.Miss]string{
+	scoring.NothingFlagged:       "nothing flagged",
+	scoring.AnotherFamilyHere:    "another family here",
+	scoring.RightFamilyElsewhere: "the right family elsewhere",
+	scoring.NotAttributed:        "flagged, but not attributed to the push",
+	scoring.Overturned:           "overturned by a judgment",
+	scoring.NotAllAgreed:         "not all contributors agreed",
+}
+
+var stateMeanings = map[manifest.State]string{
+	manifest.InstrumentFailure: "the arm crashed, gave unreadable output or left no proof that it read the change",
+	manifest.ModelFailure:      "the model refused or gave no usable answer",
+	manifest.TimedOut:          "the arm ran past its time limit",
+	manifest.Stalled:           "the arm stopped making progress",
+	manifest.ResourceExhausted: "the arm ran out of memory, disk or another resource",
+	manifest.BudgetExhausted:   "the run's budget was used up",
+	manifest.Abandoned:         "the attempt started and never finished",
+	manifest.Deferred:          "the roll was never tried",
+}
+
+var reasonMeanings = map[manifest.Reason]string{
+	manifest.AdvisoryWithdrawn:     "the advisory was withdrawn",
+	manifest.NoFixCommit:           "the advisory names no fix commit",
+	manifest.NoFamily:              "its weaknesses belong to no family",
+	manifest.UnsupportedEcosystem:  "the code is of another ecosystem",
+	manifest.RepositoryUnavailable: "the repository could not be read",
+	manifest.CommitNotFound:        "the repository lacks the commit",
+	manifest.NoSites:               "the fix changes no application source",
+	manifest.HistoryTooShort:       "too few ordinary pushes to draw from",
+	manifest.RepositoryCap:         "the repository already has its share of fixes",
+	manifest.NoScopeEvidence:       "the family or the ecosystem could not be settled",
+	manifest.AmbiguousCommit:       "the abbreviated commit matches more than one",
+	manifest.ShallowHistory:        "the clone is shallow",
+	manifest.ObjectsMissing:        "the clone lacks objects that the case needs",
+	manifest.RootCommit:            "the fix has no parent",
+	manifest.TooLarge:              "the change is past the size limit",
+	manifest.UnreadableSource:      "the changed source could not be parsed",
+	manifest.DuplicateFix:          "another candidate is the same fix",
+	manifest.PushHoldsDefect:       "the ordinary push holds a real defect",
+	manifest.NotReviewed:           "too few independent reviews",
+	manifest.ReviewRejected:        "a reviewer did not confirm it",
+	manifest.ReviewersDisagree:     "the reviewers disagree on its labels",
+	manifest.Reserved:              "the repository is in the reservation census",
+}
+
+// limitsOfMethod hold for every result.
+var limitsOfMethod = []string{
+	"A vulnerable case is a fix undone. That is not how defects arrive: a real one comes inside a larger change, so recall on real pushes may differ.",
+	"A match is by location only: the right family in the right function, perhaps for the wrong reason. Only a recorded judgment says more.",
+	"A site is a function that the fix changed. A correct finding elsewhere, such as at a sink the fix did not touch, is a miss.",
+	"An ordinary push is presumed clean. A finding of a real defect that nobody has reported counts as a false alarm.",
+	"Precision depends on the case mix, which has far more vulnerable pushes than real history does. Expect less in use.",
+	"The cases are published fixes, which a detector's authors or a model may have seen.",
+	"Wilson intervals treat cases as independent. The clustered interval allows for cases of one repository being alike.",
+	"Repositories and frameworks show what was covered. They are not demands on a detector.",
+	"This report says how Assay's own work ended, and nothing of the health of any system it ran on.",
+}

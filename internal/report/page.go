@@ -1,0 +1,162 @@
+package report
+
+import "strconv"
+
+// A page is a report before it takes a format. Its strings are plain text,
+// which each renderer escapes in its own way.
+type page struct {
+	Title, Subtitle string
+	Lead            []block
+	Sections        []section
+}
+
+type section struct {
+	ID, Title string
+	Blocks    []block
+}
+
+// A block is one of the types below. Kind tells them apart in the HTML template.
+type block interface{ Kind() string }
+
+type (
+	heading   string
+	paragraph string
+	command   string
+	bullets   []string
+	facts     []fact
+	fact      struct {
+		Name  string
+		Value cell
+	}
+	notice struct {
+		Label, Text string
+		Tone        tone
+	}
+	// A fold starts closed on a screen.
+	fold struct {
+		Title  string
+		Blocks []block
+	}
+	// A card holds all that is said of one scope.
+	card struct {
+		ID, Title string
+		Status    cell
+		Blocks    []block
+	}
+	table struct {
+		// Title names the table for those who cannot see it.
+		Title   string
+		Columns []column
+		Rows    []row
+	}
+	// legend explains the plots, so only HTML has it.
+	legend struct{}
+)
+
+func (heading) Kind() string   { return "heading" }
+func (paragraph) Kind() string { return "paragraph" }
+func (command) Kind() string   { return "command" }
+func (bullets) Kind() string   { return "bullets" }
+func (facts) Kind() string     { return "facts" }
+func (notice) Kind() string    { return "notice" }
+func (fold) Kind() string      { return "fold" }
+func (card) Kind() string      { return "card" }
+func (table) Kind() string     { return "table" }
+func (legend) Kind() string    { return "legend" }
+
+type column struct {
+	Title string
+	Holds content
+	Axis  *axis
+}
+
+type content string
+
+const (
+	prose   content = ""
+	numbers content = "number"
+	// graphics are left out of every format but HTML.
+	graphics content = "graphic"
+)
+
+// A row has a cell for each column, unless it opens a group: it then has one.
+type row struct {
+	Cells []cell
+	Group bool
+}
+
+type cell struct {
+	Text string
+	// Notes go under the text, a line each.
+	Notes []string
+	Style style
+	Tone  tone
+	// Link is the ID of a card.
+	Link string
+	Plot *plot
+	Axis *axis
+	Bar  *bar
+}
+
+type (
+	style string
+	tone  string
+)
+
+const (
+	code    style = "code"
+	badge   style = "badge"
+	quiet   style = "quiet"
+	listing style = "listing"
+	figure  style = "figure"
+
+	neutral tone = ""
+	good    tone = "good"
+	caution tone = "caution"
+	bad     tone = "bad"
+)
+
+func text(s string, notes ...string) cell { return cell{Text: s, Notes: notes} }
+func number(n int) cell                   { return cell{Text: strconv.Itoa(n)} }
+
+func (t *table) add(cells ...cell) { t.Rows = append(t.Rows, row{Cells: cells}) }
+func (t *table) group(title cell)  { t.Rows = append(t.Rows, row{Cells: []cell{title}, Group: true}) }
+
+// Groups splits the rows before each one that opens a group.
+func (t table) Groups() [][]row {
+	var groups [][]row
+	for i, r := range t.Rows {
+		if i == 0 || r.Group {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], r)
+	}
+	return groups
+}
+
+func (t table) withoutGraphics() table {
+	out := table{Title: t.Title}
+	for _, c := range t.Columns {
+		if c.Holds != graphics {
+			out.Columns = append(out.Columns, c)
+		}
+	}
+	for _, r := range t.Rows {
+		kept := row{Group: r.Group}
+		for i, c := range r.Cells {
+			if r.Group || t.Columns[i].Holds != graphics {
+				kept.Cells = append(kept.Cells, c)
+			}
+		}
+		out.Rows = append(out.Rows, kept)
+	}
+	return out
+}
+
+func (f *facts) add(name, value string) { *f = append(*f, fact{name, text(value)}) }
+
+func (f *facts) digest(name string, d Digest) {
+	if !d.IsZero() {
+		*f = append(*f, fact{name, cell{Text: d.String(), Style: code}})
+	}
+}

@@ -1,0 +1,87 @@
+// Package report draws a result for people and for other programs.
+//
+// Every figure comes from a [Summary], a type with no field that can hold text.
+// A shareable report is drawn from that and from the [Names] its publisher
+// chose to show. A full report also has the [Input], for the cases and reasons.
+//
+// Text, Markdown and HTML are three renderings of one page, so they say the same.
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+)
+
+// An Input is a result with the records behind it.
+type Input struct {
+	Digest       digest.Digest
+	Record       manifest.Result
+	Registration manifest.Registration
+	Population   manifest.Population
+	Receipt      manifest.Receipt
+	Standing     manifest.Standing
+	// Identities is keyed by the name of the arm. It may be empty.
+	Identities map[string]manifest.Arm
+	// Sourcing is nil when it was not loaded.
+	Sourcing *manifest.Sourcing
+}
+
+// A Report is a result ready to be written in any format.
+type Report struct {
+	summary Summary
+	names   Names
+	private *Input // nil in a shareable report
+}
+
+// Full returns the report that names every case, finding and reason.
+func Full(in Input) Report {
+	return Report{summary: Summarize(in), names: in.names(func(string) bool { return true }), private: &in}
+}
+
+// Shareable returns the report that can be published.
+func Shareable(summary Summary, published Names) Report {
+	return Report{summary: summary, names: published}
+}
+
+var formats = []struct {
+	name  string
+	write func(Report, *bytes.Buffer) error
+}{
+	{"text", func(r Report, w *bytes.Buffer) error { writeText(w, r.page()); return nil }},
+	{"json", Report.writeJSON},
+	{"markdown", func(r Report, w *bytes.Buffer) error { writeMarkdown(w, r.page()); return nil }},
+	{"csv", Report.writeCSV},
+	{"junit", Report.writeJUnit},
+	{"html", func(r Report, w *bytes.Buffer) error { return writeHTML(w, r.page()) }},
+}
+
+// Formats lists the formats that [Report.Write] knows.
+func Formats() []string {
+	var names []string
+	for _, format := range formats {
+		names = append(names, format.name)
+	}
+	return names
+}
+
+// Write writes the report whole, or not at all.
+func (r Report) Write(w io.Writer, format string) error {
+	for _, f := range formats {
+		if f.name != format {
+			continue
+		}
+		var out bytes.Buffer
+		if err := f.write(r, &out); err != nil {
+			return err
+		}
+		_, err := out.WriteTo(w)
+		return err
+	}
+	return fmt.Errorf("unknown report format %q: use one of %s", format, strings.Join(Formats(), ", "))
+}

@@ -1,0 +1,232 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// An entry is one arm's score in a scope.
+type entry struct {
+	arm int
+	Score
+}
+
+func (r Report) entries(scope int) []entry {
+	var out []entry
+	for i, arm := range r.summary.Arms {
+		if at := slices.IndexFunc(arm.Scores, func(s Score) bool { return s.Scope == scope }); at >= 0 {
+			out = append(out, entry{i, arm.Scores[at]})
+		}
+	}
+	return out
+}
+
+func scopeID(i int) string { return fmt.Sprintf("scope-%d", i+1) }
+
+func (r Report) verdict() []block {
+	if len(r.summary.Scopes) == 0 {
+		return append([]block{paragraph(notMeasured + ": no arm has a scope among these cases.")}, r.earlierAttempts()...)
+	}
+	t := table{Title: "Each scope at a glance", Columns: []column{{Title: "Scope"}, {Title: "Status"}}}
+	for _, m := range scoring.Measures() {
+		t.Columns = append(t.Columns, column{Title: measureTitles[m], Axis: &axis{r.scale(m)}})
+	}
+	for i, arm := range r.summary.Arms {
+		if len(r.summary.Arms) > 1 {
+			title := r.armName(i)
+			if i == 0 {
+				title += " (primary)"
+			}
+			t.group(text(title))
+		}
+		for _, s := range arm.Scores {
+			cells := []cell{{Text: r.scope(s.Scope).String(), Link: scopeID(s.Scope)}, r.statusCell(s)}
+			for _, m := range scoring.Measures() {
+				cells = append(cells, r.glance(entry{i, s}, m))
+			}
+			t.add(cells...)
+		}
+	}
+	blocks := []block{t, legend{}, paragraph("Each rate has its counts and Wilson 95% interval; precision holds only at the case mix beneath it. " +
+		"GO is given only to the primary arm of a real admission, one scope at a time. gates-met is the most that other evidence can show, and qualifies nothing.")}
+	if r.summary.Grade == termOf(manifest.Admission) {
+		var eligible facts
+		for _, s := range r.summary.Arms[0].Scores {
+			eligible.add(r.scope(s.Scope).String(), r.eligibility(s))
+		}
+		blocks = append(blocks, heading("Eligibility of "+r.armName(0)), eligible)
+	}
+	return append(blocks, r.earlierAttempts()...)
+}
+
+func (r Report) glance(e entry, m scoring.Measure) cell {
+	rate := e.Rate(m)
+	c := rateCell(m, rate)
+	if rate.Of > 0 {
+		c.Notes = []string{countsText(rate)}
+	}
+	if hasRate(rate) {
+		c.Notes[0] += " " + intervalText(rate)
+		c.Plot = r.plot(e, m)
+	}
+	if m == scoring.Precision && rate.Measured() {
+		c.Notes = append(c.Notes, caseMix(e.Score))
+	}
+	return c
+}
+
+func rateCell(m scoring.Measure, rate scoring.Rate) cell {
+	if !hasRate(rate) {
+		return cell{Text: rateText(m, rate), Style: quiet}
+	}
+	return cell{Text: rateText(m, rate), Style: figure}
+}
+
+func (r Report) measures() []block {
+	blocks := []block{legend{}, paragraph("With unknown rolls a rate is a range, from all of them wrong to all right, and a gate takes the worse end. " +
+		"Under three cases there are counts and no rate. The clustered interval allows for cases of one repository being alike; it needs two repositories, and feeds no gate.")}
+	for i := range r.summary.Scopes {
+		blocks = append(blocks, r.scopeCard(i))
+	}
+	if aggregates := r.aggregates(); len(aggregates) > 0 {
+		blocks = append(blocks, fold{"Aggregates over scopes, which authorize nothing", []block{aggregates}})
+	}
+	return append(blocks, fold{"Measures for tools that verify their own candidates", []block{selfVerification()}})
+}
+
+func (r Report) scopeCard(scope int) card {
+	entries := r.entries(scope)
+	c := card{ID: scopeID(scope), Title: r.scope(scope).String(), Status: cell{Text: "not claimed by the primary arm", Style: badge}}
+	if entries[0].arm == 0 {
+		c.Status = r.statusCell(entries[0].Score)
+	}
+	var reasons bullets
+	for _, e := range entries {
+		for _, reason := range r.reasons(e.arm, e.Score) {
+			reasons = append(reasons, r.armName(e.arm)+": "+reason)
+		}
+	}
+	if len(reasons) > 0 {
+		c.Blocks = append(c.Blocks, reasons)
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return !e.ran() })
+	if len(entries) == 0 {
+		c.Blocks = append(c.Blocks, paragraph(notMeasured+": the scope was not run."))
+		return c
+	}
+	t := table{Title: "Rates in " + c.Title, Columns: []column{
+		{Title: "Arm"}, {Title: "Plot", Holds: graphics}, {Title: "Rate", Holds: numbers}, {Title: "Counts", Holds: numbers}, {Title: "Wilson 95%", Holds: numbers}, {Title: "Clustered 95%", Holds: numbers},
+	}}
+	for _, m := range scoring.Measures() {
+		t.group(r.measureHeader(entries[0].Score, m))
+		for _, e := range entries {
+			r.addRates(&t, e, m)
+		}
+	}
+	var breakdown facts
+	for _, e := range entries {
+		breakdown = append(breakdown, fact{r.armName(e.arm), r.breakdown(e)})
+	}
+	c.Blocks = append(c.Blocks, t, breakdown)
+	return c
+}
+
+func (r Report) measureHeader(s Score, m scoring.Measure) cell {
+	var notes []string
+	for _, gate := range r.gates(s.Scope, m) {
+		notes = append(notes, "gate: "+gateText(gate))
+	}
+	if m == scoring.Precision {
+		notes = append(notes, caseMix(s))
+	}
+	notes = append(notes, "flag everything: "+shortRate(m, s.FlagEverything.Rate(m)), "flag nothing: "+shortRate(m, s.FlagNothing.Rate(m)))
+	return cell{Text: measureTitles[m], Notes: notes, Axis: &axis{r.scale(m)}}
+}
+
+func (r Report) addRates(t *table, e entry, m scoring.Measure) {
+	rate, clustered := e.Rate(m), absent
+	if interval, ok := e.clustered(m); ok {
+		clustered = interval.String()
+	}
+	name := text(r.armName(e.arm))
+	if slices.Contains(e.FailedGates, termOf(m)) {
+		name.Notes = []string{"gate failed"}
+	}
+	t.add(name, cell{Plot: r.plot(e, m)}, rateCell(m, rate), text(countsText(rate)), text(intervalText(rate)), text(clustered))
+	if m != scoring.Recall {
+		return
+	}
+	for _, extra := range recallSplits(r.summary.Arms[e.arm], e.Score) {
+		name := cell{Text: gutter + extra.title, Style: quiet}
+		if extra.remark != "" {
+			name.Notes = []string{gutter + extra.remark}
+		}
+		t.add(name, cell{Plot: newPlot(m, extra.rate, 1)}, cell{Text: rateText(m, extra.rate), Style: quiet},
+			text(countsText(extra.rate)), text(intervalText(extra.rate)), text(absent))
+	}
+}
+
+// breakdown says what the hits rest on, and what kinds the misses are.
+func (r Report) breakdown(e entry) cell {
+	if !e.Recall.Measured() {
+		return text("Hits and misses: " + notMeasured)
+	}
+	sentences := []string{"No hit."}
+	if hits := e.LocationOnly + e.Judged; hits > 0 {
+		sentences[0] = fmt.Sprintf("%s: %d by location only, %d judged; %d demonstrated, %d not demonstrated.",
+			plural(hits, "hit"), e.LocationOnly, e.Judged, e.Demonstrated, e.NotDemonstrated)
+	}
+	if n := total(e.Misses); n > 0 {
+		kinds := joinEach(e.Misses, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
+		sentences = append(sentences, plural(n, "miss")+": "+kinds+".")
+	}
+	if rolls := len(e.FoundIn) - 1; rolls > 1 {
+		var found []string
+		for n := rolls; n >= 0; n-- {
+			if e.FoundIn[n] > 0 {
+				found = append(found, fmt.Sprintf("%d in %d of %d rolls", e.FoundIn[n], n, rolls))
+			}
+		}
+		sentences = append(sentences, "Pairs found: "+strings.Join(found, ", ")+".")
+	}
+	if e.RaisedAgain+e.OnFixed > 0 {
+		sentences = append(sentences, fmt.Sprintf("Once fixed: %s raised again, %s not charged.", plural(e.RaisedAgain, "defect"), plural(e.OnFixed, "other finding")))
+	}
+	return text(strings.Join(sentences, " "))
+}
+
+func (r Report) aggregates() bullets {
+	var items bullets
+	for i, arm := range r.summary.Arms {
+		var card scoring.Scorecard
+		for _, s := range arm.Scores {
+			card.Scopes = append(card.Scopes, scoring.ScopeScore{Scope: r.scope(s.Scope), Recall: s.Recall, FalseAlarms: s.FalseAlarms})
+		}
+		for _, m := range []scoring.Measure{scoring.Recall, scoring.FalseAlarms} {
+			if aggregate := card.Aggregate(m); len(aggregate.Parts) > 1 {
+				items = append(items, r.armName(i)+": "+aggregate.String())
+			}
+		}
+	}
+	return items
+}
+
+// selfVerification is the part of the template that a replay has no evidence for (REC-2, REC-3).
+func selfVerification() table {
+	t := table{Title: "Measures of self-verification", Columns: []column{{Title: "Measure"}, {Title: "Rate"}, {Title: "Why"}}}
+	t.add(text("Detection recall"), text("see each scope"), text("it is the recall above"))
+	for _, measure := range [][2]string{
+		{"Verified precision", "a tool's own verification is not taken as proof"},
+		{"False-positive rejection", "a replay plants no false candidates"},
+		{"Applicability accuracy", "a replay records no applicability calls"},
+		{"Regression-proof rate", "a replay fixes and retests nothing"},
+		{"Release-gate accuracy", "a replay records no release decisions"},
+	} {
+		t.add(text(measure[0]), cell{Text: notMeasured, Style: quiet}, text(measure[1]))
+	}
+	return t
+}
