@@ -43,14 +43,20 @@ type ReplayPolicy struct {
 	// Attempts caps the starts of one roll of one case.
 	Attempts       int `json:"attempts"`
 	TimeoutSeconds int `json:"timeout_seconds"`
+	// StallSeconds ends a program that neither works nor writes for that long. Zero sets no limit.
+	StallSeconds int `json:"stall_seconds,omitempty"`
+	// MemoryMiB bounds a program and its descendants together. Zero sets no limit.
+	MemoryMiB int `json:"memory_mib,omitempty"`
+	// OutputMiB bounds a program's report. Zero means 64.
+	OutputMiB int `json:"output_mib,omitempty"`
 	// RequireIsolation refuses to run the arm outside a sandbox.
 	RequireIsolation bool `json:"require_isolation,omitempty"`
-	// CanaryEvery is the number of cases between canaries. Zero runs none.
+	// CanaryEvery is the number of cases between canaries, for an arm that declares one. Zero runs none.
 	CanaryEvery int `json:"canary_every,omitempty"`
 	// BudgetSeconds and BudgetCost end a run early. Zero sets no limit.
 	BudgetSeconds int  `json:"budget_seconds,omitempty"`
 	BudgetCost    Cost `json:"budget_cost,omitempty"`
-	// RetentionDays is how long raw output and logs are kept.
+	// RetentionDays is how long raw output and logs are kept. Zero keeps none.
 	RetentionDays int `json:"retention_days"`
 }
 

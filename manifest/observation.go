@@ -42,6 +42,9 @@ const (
 	NetworkedSandbox Isolation = "bubblewrap-with-network"
 )
 
+// FirstRoll is the number of a case's first roll.
+const FirstRoll = 1
+
 // An Observation is what an arm said in one roll of one case. It holds no time
 // and no attempt number, so an interrupted run gives the same digests.
 type Observation struct {
@@ -52,12 +55,14 @@ type Observation struct {
 	// Reason explains any state but Completed. It may quote the tool, so it is private.
 	Reason string `json:"reason,omitempty"`
 	// Findings are those in the files the push changed. No rate reads any other.
-	Findings     []scoring.Finding `json:"findings,omitempty"`
+	Findings []scoring.Finding `json:"findings,omitempty"`
+	// BaseFindings are those in the same files of the base tree, if the run asked for them.
 	BaseFindings []scoring.Finding `json:"base_findings,omitempty"`
-	Unparsed     int               `json:"unparsed,omitempty"`
-	Reads        ReadEvidence      `json:"reads,omitempty"`
-	Isolation    Isolation         `json:"isolation,omitempty"`
-	Cost         Cost              `json:"cost,omitempty"`
+	// Unparsed counts the pieces of output that could not be read as findings.
+	Unparsed  int          `json:"unparsed,omitempty"`
+	Reads     ReadEvidence `json:"reads,omitempty"`
+	Isolation Isolation    `json:"isolation,omitempty"`
+	Cost      Cost         `json:"cost,omitempty"`
 }
 
 // Kind implements [store.Object].

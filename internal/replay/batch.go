@@ -1,0 +1,176 @@
+package replay
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/scoring"
+)
+
+// The most that one run of a file-by-file arm is given.
+const (
+	batchFiles = 200
+	batchBytes = 4 << 20
+)
+
+// A fileCache holds what a file-by-file arm said about each distinct file, in one roll.
+type fileCache struct {
+	mu    sync.Mutex
+	files map[string]*analysis
+}
+
+func newFileCache() *fileCache { return &fileCache{files: map[string]*analysis{}} }
+
+// An analysis is of one content under one extension. Its name says nothing else.
+type analysis struct {
+	name      string
+	content   []byte
+	ecosystem scoring.Ecosystem
+	// done is closed once sighting is set, by the worker that entered the file in the cache.
+	done chan struct{}
+	sighting
+}
+
+// enter returns a file's analysis, and whether it falls to the caller to do it.
+func (c *fileCache) enter(name string, content []byte, ecosystem scoring.Ecosystem) (*analysis, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known, ok := c.files[name]; ok {
+		return known, false
+	}
+	c.files[name] = &analysis{name: name, content: content, ecosystem: ecosystem, done: make(chan struct{})}
+	return c.files[name], true
+}
+
+func neutralName(id, name string, ecosystem scoring.Ecosystem) string {
+	extension := strings.ToLower(path.Ext(name))
+	switch {
+	case strings.HasSuffix(name, ".d.ts"):
+		extension = ".d.ts"
+	case workspace.IsSource(name):
+	case ecosystem == scoring.Python:
+		extension = ".py"
+	default:
+		extension = ".js"
+	}
+	return "f" + id + extension
+}
+
+// examineFiles is examine for an arm that works file by file, over scenes of one ecosystem.
+func (w *worker) examineFiles(ctx context.Context, cache *fileCache, scenes []scene) ([]sighting, error) {
+	seen := make([]sighting, len(scenes))
+	needs := make([]map[string]*analysis, len(scenes))
+	var mine []*analysis
+	for i, s := range scenes {
+		needs[i] = map[string]*analysis{}
+		for _, name := range s.changed {
+			content, problem, err := source(ctx, s.head, name)
+			if err != nil {
+				return nil, err
+			}
+			if problem.failed() {
+				seen[i].failure = problem
+				break
+			}
+			if len(content) == 0 {
+				continue
+			}
+			id, _ := s.head.ID(name)
+			file, isMine := cache.enter(neutralName(id, name, s.ecosystem), content, s.ecosystem)
+			if needs[i][name] = file; isMine {
+				mine = append(mine, file)
+			}
+		}
+	}
+	for len(mine) > 0 {
+		count := batchSize(mine)
+		if err := w.analyse(ctx, mine[:count]); err != nil {
+			return nil, err
+		}
+		mine = mine[count:]
+	}
+	for i, s := range scenes {
+		if err := gather(ctx, &seen[i], s.changed, needs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return seen, nil
+}
+
+func batchSize(files []*analysis) int {
+	size := 0
+	for i, file := range files {
+		if size += len(file.content); i > 0 && (i == batchFiles || size > batchBytes || file.ecosystem != files[0].ecosystem) {
+			return i
+		}
+	}
+	return len(files)
+}
+
+// gather waits for the analyses of a scene's files, and gives the files their real names back.
+func gather(ctx context.Context, seen *sighting, changed []string, files map[string]*analysis) error {
+	for _, name := range changed {
+		file := files[name]
+		if file == nil || seen.failed() {
+			continue
+		}
+		select {
+		case <-file.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if file.failed() {
+			*seen = sighting{failure: failure{file.state, strings.ReplaceAll(file.reason, file.name, name)}}
+			continue
+		}
+		for _, finding := range file.findings {
+			finding.Path, finding.Message = name, strings.ReplaceAll(finding.Message, file.name, name)
+			seen.findings = append(seen.findings, finding)
+		}
+		seen.unparsed += file.unparsed
+		seen.reads = weaker(seen.reads, file.reads)
+	}
+	return nil
+}
+
+// analyse runs the arm on files. When the run as a whole fails, it halves the
+// batch until the files at fault stand alone, so that they fail only their own cases.
+func (w *worker) analyse(ctx context.Context, files []*analysis) error {
+	contents := map[string][]byte{}
+	for _, file := range files {
+		contents[file.name] = file.content
+	}
+	// A preset has no credential that could die in mid-run, so its canary rides in each batch for free.
+	var canaryName string
+	if w.preset != nil && w.spec.Canary == nil {
+		canaryName = "sample" + w.preset.CanaryExtension
+		contents[canaryName] = []byte(w.preset.Canary)
+	}
+	result, err := w.look(ctx, added(contents, files[0].ecosystem))
+	if err != nil {
+		return err
+	}
+	if len(files) > 1 && (result.failed() || result.Unparsed > 0) {
+		if err := w.analyse(ctx, files[:len(files)/2]); err != nil {
+			return err
+		}
+		return w.analyse(ctx, files[len(files)/2:])
+	}
+	byPath := groupByPath(result.Findings)
+	if canaryName != "" && !result.failed() && !slices.ContainsFunc(byPath[canaryName], w.canary.matches) {
+		result.failure = broken("it did not report %s in its canary; an arm without that rule needs a [canary] of its own", w.canary.Rule)
+	}
+	for _, file := range files {
+		if file.failure = result.failure; !file.failed() {
+			file.failure = w.check(result, file.name, file.name)
+		}
+		file.findings, file.unparsed, file.reads = w.finish(byPath[file.name], file.content), result.Unparsed, result.reads
+		file.content = nil
+		close(file.done)
+	}
+	return nil
+}

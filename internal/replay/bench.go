@@ -1,0 +1,158 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A scene is all that an arm is shown in one run.
+type scene struct {
+	head, base workspace.Tree
+	changed    []string
+	ecosystem  scoring.Ecosystem
+}
+
+// added returns the scene of a push that adds files to an empty tree.
+func added(files map[string][]byte, ecosystem scoring.Ecosystem) scene {
+	s := scene{head: workspace.Literal(files), base: workspace.Literal(nil), ecosystem: ecosystem}
+	for path := range files {
+		s.changed = append(s.changed, path)
+	}
+	slices.Sort(s.changed)
+	return s
+}
+
+// A failure is why work did not complete. The zero value is no failure.
+type failure struct {
+	state  manifest.State
+	reason string
+}
+
+func (f failure) failed() bool { return f.state != "" }
+
+func broken(format string, args ...any) failure {
+	return failure{manifest.InstrumentFailure, fmt.Sprintf(format, args...)}
+}
+
+// A scan is one run of an arm over a scene.
+type scan struct {
+	Report
+	// failure is set if the run as a whole cannot be used.
+	failure
+	read           map[string]bool
+	reads          manifest.ReadEvidence
+	stdout, stderr []byte
+}
+
+// trustReport falls back on the arm's own word for what it read.
+func (s *scan) trustReport() {
+	s.reads = manifest.ReadsReported
+	for _, path := range s.Read {
+		s.read[path] = true
+	}
+	for _, finding := range s.Findings {
+		s.read[finding.Path] = true
+	}
+}
+
+// A bench is the place where one worker runs the arm.
+type bench struct {
+	*rig
+	dir        string
+	head, base *workspace.Dir
+	watcher    workspace.Watcher
+}
+
+func (r *rig) newBench() *bench {
+	b := &bench{rig: r}
+	b.relocate()
+	return b
+}
+
+// relocate moves to a new directory, for when something may still be writing in the old one.
+func (b *bench) relocate() {
+	b.dir = filepath.Join(b.scratch.Path, fmt.Sprintf("w%04d", b.benches.Add(1)))
+	b.head, b.base = workspace.NewDir(b.path("head")), workspace.NewDir(b.path("base"))
+}
+
+func (b *bench) close() {
+	b.watcher.Close()
+	_ = workspace.RemoveAll(b.dir) // Closing the scratch directory reports what stays.
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
+
+// lay puts a scene's trees on disk, and removes all else that earlier runs left.
+func (b *bench) lay(ctx context.Context, s scene, withBase bool) error {
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.Chmod(b.dir, 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(b.dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name != "head" && (name != "base" || !withBase) {
+			if err := workspace.RemoveAll(b.path(name)); err != nil {
+				return err
+			}
+		}
+	}
+	if withBase {
+		if err := b.base.MoveTo(ctx, s.base); err != nil {
+			return err
+		}
+	}
+	return b.head.MoveTo(ctx, s.head)
+}
+
+func (b *bench) watch(s scene, more ...string) bool {
+	for _, path := range s.changed {
+		more = append(more, filepath.Join(b.head.Path(), path))
+	}
+	return !b.blind && b.watcher.Watch(more)
+}
+
+// reads ends the watch. An arm that read the diff has read the change.
+func (b *bench) reads(s scene) map[string]bool {
+	seen, read := b.watcher.Reads(), map[string]bool{}
+	for _, path := range s.changed {
+		read[path] = seen[filepath.Join(b.head.Path(), path)] || seen[b.path(diffFile)]
+	}
+	return read
+}
+
+// scan runs the arm once. An error is the fault of this machine, not of the arm or the repository.
+func (b *bench) scan(ctx context.Context, s scene) (scan, error) {
+	run := b.runCommand
+	if b.fn != nil {
+		run = b.runFunc
+	}
+	result, err := run(ctx, s)
+	if errors.Is(err, workspace.ErrUnusable) {
+		return scan{failure: broken("%v", err)}, nil
+	}
+	if err != nil {
+		return scan{}, err
+	}
+	result.Cost, result.Unparsed = max(result.Cost, 0), max(result.Unparsed, 0)
+	b.spent.Add(int64(result.Cost))
+	for _, stage := range b.identity.Stages {
+		if !result.failed() && !slices.Contains(result.Stages, stage) {
+			result.failure = broken("the required stage %q did not run", stage)
+		}
+	}
+	result.reason = b.tidy(result.reason)
+	return result, b.stillSame()
+}

@@ -1,0 +1,159 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/scoring"
+)
+
+// maxCanaryBytes bounds a fixture, which is run over and over.
+const maxCanaryBytes = 1 << 20
+
+// A Canary is source in which an arm must report a finding. Rule, Path and Line, if set, say which.
+type Canary struct {
+	Files map[string][]byte `json:"files"`
+	Rule  string            `json:"rule,omitempty"`
+	Path  string            `json:"path,omitempty"`
+	Line  int               `json:"line,omitempty"`
+}
+
+func (c *Canary) matches(f scoring.Finding) bool {
+	return cmp.Or(c.Rule, f.Rule) == f.Rule && cmp.Or(c.Path, f.Path) == f.Path &&
+		(c.Line == 0 || f.Line <= c.Line && c.Line <= max(f.Line, f.EndLine))
+}
+
+// scene shows the fixture as a push that adds its source files.
+func (c *Canary) scene() scene {
+	s := added(c.Files, scoring.JavaScript)
+	s.changed = slices.DeleteFunc(s.changed, func(name string) bool { return !workspace.IsSource(name) })
+	if slices.ContainsFunc(s.changed, func(name string) bool { return path.Ext(name) == ".py" }) {
+		s.ecosystem = scoring.Python
+	}
+	return s
+}
+
+// NewCanary returns the canary whose fixture is all of fsys. Want gives its Rule, Path and Line.
+func NewCanary(fsys fs.FS, want scoring.Finding) (*Canary, error) {
+	return loadCanary(fsys, ".", &Canary{Rule: want.Rule, Path: want.Path, Line: want.Line})
+}
+
+func readCanary(spec CanarySpec, fixture string) (*Canary, error) {
+	if spec.Fixture == "" {
+		return nil, errors.New("fixture must name a file or directory in which the arm reports a finding")
+	}
+	info, err := os.Stat(fixture)
+	if err != nil {
+		return nil, err
+	}
+	canary := &Canary{Rule: spec.Rule, Path: spec.Path, Line: spec.Line}
+	if info.IsDir() {
+		return loadCanary(os.DirFS(fixture), ".", canary)
+	}
+	return loadCanary(os.DirFS(filepath.Dir(fixture)), filepath.Base(fixture), canary)
+}
+
+func loadCanary(fsys fs.FS, root string, canary *Canary) (*Canary, error) {
+	canary.Files = map[string][]byte{}
+	var size int64
+	err := fs.WalkDir(fsys, root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if size += info.Size(); size > maxCanaryBytes {
+			return fmt.Errorf("the fixture is larger than %d MiB", maxCanaryBytes>>20)
+		}
+		canary.Files[name], err = fs.ReadFile(fsys, name)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	changed := canary.scene().changed
+	if len(changed) == 0 {
+		return nil, errors.New("the fixture has no Python, JavaScript or TypeScript file")
+	}
+	if canary.Path != "" && !slices.Contains(changed, canary.Path) {
+		return nil, fmt.Errorf("the fixture has no source file %q", canary.Path)
+	}
+	return canary, nil
+}
+
+// builtIn is what an arm with no canary is probed with. It need only read it.
+var builtIn = map[scoring.Ecosystem]map[string][]byte{
+	scoring.Python:     {"main.py": []byte("def add(a, b):\n    return a + b\n")},
+	scoring.JavaScript: {"main.js": []byte("function add(a, b) {\n  return a + b;\n}\n")},
+}
+
+// Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument].
+// It uses only the job's Arm, Policy and Hide, and its Store and Identity if that is set.
+func Probe(ctx context.Context, job Job) (err error) {
+	r, err := newRig(ctx, job)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.scratch.Close()) }()
+	w := &worker{bench: r.newBench()}
+	defer w.close()
+	problem, err := w.probe(ctx)
+	if err != nil || !problem.failed() {
+		return err
+	}
+	return fmt.Errorf("%w: %s failed its probe (%s): %s%s%s", ErrInstrument, r.spec.Name, problem.state,
+		plain.Text(problem.reason), r.scrub.excerpt(w.lastStderr), r.sandboxHint(r.sandbox))
+}
+
+func (w *worker) probe(ctx context.Context) (failure, error) {
+	if w.canary != nil {
+		return w.sing(ctx)
+	}
+	if len(w.identity.Ecosystems) == 0 {
+		// The arm does not say what it reads, so either file will do.
+		files := maps.Clone(builtIn[scoring.Python])
+		maps.Copy(files, builtIn[scoring.JavaScript])
+		both := added(files, scoring.Python)
+		result, err := w.look(ctx, both)
+		if err != nil || result.failed() || slices.ContainsFunc(both.changed, func(name string) bool { return !w.check(result, name, name).failed() }) {
+			return result.failure, err
+		}
+		return broken("it analysed neither main.py nor main.js, which were in its working directory"), nil
+	}
+	for _, ecosystem := range w.identity.Ecosystems {
+		if seen, err := w.examine(ctx, added(builtIn[ecosystem], ecosystem)); err != nil || seen.failed() {
+			return seen.failure, err
+		}
+	}
+	return failure{}, nil
+}
+
+// sing runs the canary, the way that a case is run.
+func (w *worker) sing(ctx context.Context) (failure, error) {
+	var seen sighting
+	var err error
+	if w.spec.FileByFile {
+		var all []sighting
+		if all, err = w.examineFiles(ctx, newFileCache(), []scene{w.canary.scene()}); err == nil {
+			seen = all[0]
+		}
+	} else {
+		seen, err = w.examine(ctx, w.canary.scene())
+	}
+	if err != nil || seen.failed() || slices.ContainsFunc(seen.findings, w.canary.matches) {
+		return seen.failure, err
+	}
+	return broken("it did not report the finding that its canary holds"), nil
+}

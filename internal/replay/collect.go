@@ -1,0 +1,102 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Collected is all that the store holds of a job.
+type Collected struct {
+	// Observations holds the one that counts for each roll of each case that has
+	// one, sorted by the case's digest and then by roll.
+	Observations []store.Ref[manifest.Observation]
+	// Retried lists the other attempts, in the same order.
+	Retried []manifest.Attempt
+	// Deferred counts the rolls that have no observation yet.
+	Deferred int
+	// Closed reports that none is deferred. A closed one-shot job never changes.
+	Closed bool
+	// Runtime and Cost are summed over every call of Run, canaries and failed attempts included.
+	Runtime time.Duration
+	Cost    manifest.Cost
+}
+
+// Collect reads what has been observed in all shards of a job. It needs no Arm, and writes nothing.
+func Collect(ctx context.Context, job Job) (Collected, error) {
+	if err := CheckPolicy(job.Policy); err != nil {
+		return Collected{}, err
+	}
+	job.Shard = Shard{}
+	tasks, err := job.tasks(ctx)
+	if err != nil {
+		return Collected{}, err
+	}
+	slices.SortFunc(tasks, func(a, b task) int {
+		return cmp.Or(cmp.Compare(a.ref.Digest, b.ref.Digest), cmp.Compare(a.roll, b.roll))
+	})
+	names, err := readLedger(ctx, job)
+	if err != nil {
+		return Collected{}, err
+	}
+	var all Collected
+	for _, t := range tasks {
+		h := names.slots[t.id()]
+		link, number := h.counted(job.OneShot)
+		if link.IsZero() {
+			all.Deferred++
+		} else {
+			all.Observations = append(all.Observations, store.Ref[manifest.Observation]{Digest: link.Digest})
+		}
+		retried, err := h.others(ctx, job.Store, t.slot, number)
+		if err != nil {
+			return Collected{}, err
+		}
+		all.Retried = append(all.Retried, retried...)
+	}
+	all.Closed = all.Deferred == 0
+	used, err := names.used(ctx, job.Store, func(string) bool { return true })
+	all.Runtime, all.Cost = used.runtime(), used.Cost
+	return all, err
+}
+
+// counted returns the observation that counts, if any yet, and the attempt that gave or may give it.
+func (h history) counted(oneShot bool) (store.Link, int) {
+	number := h.attempts
+	switch {
+	case !h.answer.IsZero():
+		// An attempt that lost the race for the answer says so.
+		for number > 0 && !h.failures[number].IsZero() {
+			number--
+		}
+		return h.answer, number
+	case h.running():
+		return store.Link{}, number
+	case oneShot:
+		return store.Link{}, 0
+	}
+	return h.failures[number], number
+}
+
+func (h history) others(ctx context.Context, s *store.Store, of slot, except int) ([]manifest.Attempt, error) {
+	var attempts []manifest.Attempt
+	for number := 1; number <= h.attempts; number++ {
+		if number == except {
+			continue
+		}
+		attempt := manifest.Attempt{Case: of.ref, Roll: of.roll, Number: number, State: manifest.Abandoned, Reason: "it was started and never finished"}
+		if link := h.failures[number]; !link.IsZero() {
+			observation, err := follow[manifest.Observation](ctx, s, link)
+			if err != nil {
+				return nil, err
+			}
+			attempt.State, attempt.Reason = observation.State, observation.Reason
+		}
+		attempts = append(attempts, attempt)
+	}
+	return attempts, nil
+}

@@ -1,0 +1,171 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A sighting is what an arm said about the changed files of one scene, once that has been checked.
+type sighting struct {
+	failure
+	findings []scoring.Finding
+	unparsed int
+	reads    manifest.ReadEvidence
+	cost     manifest.Cost
+}
+
+// look scans a scene and keeps the raw output.
+func (w *worker) look(ctx context.Context, s scene) (scan, error) {
+	result, err := w.scan(ctx, s)
+	if err != nil {
+		return scan{}, err
+	}
+	w.lastStderr = result.stderr
+	w.keep(result)
+	total := len(result.Findings)
+	result.Findings = slices.Clone(result.Findings)
+	for i := range result.Findings {
+		finding := &result.Findings[i]
+		finding.Path = path.Clean(strings.TrimPrefix(finding.Path, w.head.Path()+"/"))
+	}
+	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool {
+		_, exists := s.head.ID(f.Path)
+		return !exists || f.Line < 0
+	})
+	result.Unparsed += total - len(result.Findings)
+	if !result.failed() && result.Unparsed > 0 && len(result.Findings) == 0 {
+		result.failure = broken("none of what it reported names a place in the workspace")
+	}
+	return result, nil
+}
+
+// examine runs the arm on a whole scene.
+func (w *worker) examine(ctx context.Context, s scene) (sighting, error) {
+	if len(s.changed) == 0 {
+		return sighting{}, nil // The push only deleted files, so no finding could belong to it.
+	}
+	result, err := w.look(ctx, s)
+	if err != nil || result.failed() {
+		return sighting{failure: result.failure, cost: result.Cost}, err
+	}
+	seen := sighting{unparsed: result.Unparsed, reads: result.reads, cost: result.Cost}
+	byPath := groupByPath(result.Findings)
+	for _, name := range s.changed {
+		content, problem, err := source(ctx, s.head, name)
+		if err == nil && !problem.failed() && len(content) > 0 {
+			problem = w.check(result, name, name)
+		}
+		if err != nil || problem.failed() {
+			return sighting{failure: problem, cost: result.Cost}, err
+		}
+		seen.findings = append(seen.findings, w.finish(byPath[name], content)...)
+	}
+	return seen, nil
+}
+
+// source reads a changed file. A repository that lacks it fails the case, not the run.
+func source(ctx context.Context, tree workspace.Tree, name string) ([]byte, failure, error) {
+	content, err := tree.Read(ctx, name)
+	if errors.Is(err, workspace.ErrUnusable) {
+		return nil, broken("%v", err), nil
+	}
+	return content, failure{}, err
+}
+
+// check demands the proof that a file was analysed. A reason calls it shownAs.
+func (w *worker) check(result scan, name, shownAs string) failure {
+	if why, skipped := result.Skipped[name]; skipped {
+		return broken("it could not analyse %s: %s", shownAs, w.tidy(why))
+	}
+	if !result.read[name] {
+		return broken("it did not read the changed file %s", shownAs)
+	}
+	return failure{}
+}
+
+func groupByPath(findings []scoring.Finding) map[string][]scoring.Finding {
+	byPath := map[string][]scoring.Finding{}
+	for _, finding := range findings {
+		byPath[finding.Path] = append(byPath[finding.Path], finding)
+	}
+	return byPath
+}
+
+// finish gives the findings in one file their stored form.
+func (w *worker) finish(findings []scoring.Finding, content []byte) []scoring.Finding {
+	if len(findings) == 0 {
+		return nil
+	}
+	lines := bytes.Split(content, []byte("\n"))
+	for i := range findings {
+		f := &findings[i]
+		f.Rule, f.Message, f.CWEs = w.tidy(f.Rule), w.tidy(f.Message), append([]scoring.CWE{}, sorted(f.CWEs)...)
+		if f.EndLine <= f.Line {
+			f.EndLine = 0
+		}
+		var text []byte
+		if f.Line >= 1 && f.Line <= len(lines) {
+			text = bytes.Join(bytes.Fields(lines[f.Line-1]), []byte(" "))
+		}
+		sum := sha256.Sum256(text)
+		f.Fingerprint = hex.EncodeToString(sum[:8])
+	}
+	return findings
+}
+
+func compareFindings(a, b scoring.Finding) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.EndLine, b.EndLine),
+		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message), slices.Compare(a.CWEs, b.CWEs))
+}
+
+// maxFindingBytes bounds the findings of one observation.
+const maxFindingBytes = 8 << 20
+
+// conclude joins what was seen in a case's head, and in its base if that was looked at.
+func conclude(o manifest.Observation, head, base sighting) manifest.Observation {
+	o.Cost = head.cost + base.cost
+	if base.failed() && !head.failed() {
+		head.failure = failure{base.state, "in the base tree, " + base.reason}
+	}
+	size := 0
+	for _, f := range slices.Concat(head.findings, base.findings) {
+		size += 100 + len(f.Path) + len(f.Rule) + len(f.Message) + 8*len(f.CWEs)
+	}
+	if size > maxFindingBytes && !head.failed() {
+		head.failure = failure{manifest.ResourceExhausted, fmt.Sprintf("its findings in the changed files take more than %d MiB", maxFindingBytes>>20)}
+	}
+	if head.failed() {
+		return failed(o, head.failure)
+	}
+	slices.SortFunc(head.findings, compareFindings)
+	slices.SortFunc(base.findings, compareFindings)
+	o.State, o.Findings, o.BaseFindings = manifest.Completed, head.findings, base.findings
+	o.Unparsed, o.Reads = head.unparsed+base.unparsed, weaker(head.reads, base.reads)
+	return o
+}
+
+func failed(o manifest.Observation, why failure) manifest.Observation {
+	return manifest.Observation{
+		Arm: o.Arm, Case: o.Case, Roll: o.Roll, Isolation: o.Isolation, Cost: o.Cost,
+		State: why.state, Reason: strings.ToValidUTF8(why.reason, "\uFFFD"),
+	}
+}
+
+func weaker(a, b manifest.ReadEvidence) manifest.ReadEvidence {
+	if b == manifest.ReadsReported {
+		return b
+	}
+	return cmp.Or(a, b)
+}

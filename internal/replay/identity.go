@@ -1,0 +1,298 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/replay/preset"
+	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// maxCoveredFiles bounds the rule and fact files of one arm.
+const maxCoveredFiles = 50_000
+
+// An instrument is an arm as it is installed now.
+type instrument struct {
+	*Arm
+	identity manifest.Arm
+	tool     process.Tool
+	setup    preset.Setup
+	// covered holds each file that was measured, as it then stood.
+	covered map[string]fileState
+	// visible lists what the sandbox shows.
+	visible []string
+}
+
+type fileState struct {
+	size     int64
+	modified time.Time
+}
+
+// A configuration is what [manifest.Arm.Configuration] is the digest of, as JSON.
+// Fields are left out when empty, so that adding one changes no existing identity.
+type configuration struct {
+	Preset        string            `json:"preset,omitempty"`
+	Args          []string          `json:"args,omitempty"`
+	Files         []string          `json:"files,omitempty"`
+	Packages      []string          `json:"packages,omitempty"`
+	VersionOutput string            `json:"version_output,omitempty"`
+	Text          []byte            `json:"text,omitempty"`
+	ExitCodes     []int             `json:"exit_codes,omitempty"`
+	FileByFile    bool              `json:"file_by_file,omitempty"`
+	Inputs        []Input           `json:"inputs,omitempty"`
+	Env           []string          `json:"env,omitempty"`
+	Settings      map[string]string `json:"settings,omitempty"`
+	Network       bool              `json:"network,omitempty"`
+	Canary        *Canary           `json:"canary,omitempty"`
+}
+
+// Identify measures the arm afresh. If its tool is missing or broken, the error wraps [ErrInstrument].
+func (a *Arm) Identify(ctx context.Context) (manifest.Arm, error) {
+	in, err := a.measure(ctx, nil)
+	if err != nil {
+		return manifest.Arm{}, err
+	}
+	return in.identity, nil
+}
+
+func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
+	if err := a.spec.check(); err != nil {
+		return nil, fmt.Errorf("arm %s: %w", a.spec.Name, err)
+	}
+	in := &instrument{Arm: a, identity: a.declared(), covered: map[string]fileState{}}
+	config := configuration{
+		Preset: a.spec.Preset, ExitCodes: sorted(a.spec.ExitCodes), FileByFile: a.spec.FileByFile, Inputs: a.spec.Inputs,
+		Env: sorted(a.spec.Env), Settings: a.spec.Settings, Network: a.spec.Network, Canary: a.canary,
+	}
+	if a.fn != nil {
+		config.Text = a.fn.Configuration
+	} else if err := in.measureCommand(ctx, &config, hide); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if a.preset != nil {
+			err = fmt.Errorf("%w; to install it: %s", err, a.preset.Install)
+		}
+		return nil, fmt.Errorf("%w: arm %s: %w", ErrInstrument, a.spec.Name, err)
+	}
+	encoded, err := json.Marshal(config)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(encoded)
+	in.identity.Configuration = digest.NewDigestFromBytes(digest.SHA256, sum[:])
+	return in, nil
+}
+
+// declared returns the part of the identity that needs no measuring.
+func (a *Arm) declared() manifest.Arm {
+	identity := manifest.Arm{
+		Name: strings.ToValidUTF8(a.spec.Name, "\uFFFD"), Version: a.spec.Version,
+		Ecosystems: sorted(a.spec.Ecosystems), Stages: sorted(a.spec.Stages),
+	}
+	if len(a.spec.Rules) > 0 {
+		identity.Rules = map[string][]scoring.Family{}
+	}
+	for rule, families := range a.spec.Rules {
+		identity.Rules[rule] = append([]scoring.Family{}, sorted(families)...)
+	}
+	if model := a.spec.Model; model != nil {
+		identity.Model = &manifest.Model{Provider: model.Provider, Version: model.Version, TrainingCutoff: model.TrainingCutoff.Date}
+	}
+	return identity
+}
+
+func (in *instrument) measureCommand(ctx context.Context, config *configuration, hide []string) (err error) {
+	if in.tool, err = process.Find(ctx, in.spec.Command[0], in.baseDir); err != nil {
+		return err
+	}
+	if in.identity.Program, err = in.coverFile(in.tool.Path); err != nil {
+		return err
+	}
+	if in.preset != nil {
+		if in.setup, err = in.preset.Prepare(in.tool); err != nil {
+			return err
+		}
+	} else {
+		for _, info := range in.tool.Packages() {
+			config.Packages = append(config.Packages, filepath.Base(info))
+		}
+	}
+	files := slices.Concat(in.setup.Code, in.siblings(), nodePackage(in.tool.Path))
+	for _, path := range in.spec.Files {
+		files = append(files, in.abs(path))
+	}
+	for _, path := range files {
+		sum, err := in.cover(path)
+		if err != nil {
+			return err
+		}
+		config.Files = append(config.Files, filepath.Base(path)+" "+sum.String())
+	}
+	for _, arg := range in.args {
+		word := arg.text
+		if arg.path != "" {
+			sum, err := in.cover(arg.path)
+			if err != nil {
+				return err
+			}
+			word += filepath.Base(arg.path) + " " + sum.String()
+		}
+		config.Args = append(config.Args, fmt.Sprintf("%q", word))
+	}
+	in.visible = in.reach(files)
+	if config.VersionOutput, err = in.askVersion(ctx, hide); err != nil {
+		return err
+	}
+	slices.Sort(config.Files)
+	config.Text, config.Packages = in.setup.Config, append(config.Packages, in.setup.Versions...)
+	firstLine, _, _ := strings.Cut(config.VersionOutput, "\n")
+	version := cmp.Or(in.spec.Version, clip(firstLine, 100), "unversioned")
+	in.identity.Version = strings.Join(append([]string{version}, in.setup.Versions...), ", ")
+	return nil
+}
+
+// ownFiles returns the paths that the user wrote in the command.
+func (in *instrument) ownFiles() []string {
+	var paths []string
+	if strings.Contains(in.spec.Command[0], "/") && !filepath.IsAbs(in.spec.Command[0]) || len(in.tool.Interpreters) > 0 {
+		paths = append(paths, in.tool.Path)
+	}
+	for _, arg := range slices.Concat(in.args, in.versionArgs) {
+		if arg.path != "" {
+			paths = append(paths, arg.path)
+		}
+	}
+	return paths
+}
+
+// siblings returns the modules that an ad hoc command's scripts may import.
+func (in *instrument) siblings() []string {
+	var found []string
+	for _, path := range in.ownFiles() {
+		dir, extension := filepath.Dir(path), filepath.Ext(path)
+		if !in.adHoc || process.Shared(dir) || !slices.Contains([]string{".py", ".js", ".mjs", ".cjs", ".rb"}, extension) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == extension {
+				found = append(found, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return sorted(found)
+}
+
+// nodePackage returns the manifest, and so the version, of the npm package that holds a program.
+func nodePackage(program string) []string {
+	for dir := filepath.Dir(process.Resolve(program)); strings.Contains(dir, "/node_modules/"); dir = filepath.Dir(dir) {
+		if path := filepath.Join(dir, "package.json"); process.Resolve(path) != "" {
+			return []string{path}
+		}
+	}
+	return nil
+}
+
+// reach returns what the sandbox must show.
+func (in *instrument) reach(files []string) []string {
+	paths := slices.Concat(in.tool.Installation(), in.setup.Mounts, files, in.ownFiles())
+	for _, path := range in.spec.Mounts {
+		paths = append(paths, in.abs(path))
+	}
+	if in.preset == nil {
+		paths = append(paths, in.tool.Neighbours()...)
+	}
+	for _, path := range in.ownFiles() {
+		if dir := filepath.Dir(path); in.adHoc && !process.Shared(dir) {
+			paths = append(paths, dir)
+		}
+	}
+	return paths
+}
+
+// cover returns the digest of a file, or of the names and contents under a directory.
+func (in *instrument) cover(root string) (digest.Digest, error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		return in.coverFile(root)
+	}
+	listing := sha256.New()
+	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{".git", "__pycache__", ".assay"}, entry.Name()):
+			return fs.SkipDir
+		case len(in.covered) > maxCoveredFiles:
+			return fmt.Errorf("it holds more than %d files; list it under mounts if it is not part of the arm's identity", maxCoveredFiles)
+		}
+		path := filepath.Join(root, name)
+		if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
+			target, _ := os.Readlink(path)
+			fmt.Fprintf(listing, "%q %q\n", name, target)
+			return nil
+		}
+		sum, err := in.coverFile(path)
+		fmt.Fprintf(listing, "%q %s\n", name, sum)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", root, err)
+	}
+	return digest.NewDigest(digest.SHA256, listing), nil
+}
+
+func (in *instrument) coverFile(path string) (digest.Digest, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	in.covered[path] = fileState{info.Size(), info.ModTime()}
+	sum := sha256.New()
+	if _, err := io.Copy(sum, file); err != nil {
+		return "", err
+	}
+	return digest.NewDigest(digest.SHA256, sum), nil
+}
+
+// unchanged notices cheaply that a file was edited after it was measured.
+func (in *instrument) unchanged() error {
+	for _, path := range slices.Sorted(maps.Keys(in.covered)) {
+		info, err := os.Stat(path)
+		if was := in.covered[path]; err != nil || info.Size() != was.size || !info.ModTime().Equal(was.modified) {
+			return fmt.Errorf("%w: %s changed while the arm ran; every file that an arm's command names is part of its identity", ErrIdentity, path)
+		}
+	}
+	return nil
+}
+
+func sorted[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}

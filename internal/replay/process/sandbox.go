@@ -1,0 +1,140 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// system lists what nearly every program needs. Of /etc it names only what holds no secret.
+var system = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store",
+	"/etc/ld.so.cache", "/etc/alternatives", "/etc/passwd", "/etc/group", "/etc/java*", "/etc/python3*",
+	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates",
+}
+
+var networkFiles = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"}
+
+var isolation = []string{"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--hostname", "localhost", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
+
+// Access lists what a sandbox lets a program use beyond the system's own files.
+type Access struct {
+	// Read lists absolute paths that are visible and read-only.
+	Read []string
+	// Hide lists paths that stay out of sight even if they lie under those.
+	Hide    []string
+	Network bool
+}
+
+// A Sandbox is a bubblewrap command line.
+type Sandbox struct{ args []string }
+
+// trials remembers, by the path of bwrap, whether it can make a sandbox here.
+var trials sync.Map
+
+// NewSandbox returns a sandbox, or the reason why this machine has none.
+func NewSandbox(access Access) (*Sandbox, error) {
+	program, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, errors.New("bubblewrap (bwrap) is not on PATH")
+	}
+	trial, _ := trials.LoadOrStore(program, sync.OnceValue(func() error { return try(program) }))
+	if err := trial.(func() error)(); err != nil {
+		return nil, err
+	}
+	return &Sandbox{args: arguments(program, access)}, nil
+}
+
+func try(program string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	args := append(arguments(program, Access{Read: []string{program}}), "--", program, "--version")
+	if output, err := exec.CommandContext(ctx, program, args[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("bubblewrap does not work here (%w): %s", err, strings.TrimSpace(string(output)))
+	}
+	return nil
+}
+
+func arguments(program string, access Access) []string {
+	args := append([]string{program}, isolation...)
+	patterns := system
+	if access.Network {
+		args = append(args, "--share-net")
+		patterns = slices.Concat(system, networkFiles)
+	}
+	paths := slices.Clone(access.Read)
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern)
+		paths = append(paths, matches...)
+	}
+	var hidden []string
+	for _, path := range access.Hide {
+		if target := Resolve(path); path != "" && target != "" {
+			hidden = append(hidden, target)
+		}
+	}
+	hidden = outermost(hidden)
+	var masks []string
+	for _, path := range outermost(paths) {
+		target := Resolve(path)
+		if target == "" || slices.ContainsFunc(hidden, func(secret string) bool { return Within(target, secret) }) {
+			continue
+		}
+		args = append(args, "--ro-bind", target, path)
+		for _, secret := range hidden {
+			if Within(secret, target) {
+				masks = append(masks, mask(secret, filepath.Join(path, strings.TrimPrefix(secret, target)))...)
+			}
+		}
+	}
+	return append(args, masks...)
+}
+
+func mask(secret, seenAt string) []string {
+	if info, err := os.Stat(secret); err == nil && info.IsDir() {
+		return []string{"--tmpfs", seenAt}
+	}
+	return []string{"--ro-bind", os.DevNull, seenAt}
+}
+
+// wrap lets the command write only in the directory that holds its Home.
+func (s *Sandbox) wrap(c Command) []string {
+	own := filepath.Dir(c.Home)
+	// Other workers' directories lie beside it, perhaps under a visible path.
+	return slices.Concat(s.args, []string{"--tmpfs", filepath.Dir(own), "--bind", own, own, "--chdir", c.Dir, "--"}, c.Args)
+}
+
+// Resolve returns the absolute path that path leads to, or "" if it leads nowhere.
+func Resolve(path string) string {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return ""
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+// Within reports whether path is dir or lies under it.
+func Within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// outermost drops the paths that lie under another.
+func outermost(paths []string) []string {
+	var kept []string
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if !slices.ContainsFunc(kept, func(dir string) bool { return Within(path, dir) }) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}

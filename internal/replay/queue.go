@@ -1,0 +1,133 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
+)
+
+// A queue hands out one pass's tasks in random order, a repository at a time.
+type queue struct {
+	session  *session
+	answered atomic.Int64
+
+	mu    sync.Mutex
+	lanes []*lane
+}
+
+// A lane is the tasks of one repository. The queue's lock guards tasks, users and caches.
+type lane struct {
+	repository manifest.RepositoryID
+	tasks      []task
+	users      int
+	caches     map[cacheKey]*fileCache
+
+	opening sync.Once
+	source  *workspace.Source
+	err     error
+}
+
+// A cacheKey keeps analyses from crossing a roll or a dead canary.
+type cacheKey struct {
+	roll         int
+	deadCanaries int64
+}
+
+func newQueue(s *session, todo []task) *queue {
+	rand.Shuffle(len(todo), func(i, j int) { todo[i], todo[j] = todo[j], todo[i] })
+	slices.SortStableFunc(todo, func(a, b task) int { return cmp.Compare(a.roll, b.roll) })
+	q := &queue{session: s}
+	lanes := map[manifest.RepositoryID]*lane{}
+	for _, t := range todo {
+		l := lanes[t.push.Repository]
+		if l == nil {
+			l = &lane{repository: t.push.Repository, caches: map[cacheKey]*fileCache{}}
+			lanes[l.repository], q.lanes = l, append(q.lanes, l)
+		}
+		l.tasks = append(l.tasks, t)
+	}
+	return q
+}
+
+// take returns up to limit tasks of one roll, from the worker's own lane while that lasts.
+// It avoids following a case with its twin, which file times would show to be one.
+func (q *queue) take(own *lane, limit int, previous manifest.GitID) (*lane, []task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if own == nil || len(own.tasks) == 0 {
+		if own = q.change(own); own == nil {
+			return nil, nil
+		}
+	}
+	tasks := own.tasks
+	if len(tasks) > 1 && tasks[0].push.Head.Commit == previous && tasks[0].roll == tasks[1].roll {
+		tasks[0], tasks[1] = tasks[1], tasks[0]
+	}
+	count := 1
+	for count < min(limit, len(tasks)) && tasks[count].roll == tasks[0].roll && !q.session.last(tasks[0]) {
+		count++
+	}
+	own.tasks = tasks[count:]
+	return own, tasks[:count:count]
+}
+
+// change leaves a finished lane for the least busy one that has work.
+func (q *queue) change(old *lane) *lane {
+	if old != nil {
+		if old.users--; old.users == 0 {
+			old.close()
+		}
+	}
+	var best *lane
+	for _, l := range q.lanes {
+		if len(l.tasks) > 0 && (best == nil || l.users < best.users) {
+			best = l
+		}
+	}
+	if best != nil {
+		best.users++
+	}
+	return best
+}
+
+func (q *queue) cache(l *lane, key cacheKey) *fileCache {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l.caches[key] == nil {
+		l.caches[key] = newFileCache()
+	}
+	return l.caches[key]
+}
+
+func (q *queue) close() {
+	for _, l := range q.lanes {
+		l.close()
+	}
+}
+
+func (l *lane) open(ctx context.Context, job Job) error {
+	l.opening.Do(func() {
+		var dir string
+		if dir, l.err = job.Locate(ctx, l.repository); l.err == nil {
+			l.source, l.err = workspace.Open(ctx, dir)
+		}
+	})
+	if l.err != nil {
+		return fmt.Errorf("opening a case's repository: %w", l.err)
+	}
+	return nil
+}
+
+func (l *lane) close() {
+	if l.source != nil {
+		_ = l.source.Close() // It was only read.
+	}
+	l.source, l.caches = nil, nil
+}

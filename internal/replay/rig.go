@@ -1,0 +1,113 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// A rig is an instrument that has been checked against a job and is ready to run.
+type rig struct {
+	*instrument
+	policy    manifest.ReplayPolicy
+	scratch   *workspace.Scratch
+	sandbox   *process.Sandbox
+	isolation manifest.Isolation
+	scrub     scrubber
+	// blind turns off the watching of reads, for file systems that do not report them.
+	blind   bool
+	benches atomic.Int64
+	// spent is the cost that the arm has reported, over cases and canaries alike.
+	spent atomic.Int64
+
+	mu      sync.Mutex
+	checked time.Time
+}
+
+func newRig(ctx context.Context, job Job) (*rig, error) {
+	if job.Arm == nil {
+		return nil, errors.New("no arm was given")
+	}
+	if err := CheckPolicy(job.Policy); err != nil {
+		return nil, err
+	}
+	in, err := job.Arm.measure(ctx, job.Hide)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkIdentity(ctx, job, in.identity); err != nil {
+		return nil, err
+	}
+	r := &rig{instrument: in, policy: job.Policy, scrub: newScrubber(in.spec.Env), blind: os.Getenv("ASSAY_READS") == "reported"}
+	if r.blind && job.OneShot {
+		return nil, errors.New("an admission watches reads wherever it can; unset ASSAY_READS")
+	}
+	r.sandbox, err = in.newSandbox(job.Hide)
+	switch {
+	case err != nil && job.Policy.RequireIsolation:
+		return nil, fmt.Errorf("%w: the policy requires isolation for %s, but %w", ErrInstrument, in.spec.Name, err)
+	case in.fn != nil:
+		r.isolation = manifest.InProcess
+	case err != nil:
+		r.isolation = manifest.ProcessGroup
+	case in.spec.Network:
+		r.isolation = manifest.NetworkedSandbox
+	default:
+		r.isolation = manifest.Sandbox
+	}
+	if r.scratch, err = workspace.NewScratch(process.EndUsers); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// checkIdentity lets only a probe go without an identity to check against.
+func checkIdentity(ctx context.Context, job Job, now manifest.Arm) error {
+	if job.Identity.IsZero() {
+		return nil
+	}
+	ref, err := store.RefOf(job.Store, now)
+	if err != nil || ref == job.Identity {
+		return err
+	}
+	var changes []string
+	if was, err := store.Get(ctx, job.Store, job.Identity); err == nil {
+		if was.Version != now.Version {
+			changes = append(changes, fmt.Sprintf("its version is %q, not %q", now.Version, was.Version))
+		}
+		if was.Program != now.Program {
+			changes = append(changes, "its program has other bytes")
+		}
+		if was.Configuration != now.Configuration {
+			changes = append(changes, "its arguments, settings, packages or the files that it names differ")
+		}
+	}
+	if len(changes) == 0 {
+		changes = []string{"its name, ecosystems, rules, stages or model differ"}
+	}
+	return fmt.Errorf("%w: %s is not the arm that was registered: %s", ErrIdentity, now.Name, strings.Join(changes, "; "))
+}
+
+// stillSame looks for an edit to the arm's files. An arm with many is looked at once a second.
+func (r *rig) stillSame() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.covered) > 200 && time.Since(r.checked) < time.Second {
+		return nil
+	}
+	if err := r.unchanged(); err != nil {
+		return err
+	}
+	r.checked = time.Now()
+	return nil
+}

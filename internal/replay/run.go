@@ -1,0 +1,257 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// A session is one call of Run.
+type session struct {
+	Job
+	rig   *rig
+	meter *meter
+	tasks []task
+	// first is the ledger as it stood when the session began.
+	first ledger
+	// lastSign holds, for each other session, its number of tallies and when that last grew.
+	lastSign map[string]sign
+	// deadCanaries counts the canaries that came back empty.
+	deadCanaries atomic.Int64
+
+	mu   sync.Mutex
+	done map[slot]bool
+}
+
+type sign struct {
+	tallies int
+	at      time.Time
+}
+
+// Run observes every roll of every case in the job's shard that has no answer yet.
+// A failure of the arm becomes an observation, not an error. It refuses an arm that
+// is not the job's Identity. A one-shot job whose canary stays dead stops with
+// [ErrInstrument] rather than use up its cases, and can be resumed.
+func Run(ctx context.Context, job Job) (err error) {
+	r, err := newRig(ctx, job)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.scratch.Close()) }()
+	s := &session{Job: job, rig: r, lastSign: map[string]sign{}, done: map[slot]bool{}}
+	if s.tasks, err = job.tasks(ctx); err != nil {
+		return err
+	}
+	if s.first, err = readLedger(ctx, job); err != nil {
+		return err
+	}
+	for _, t := range s.tasks {
+		if !s.first.slots[t.id()].answer.IsZero() {
+			s.done[t.slot] = true
+		}
+	}
+	if s.progress(); len(s.done) == len(s.tasks) {
+		return nil
+	}
+	s.meter = &meter{job: job, rig: r, session: strings.ToLower(rand.Text()) + ".0", began: time.Now()}
+	if !job.OneShot {
+		s.meter.earlier = s.first.tallies
+	}
+	group, running := errgroup.WithContext(ctx)
+	stop := make(chan struct{})
+	group.Go(func() error { return s.meter.beat(running, stop) })
+	group.Go(func() error {
+		defer close(stop)
+		return s.run(running)
+	})
+	err = group.Wait()
+	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
+	defer cancel()
+	return cmp.Or(err, s.meter.save(parting))
+}
+
+// run makes passes until nothing is left. A retry waits for the next pass, so
+// that a passing fault, or a series of kills, does not fall on the same few cases.
+func (s *session) run(ctx context.Context) (err error) {
+	for names := s.first; ; {
+		if err := s.meter.count(ctx, names); err != nil {
+			return err
+		}
+		todo, waiting, err := s.plan(ctx, names)
+		switch {
+		case err != nil:
+			return err
+		case len(todo) > 0:
+			settled, err := s.pass(ctx, todo)
+			if err != nil || settled == s.unanswered(names) {
+				return err
+			}
+		case !waiting:
+			return nil
+		default:
+			if err := pause(ctx, 250*time.Millisecond); err != nil {
+				return err
+			}
+		}
+		if names, err = readLedger(ctx, s.Job); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) unanswered(names ledger) (count int) {
+	for _, t := range s.tasks {
+		if names.slots[t.id()].answer.IsZero() {
+			count++
+		}
+	}
+	return count
+}
+
+// plan returns the least-tried tasks, and whether another live session holds any.
+func (s *session) plan(ctx context.Context, names ledger) (todo []task, waiting bool, err error) {
+	fewest := s.Policy.Attempts
+	for _, t := range s.tasks {
+		h, before := names.slots[t.id()], s.first.slots[t.id()].attempts
+		if !h.answer.IsZero() {
+			s.progress(t)
+			continue
+		}
+		if h.running() && h.attempts > before {
+			alive, err := s.alive(ctx, names, h.starts[h.attempts])
+			if err != nil {
+				return nil, false, err
+			}
+			if alive {
+				waiting = true
+				continue
+			}
+		}
+		t.attempt = h.attempts + 1
+		used := h.attempts
+		if !s.OneShot {
+			used -= before
+		}
+		switch {
+		case used >= s.Policy.Attempts:
+			if err := s.giveUp(ctx, t, h); err != nil {
+				return nil, false, err
+			}
+		case !s.OneShot && used > 0 && !h.running() && s.meter.exhausted().failed():
+		case used < fewest:
+			fewest, todo = used, []task{t}
+		case used == fewest:
+			todo = append(todo, t)
+		}
+	}
+	return todo, waiting, nil
+}
+
+// alive reports whether the session that made a start has written a tally lately.
+func (s *session) alive(ctx context.Context, names ledger, link store.Link) (bool, error) {
+	began, err := follow[start](ctx, s.Store, link)
+	if err != nil {
+		return false, err
+	}
+	last, known := s.lastSign[began.Session]
+	if count := len(names.tallies[began.Session]); !known || count != last.tallies {
+		last = sign{count, time.Now()}
+		s.lastSign[began.Session] = last
+	}
+	return began.Session != s.meter.session && time.Since(last.at) < 3*heartbeat, nil
+}
+
+// giveUp closes a slot whose last allowed attempt was abandoned.
+func (s *session) giveUp(ctx context.Context, t task, h history) error {
+	defer s.progress(t)
+	if !h.running() && !s.OneShot {
+		return nil
+	}
+	name := s.name(t.id(), 0, answerName)
+	if !s.OneShot {
+		name = s.name(t.id(), h.attempts, failedName)
+	}
+	why := failure{manifest.Abandoned, fmt.Sprintf("the last of the %d attempts allowed was started and never finished", s.Policy.Attempts)}
+	_, err := store.Claim(ctx, s.Store, name, failed(s.blank(t), why))
+	return unlessTaken(err)
+}
+
+func unlessTaken(err error) error {
+	if errors.Is(err, store.ErrExists) {
+		return nil
+	}
+	return err
+}
+
+func (s *session) blank(t task) manifest.Observation {
+	return manifest.Observation{Arm: s.Identity, Case: t.ref, Roll: t.roll, Isolation: s.rig.isolation}
+}
+
+// pass makes one attempt at each task, and returns how many of them now have an answer.
+func (s *session) pass(ctx context.Context, todo []task) (int, error) {
+	q := newQueue(s, todo)
+	defer q.close()
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(cmp.Or(max(s.Workers, 0), runtime.GOMAXPROCS(0)), len(todo)) {
+		group.Go(func() error {
+			w := &worker{bench: s.rig.newBench(), session: s, queue: q}
+			defer w.close()
+			return w.work(ctx)
+		})
+	}
+	err := group.Wait()
+	return int(q.answered.Load()), err
+}
+
+// last reports whether losing this attempt, to a failure or a kill, is for good.
+func (s *session) last(t task) bool { return s.OneShot && t.attempt >= s.Policy.Attempts }
+
+// record ends an attempt, and reports whether its slot now has an answer.
+func (s *session) record(ctx context.Context, t task, o manifest.Observation) (bool, error) {
+	settles := o.State == manifest.Completed || s.last(t) || s.OneShot && o.State == manifest.BudgetExhausted
+	if settles {
+		_, err := store.Claim(ctx, s.Store, s.name(t.id(), 0, answerName), o)
+		if !errors.Is(err, store.ErrExists) {
+			return true, err
+		}
+		if o.State == manifest.Completed {
+			o = failed(o, failure{manifest.Abandoned, "another attempt answered first"})
+		}
+	}
+	_, err := store.Claim(ctx, s.Store, s.name(t.id(), t.attempt, failedName), o)
+	return settles, unlessTaken(err)
+}
+
+// progress counts tasks as done once they have been tried.
+func (s *session) progress(tried ...task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.done)
+	for _, t := range tried {
+		s.done[t.slot] = true
+	}
+	if s.Progress != nil && (len(s.done) > before || len(tried) == 0) {
+		s.Progress(len(s.done), len(s.tasks))
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,167 @@
+package replay
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/assaybench/assay/internal/replay/preset"
+	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A Spec describes an arm: one [[arm]] table of a registration, or a whole arm file.
+// docs/arms.md explains each field.
+type Spec struct {
+	Name           string   `toml:"name"`
+	Preset         string   `toml:"preset"`
+	Command        []string `toml:"command"`
+	Args           []string `toml:"args"`
+	Version        string   `toml:"version"`
+	VersionCommand []string `toml:"version_command"`
+
+	Ecosystems []scoring.Ecosystem         `toml:"ecosystems"`
+	Rules      map[string][]scoring.Family `toml:"rules"`
+	Stages     []string                    `toml:"stages"`
+	ExitCodes  []int                       `toml:"exit_codes"`
+	FileByFile bool                        `toml:"file_by_file"`
+	Inputs     []Input                     `toml:"inputs"`
+
+	Files    []string          `toml:"files"`
+	Mounts   []string          `toml:"mounts"`
+	Env      []string          `toml:"env"`
+	Settings map[string]string `toml:"settings"`
+	Network  bool              `toml:"network"`
+	Sandbox  *bool             `toml:"sandbox"`
+
+	Canary *CanarySpec `toml:"canary"`
+	Model  *ModelSpec  `toml:"model"`
+}
+
+// A CanarySpec names a file or directory in which the arm must report a finding.
+// Rule, Path and Line narrow which finding will do.
+type CanarySpec struct {
+	Fixture string `toml:"fixture"`
+	Rule    string `toml:"rule"`
+	Path    string `toml:"path"`
+	Line    int    `toml:"line"`
+}
+
+// A ModelSpec names the language model behind an arm.
+type ModelSpec struct {
+	Provider       string `toml:"provider"`
+	Version        string `toml:"version"`
+	TrainingCutoff Day    `toml:"training_cutoff"`
+}
+
+// A Day is a date, which TOML may write with or without quotes.
+type Day struct{ scoring.Date }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Day) UnmarshalText(text []byte) error {
+	if _, err := time.Parse(time.DateOnly, string(text)); err != nil {
+		return fmt.Errorf("%q is not a date such as 2025-01-31", text)
+	}
+	d.Date = scoring.Date(text)
+	return nil
+}
+
+// An Input is something that a command may ask for besides the head tree.
+type Input string
+
+// The inputs.
+const (
+	BaseTree    Input = "base"
+	Diff        Input = "diff"
+	ChangedList Input = "changed"
+)
+
+// Load returns the preset with a name, or else the arm that a TOML file describes.
+func Load(presetOrFile string) (*Arm, error) {
+	if _, ok := preset.Lookup(strings.ToLower(presetOrFile)); ok {
+		return New(Spec{Preset: presetOrFile}, "")
+	}
+	return LoadFile(presetOrFile)
+}
+
+// LoadFile returns the arm that a TOML file describes.
+func LoadFile(path string) (*Arm, error) {
+	text, err := textfile.Read(path, 1<<20)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s is neither an arm file nor a preset (%s)", path, strings.Join(preset.Names(), ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	var spec Spec
+	if err := toml.NewDecoder(bytes.NewReader(textfile.UnixLines(text))).DisallowUnknownFields().Decode(&spec); err != nil {
+		return nil, explainTOML(path, err)
+	}
+	if spec.Name == "" && spec.Preset == "" {
+		spec.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	arm, err := New(spec, filepath.Dir(path))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return arm, nil
+}
+
+func explainTOML(path string, err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s:%d: an arm has no setting %q; docs/arms.md lists them", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		if strings.Contains(bad.Error(), "cannot decode") && strings.Contains(bad.Error(), "[]") {
+			return fmt.Errorf(`%s:%d: this setting takes a list, as in command = ["tool", "--sarif"]`, path, line)
+		}
+		return fmt.Errorf("%s:%d: %w", path, line, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (s Spec) check() error {
+	for _, ecosystem := range s.Ecosystems {
+		if ecosystem != scoring.Python && ecosystem != scoring.JavaScript {
+			return fmt.Errorf(`ecosystems: %q is neither "python" nor "javascript" (which includes TypeScript)`, ecosystem)
+		}
+	}
+	for _, input := range s.Inputs {
+		if input != BaseTree && input != Diff && input != ChangedList {
+			return fmt.Errorf(`inputs: %q is not "base", "diff" or "changed"`, input)
+		}
+		if s.FileByFile && input != ChangedList {
+			return fmt.Errorf("an arm that works file by file cannot have the %s as an input", input)
+		}
+	}
+	for i, name := range slices.Concat(s.Env, slices.Sorted(maps.Keys(s.Settings))) {
+		if !variableName.MatchString(name) { // It may be NAME=secret, so it is not quoted.
+			return fmt.Errorf("env and settings: entry %d is not the name of a variable; env lists names only, and fixed values go under [settings]", i+1)
+		}
+		if name == "HOME" || name == "TMPDIR" {
+			return fmt.Errorf("env and settings: %s is always a private, empty directory", name)
+		}
+	}
+	for _, code := range s.ExitCodes {
+		if code < 0 || code > 255 {
+			return fmt.Errorf("exit_codes: %d is not between 0 and 255", code)
+		}
+	}
+	if s.Model != nil && (s.Model.Provider == "" || s.Model.Version == "") {
+		return errors.New("model: give both provider and version")
+	}
+	return nil
+}

@@ -1,0 +1,249 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// How many cases a file-by-file arm is given at once. A kill abandons them all,
+// which costs attempts only in a one-shot job.
+const (
+	batchCases        = 64
+	oneShotBatchCases = 8
+)
+
+// revivals is how many times a one-shot job tries a dead canary again before it stops.
+const revivals = 2
+
+// A worker runs one task, or one batch, at a time. A probe's has no session or queue.
+type worker struct {
+	*bench
+	session *session
+	queue   *queue
+
+	// held are answers that no canary has vouched for yet. They exist only in
+	// memory, so that a crash cannot leave one for a later, healthier run to trust.
+	held []answer
+	// trusted is set while the last canary was good, and trustedAt is the number of dead ones at that time.
+	trusted   bool
+	trustedAt int64
+	// excused is how many cases may fail unrun before a dead canary is tried again.
+	excused int
+
+	heading    string
+	log        []byte
+	lastStderr []byte
+}
+
+type answer struct {
+	task
+	observation manifest.Observation
+}
+
+// guarded reports whether answers wait for a canary. A preset's own is in each of its batches.
+func (w *worker) guarded() bool {
+	return w.policy.CanaryEvery > 0 && w.canary != nil && (w.preset == nil || w.spec.Canary != nil)
+}
+
+func (w *worker) batchLimit() int {
+	limit := batchCases
+	switch {
+	case !w.spec.FileByFile:
+		return 1
+	case w.session.OneShot || w.policy.BudgetCost > 0:
+		limit = oneShotBatchCases
+	}
+	if w.guarded() {
+		return min(limit, w.policy.CanaryEvery-len(w.held))
+	}
+	return limit
+}
+
+func (w *worker) work(ctx context.Context) error {
+	var own *lane
+	var previous manifest.GitID
+	for {
+		var tasks []task
+		if own, tasks = w.queue.take(own, w.batchLimit(), previous); own == nil {
+			return w.settle(ctx)
+		}
+		previous = tasks[0].push.Head.Commit
+		if err := w.attempt(ctx, own, tasks); err != nil {
+			return err
+		}
+		if !w.guarded() || len(w.held) >= w.policy.CanaryEvery || w.session.last(tasks[0]) {
+			if err := w.settle(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// attempt runs the tasks whose starts it wins. What could stop the whole run comes before the claims.
+func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
+	if err := l.open(ctx, w.session.Job); err != nil {
+		return err
+	}
+	blocked, err := w.ready(ctx, len(tasks))
+	if err != nil {
+		return err
+	}
+	if tasks, err = w.claim(ctx, tasks); err != nil || len(tasks) == 0 {
+		return err
+	}
+	heads, bases := make([]sighting, len(tasks)), make([]sighting, len(tasks))
+	if blocked.failed() {
+		heads = slices.Repeat([]sighting{{failure: blocked}}, len(tasks))
+	} else if err := w.observe(ctx, l, tasks, heads, bases); err != nil {
+		return err
+	}
+	for i, t := range tasks {
+		w.held = append(w.held, answer{t, conclude(w.session.blank(t), heads[i], bases[i])})
+	}
+	w.session.progress(tasks...)
+	return w.session.meter.note(ctx, nil)
+}
+
+// ready returns the reason, if any, why the arm is not to be run on the next cases.
+func (w *worker) ready(ctx context.Context, cases int) (failure, error) {
+	if spent := w.session.meter.exhausted(); spent.failed() || !w.guarded() {
+		return spent, nil
+	}
+	if w.trusted && w.trustedAt == w.session.deadCanaries.Load() {
+		return failure{}, nil
+	}
+	if err := w.settle(ctx); err != nil {
+		return failure{}, err
+	}
+	for try := 0; w.excused <= 0; try++ {
+		problem, err := w.runCanary(ctx)
+		switch {
+		case err != nil || !problem.failed():
+			return failure{}, err
+		case !w.session.OneShot:
+			w.excused = w.policy.CanaryEvery
+		case try == revivals:
+			return failure{}, fmt.Errorf("%w: the canary of %s keeps failing, so the run has stopped; mend the arm's surroundings and resume: %s",
+				ErrInstrument, w.spec.Name, plain.Text(problem.reason))
+		default:
+			if err := pause(ctx, 250*time.Millisecond<<try); err != nil {
+				return failure{}, err
+			}
+		}
+	}
+	w.excused -= cases
+	return broken("it was not run, because the canary before it failed"), nil
+}
+
+func (w *worker) runCanary(ctx context.Context) (failure, error) {
+	w.heading, w.trustedAt = "canary", w.session.deadCanaries.Load()
+	problem, err := w.sing(ctx)
+	if w.trusted = err == nil && !problem.failed(); !w.trusted {
+		w.session.deadCanaries.Add(1)
+	}
+	return problem, err
+}
+
+func (w *worker) claim(ctx context.Context, tasks []task) (won []task, err error) {
+	for _, t := range tasks {
+		_, err := store.Claim(ctx, w.session.Store, w.session.name(t.id(), t.attempt, startName), start{w.session.meter.session})
+		if err == nil {
+			won = append(won, t)
+		} else if !errors.Is(err, store.ErrExists) {
+			return nil, err
+		}
+	}
+	return won, nil
+}
+
+// observe fills heads and, if the job needs them, bases.
+func (w *worker) observe(ctx context.Context, l *lane, tasks []task, heads, bases []sighting) error {
+	w.heading = fmt.Sprintf("roll %d of", tasks[0].roll)
+	var scenes []scene
+	var into []*sighting
+	for i, t := range tasks {
+		w.heading += fmt.Sprintf(" %s (attempt %d)", t.ref, t.attempt)
+		forward, backward, err := scenesOf(ctx, l.source, t.push)
+		if errors.Is(err, workspace.ErrUnusable) {
+			heads[i].failure = broken("%v", err)
+			continue
+		} else if err != nil {
+			return err
+		}
+		scenes, into = append(scenes, forward), append(into, &heads[i])
+		if w.session.NeedBase {
+			scenes, into = append(scenes, backward), append(into, &bases[i])
+		}
+	}
+	if w.spec.FileByFile {
+		all, err := w.examineFiles(ctx, w.queue.cache(l, cacheKey{tasks[0].roll, w.trustedAt}), scenes)
+		for i, seen := range all {
+			*into[i] = seen
+		}
+		return err
+	}
+	for i, s := range scenes {
+		seen, err := w.examine(ctx, s)
+		if *into[i] = seen; err != nil || seen.failed() {
+			return err
+		}
+	}
+	return nil
+}
+
+// scenesOf returns a push, and the same push undone, in which an arm looks at the base.
+func scenesOf(ctx context.Context, source *workspace.Source, push *manifest.Case) (forward, backward scene, err error) {
+	head, err := source.Tree(ctx, push.Head)
+	if err != nil {
+		return scene{}, scene{}, err
+	}
+	base, err := source.Tree(ctx, push.Base)
+	if err != nil {
+		return scene{}, scene{}, err
+	}
+	forward, backward = scene{head: head, base: base, ecosystem: push.Ecosystem}, scene{head: base, base: head, ecosystem: push.Ecosystem}
+	for _, change := range push.Changes {
+		forward.changed = append(forward.changed, change.Path)
+		if change.BasePath != "" {
+			backward.changed = append(backward.changed, change.BasePath)
+		}
+	}
+	forward.changed, backward.changed = sorted(forward.changed), sorted(backward.changed)
+	return forward, backward, nil
+}
+
+// settle records the held answers, as failures unless a canary vouches for them.
+func (w *worker) settle(ctx context.Context) error {
+	vouched := true
+	if w.guarded() && slices.ContainsFunc(w.held, func(a answer) bool { return a.observation.State == manifest.Completed }) {
+		since := w.trustedAt
+		if _, err := w.runCanary(ctx); err != nil {
+			return err
+		}
+		vouched = w.session.deadCanaries.Load() == since
+	}
+	for _, a := range w.held {
+		if !vouched && a.observation.State == manifest.Completed {
+			a.observation = failed(a.observation, broken("the canary after it failed"))
+		}
+		// An answer that exists is not thrown away for an interrupt.
+		answered, err := w.session.record(context.WithoutCancel(ctx), a.task, a.observation)
+		if err != nil {
+			return err
+		}
+		if answered {
+			w.queue.answered.Add(1)
+		}
+	}
+	log := w.log
+	w.held, w.log = nil, nil
+	return w.session.meter.note(ctx, log)
+}

@@ -1,0 +1,170 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/manifest"
+)
+
+// Limits on one revision. A small repository can describe an enormous tree.
+const (
+	maxEntries   = 500_000
+	maxDepth     = 100
+	maxFileBytes = 128 << 20
+	maxTreeBytes = 4 << 30
+)
+
+// cacheBytes bounds the file content that a Source keeps in memory.
+const cacheBytes = 96 << 20
+
+// errLeftOut reports a file that is absent or oversized, and that no case needs.
+var errLeftOut = errors.New("left out of the workspace")
+
+var sourceExtensions = []string{".py", ".pyi", ".pyw", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
+
+// IsSource reports whether a name has the extension of Python, JavaScript or TypeScript.
+func IsSource(name string) bool {
+	return slices.Contains(sourceExtensions, strings.ToLower(path.Ext(name)))
+}
+
+// A Source makes trees from one repository. It is safe for concurrent use.
+type Source struct {
+	repo *git.Repo
+
+	mu     sync.Mutex
+	dirs   map[git.ID]*node
+	blobs  map[string][]byte
+	cached int
+}
+
+// Open opens the repository at dir.
+func Open(ctx context.Context, dir string) (*Source, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{repo: repo, dirs: map[git.ID]*node{}, blobs: map[string][]byte{}}, nil
+}
+
+// Close ends the use of the repository.
+func (s *Source) Close() error { return s.repo.Close() }
+
+// Tree returns a commit's tree with edits applied.
+func (s *Source) Tree(ctx context.Context, tree manifest.Tree) (Tree, error) {
+	commit, err := s.repo.Commit(ctx, git.ID(tree.Commit))
+	if err != nil {
+		return Tree{}, unusable("its commit", err)
+	}
+	root, err := s.dir(ctx, commit.Tree, 0)
+	if err != nil {
+		return Tree{}, err
+	}
+	for _, edit := range tree.Edits {
+		var file *node
+		if git.Mode(edit.Mode).IsFile() {
+			file = &node{id: string(edit.Blob)}
+		}
+		root = root.set(string(edit.Path), file)
+	}
+	return Tree{root: root, source: s}, nil
+}
+
+func (s *Source) dir(ctx context.Context, id git.ID, depth int) (*node, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("%w: its directories nest more than %d deep", ErrUnusable, maxDepth)
+	}
+	s.mu.Lock()
+	dir := s.dirs[id]
+	s.mu.Unlock()
+	if dir != nil {
+		return dir, nil
+	}
+	entries, err := s.repo.Tree(ctx, id)
+	if err != nil {
+		return nil, unusable("a directory", err)
+	}
+	dir = &node{id: string(id), isDir: true}
+	for _, entry := range entries {
+		if unsafeName(entry.Name) || entry.Mode != git.ModeTree && !entry.Mode.IsFile() {
+			continue
+		}
+		child := &node{id: string(entry.ID)}
+		if entry.Mode == git.ModeTree {
+			shared, err := s.dir(ctx, entry.ID, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			*child = *shared
+		}
+		child.name = entry.Name
+		dir.children = append(dir.children, child)
+		if dir.entries += 1 + child.entries; dir.entries > maxEntries {
+			return nil, fmt.Errorf("%w: it has more than %d files", ErrUnusable, maxEntries)
+		}
+	}
+	slices.SortStableFunc(dir.children, func(a, b *node) int { return strings.Compare(a.name, b.name) })
+	dir.children = slices.CompactFunc(dir.children, func(a, b *node) bool { return a.name == b.name })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dirs[id] = dir
+	return dir, nil
+}
+
+func (s *Source) blob(ctx context.Context, n *node) ([]byte, error) {
+	s.mu.Lock()
+	data, ok := s.blobs[n.id]
+	s.mu.Unlock()
+	if ok {
+		return data, nil
+	}
+	data, err := s.repo.SmallBlob(ctx, git.ID(n.id), maxFileBytes)
+	if err != nil {
+		err = unusable(fmt.Sprintf("the file %q", n.name), err)
+		if errors.Is(err, ErrUnusable) && !IsSource(n.name) {
+			// Mirrors often lack large images and archives.
+			err = fmt.Errorf("%w, and is %w", err, errLeftOut)
+		}
+		return nil, err
+	}
+	s.remember(n.id, data)
+	return data, nil
+}
+
+// remember evicts at random, which suits cases that come in random order.
+func (s *Source) remember(id string, data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := s.blobs[id]; ok || len(data) > cacheBytes/8 {
+		return
+	}
+	s.cached += len(data)
+	for old, content := range s.blobs {
+		if s.cached <= cacheBytes {
+			break
+		}
+		s.cached -= len(content)
+		delete(s.blobs, old)
+	}
+	s.blobs[id] = data
+}
+
+// unusable tells faults of the repository from faults of this machine, and words
+// the former without a path, since they end up in observations.
+func unusable(what string, err error) error {
+	switch {
+	case errors.Is(err, git.ErrMissing):
+		return fmt.Errorf("%w: %s is not in the repository", ErrUnusable, what)
+	case errors.Is(err, git.ErrTooLarge):
+		return fmt.Errorf("%w: %s is too large", ErrUnusable, what)
+	case errors.Is(err, git.ErrCorrupt):
+		return fmt.Errorf("%w: %s is corrupt", ErrUnusable, what)
+	}
+	return err
+}

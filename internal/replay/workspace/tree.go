@@ -1,0 +1,142 @@
+// Package workspace shows a detector the files of one revision, and nothing else.
+//
+// A [Tree] holds only directories and regular files. Symbolic links, submodules,
+// execute bits and names that could leave the tree never enter it, so nothing
+// made from a Tree can reach outside its directory.
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// ErrUnusable reports a revision that cannot be shown to a detector on any machine.
+var ErrUnusable = errors.New("the revision cannot be checked out")
+
+// A node is an immutable file or directory. Nodes with the same non-empty id are equal.
+type node struct {
+	name     string
+	id       string
+	isDir    bool
+	children []*node // sorted by name
+	entries  int     // the number of nodes below a directory
+	literal  []byte  // not nil for a file that is not in a repository
+}
+
+func (n *node) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(n.children, name, func(c *node, name string) int { return strings.Compare(c.name, name) })
+}
+
+func (n *node) child(name string) *node {
+	if n == nil {
+		return nil
+	}
+	if i, ok := n.find(name); ok {
+		return n.children[i]
+	}
+	return nil
+}
+
+// with returns the directory with a path set to file, or removed if file is nil.
+func (n *node) with(path []string, file *node) *node {
+	next := &node{name: path[0], isDir: true}
+	if old := n.child(path[0]); old != nil && old.isDir {
+		next = old
+	} else if len(path) > 1 && file == nil {
+		return n
+	}
+	switch {
+	case len(path) > 1:
+		if next = next.with(path[1:], file); len(next.children) == 0 {
+			next = nil
+		}
+	case file == nil && len(next.children) > 0:
+		return n // An earlier edit already put a directory where the removed file was.
+	default:
+		next = file
+	}
+	children := slices.Clone(n.children)
+	i, found := n.find(path[0])
+	if found {
+		children = slices.Delete(children, i, i+1)
+	}
+	if next != nil {
+		children = slices.Insert(children, i, next)
+	}
+	return &node{name: n.name, isDir: true, children: children}
+}
+
+func (n *node) set(path string, file *node) *node {
+	parts := strings.Split(path, "/")
+	if len(parts) > maxDepth || slices.ContainsFunc(parts, unsafeName) {
+		return n
+	}
+	if file != nil {
+		file.name = parts[len(parts)-1]
+	}
+	return n.with(parts, file)
+}
+
+// unsafeName reports a name that could leave its directory or make it a git repository.
+func unsafeName(name string) bool {
+	return name == "" || name == "." || name == ".." || len(name) > 255 ||
+		strings.EqualFold(name, ".git") || strings.ContainsAny(name, "/\x00")
+}
+
+// A Tree is the content of one revision. The zero Tree is not usable.
+type Tree struct {
+	root   *node
+	source *Source
+}
+
+// Literal returns a tree of the given files, by slash-separated path.
+func Literal(files map[string][]byte) Tree {
+	root := &node{isDir: true}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		sum := sha256.Sum256(files[path])
+		root = root.set(path, &node{id: hex.EncodeToString(sum[:]), literal: append([]byte{}, files[path]...)})
+	}
+	return Tree{root: root}
+}
+
+func (t Tree) lookup(path string) *node {
+	n := t.root
+	if path == "." {
+		return n
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		n = n.child(name)
+	}
+	return n
+}
+
+// ID returns a name for a file's content, or false if there is no such file.
+func (t Tree) ID(path string) (string, bool) {
+	n := t.lookup(path)
+	if n == nil || n.isDir {
+		return "", false
+	}
+	return n.id, true
+}
+
+// Read returns a file's content, which the caller must not modify.
+func (t Tree) Read(ctx context.Context, path string) ([]byte, error) {
+	n := t.lookup(path)
+	if n == nil || n.isDir {
+		return nil, fmt.Errorf("%w: %q is not a regular file with a safe name", ErrUnusable, path)
+	}
+	return t.content(ctx, n)
+}
+
+func (t Tree) content(ctx context.Context, n *node) ([]byte, error) {
+	if n.literal != nil {
+		return n.literal, nil
+	}
+	return t.source.blob(ctx, n)
+}
