@@ -1,0 +1,111 @@
+// Package starter holds the starter suite: small synthetic programs, written
+// and labelled by a model, in six areas and both ecosystems.
+//
+// Each file under cases is one pair. Its vulnerable and clean twins are made of
+// exactly the same tokens in another order, so no search for keywords can tell
+// them apart. Its check shows the defect in one twin and not in the other.
+package starter
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/assaybench/assay/scoring"
+)
+
+// Notice says what kind of evidence the suite is. Every output of it carries this.
+const Notice = "synthetic, model-labelled"
+
+//go:embed cases
+var cases embed.FS
+
+// Vocabulary returns the six areas as families.
+func Vocabulary() scoring.Vocabulary {
+	return scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{
+		"authorization":            {269, 284, 285, 551, 639, 862, 863},
+		"injection":                {74, 77, 78, 79, 80, 88, 89, 94, 95, 134, 564, 1336},
+		"state-machine":            {696, 837, 840, 841},
+		"race":                     {362, 366, 367},
+		"secrets-and-supply-chain": {200, 201, 345, 353, 427, 494, 522, 526, 532, 798, 829},
+		"ai-agent":                 {1426, 1427},
+	}}
+}
+
+// A Pair is a vulnerable program, its clean twin and the check that tells them apart.
+type Pair struct {
+	Scope scoring.Scope
+	CWE   scoring.CWE
+	// File is the name that both twins have.
+	File string
+	// Defect explains what is wrong with the vulnerable twin.
+	Defect            string
+	Vulnerable, Clean []byte
+	// Check runs in a twin's directory. It makes sure that honest use works,
+	// and prints ASSAY_MARKER only if the defect is there.
+	Check []byte
+}
+
+// Path returns where a twin goes. It gives away neither its area nor its role.
+func (p Pair) Path(twin []byte) string {
+	sum := sha256.Sum256(twin)
+	return path.Join(hex.EncodeToString(sum[:4]), p.File)
+}
+
+// Interpreter names the program that runs the check.
+func (p Pair) Interpreter() string {
+	if p.Scope.Ecosystem == scoring.Python {
+		return "python3"
+	}
+	return "node"
+}
+
+// CheckFile names the check so that it cannot be loaded in place of a twin.
+func (p Pair) CheckFile() string { return "check_" + p.File }
+
+// Pairs returns the whole suite, by area and then by name.
+func Pairs() ([]Pair, error) {
+	names, err := fs.Glob(cases, "cases/*/*.txtar")
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]Pair, len(names))
+	for i, name := range names {
+		if pairs[i], err = readPair(name); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return pairs, nil
+}
+
+func readPair(name string) (Pair, error) {
+	data, err := cases.ReadFile(name)
+	if err != nil {
+		return Pair{}, err
+	}
+	archive := txtar.Parse(data)
+	sections := map[string][]byte{}
+	for _, file := range archive.Files {
+		sections[file.Name] = file.Data
+	}
+	weakness, defect, _ := strings.Cut(strings.TrimSpace(string(archive.Comment)), ": ")
+	pair := Pair{
+		Scope:      scoring.Scope{Family: scoring.Family(path.Base(path.Dir(name))), Ecosystem: scoring.JavaScript},
+		File:       strings.TrimSuffix(path.Base(name), ".txtar"),
+		Defect:     defect,
+		Vulnerable: sections["vulnerable"],
+		Clean:      sections["clean"],
+		Check:      sections["check"],
+	}
+	if path.Ext(pair.File) == ".py" {
+		pair.Scope.Ecosystem = scoring.Python
+	}
+	_, err = fmt.Sscanf(weakness, "CWE-%d", &pair.CWE)
+	return pair, err
+}

@@ -1,0 +1,196 @@
+package scoringtest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/assaybench/assay/internal/starter"
+	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A Suite is a set of labelled fixtures. If it could not be read, using it fails.
+type Suite struct {
+	files      map[string][]byte
+	labels     []label
+	remarks    []remark
+	vocabulary scoring.Vocabulary
+	// notice says what kind of evidence the suite is, where that is known.
+	notice string
+	err    error
+}
+
+// Dir returns the fixtures in a directory and below it.
+func Dir(path string) Suite {
+	suite := FS(os.DirFS(path))
+	if suite.err != nil {
+		suite.err = fmt.Errorf("fixtures in %s: %w", path, suite.err)
+	}
+	return suite
+}
+
+// FS returns the fixtures in a file system. Files with no label are shown to the detector too.
+func FS(fsys fs.FS) Suite {
+	suite := Suite{files: map[string][]byte{}, vocabulary: scoring.DefaultVocabulary()}
+	suite.err = fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(fsys, path)
+		if err != nil {
+			return err
+		}
+		return suite.add(path, content)
+	})
+	return suite
+}
+
+func (s *Suite) add(path string, content []byte) error {
+	text, isText := sourceText(content)
+	if !isText {
+		s.files[path] = content
+		return nil
+	}
+	f, err := parseFixture(path, string(text))
+	s.files[path] = []byte(f.text)
+	s.labels = append(s.labels, f.labels...)
+	s.remarks = append(s.remarks, f.remarks...)
+	return err
+}
+
+// sourceText converts only what would hide a label, and leaves other bytes as they are.
+func sourceText(content []byte) (text []byte, ok bool) {
+	if bytes.HasPrefix(content, []byte("\ufeff")) || bytes.IndexByte(content, 0) >= 0 {
+		decoded, err := textfile.Decode(content)
+		if err != nil {
+			return nil, false
+		}
+		content = decoded
+	}
+	if !bytes.Contains(content, []byte("\n")) {
+		content = textfile.UnixLines(content)
+	}
+	return content, true
+}
+
+// Starter returns one ecosystem's part of the starter suite: three vulnerable
+// programs and their clean twins in each area. The cases are synthetic and
+// model-labelled, and say nothing about how a detector does on real code.
+//
+// The areas are "authorization", "injection", "state-machine", "race",
+// "secrets-and-supply-chain" and "ai-agent"; naming none gives all six. Each is
+// a family. A finding of it anywhere in a file flags that file.
+func Starter(ecosystem scoring.Ecosystem, areas ...scoring.Family) Suite {
+	suite := Suite{files: map[string][]byte{}, vocabulary: starter.Vocabulary(), notice: starter.Notice}
+	for _, area := range areas {
+		if _, ok := suite.vocabulary.Families[area]; !ok {
+			return Suite{err: fmt.Errorf("the starter suite has no area %q; it has %v", area, familyNames(suite.vocabulary))}
+		}
+	}
+	pairs, err := starter.Pairs()
+	for _, pair := range pairs {
+		if pair.Scope.Ecosystem == ecosystem && (len(areas) == 0 || slices.Contains(areas, pair.Scope.Family)) {
+			suite.addTwin(pair, pair.Vulnerable, true)
+			suite.addTwin(pair, pair.Clean, false)
+		}
+	}
+	if err == nil && len(suite.files) == 0 {
+		err = fmt.Errorf("the starter suite has no ecosystem %q; it has %q and %q", ecosystem, scoring.Python, scoring.JavaScript)
+	}
+	suite.err = err
+	return suite
+}
+
+func (s *Suite) addTwin(pair starter.Pair, twin []byte, vulnerable bool) {
+	path := pair.Path(twin)
+	s.files[path] = twin
+	s.labels = append(s.labels, label{
+		meaning: meaning{vulnerable: vulnerable, family: true},
+		place:   place{path: path},
+		name:    string(pair.Scope.Family),
+	})
+}
+
+// With returns the suite with more families and rules in its vocabulary, such
+// as those of a detector that reports no CWEs. An entry replaces one of the same name.
+func (s Suite) With(more scoring.Vocabulary) Suite {
+	merged := scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{}, Rules: map[string][]scoring.Family{}}
+	for _, vocabulary := range []scoring.Vocabulary{s.vocabulary, more} {
+		maps.Copy(merged.Families, vocabulary.Families)
+		maps.Copy(merged.Rules, vocabulary.Rules)
+	}
+	s.vocabulary = merged
+	return s
+}
+
+func (s Suite) isFamily(name string) bool {
+	_, ok := s.vocabulary.Families[scoring.Family(name)]
+	return ok
+}
+
+func familyNames(v scoring.Vocabulary) []scoring.Family { return slices.Sorted(maps.Keys(v.Families)) }
+
+// validate refuses a suite that would let a fault pass unseen.
+func (s Suite) validate() error {
+	if s.err != nil {
+		return s.err
+	}
+	expected := map[string]bool{}
+	for _, l := range s.labels {
+		expected[l.name] = expected[l.name] || l.vulnerable
+	}
+	familiar := func(name string) bool { return expected[name] || s.isFamily(name) }
+
+	var faults []error
+	for _, r := range s.remarks {
+		if keyword, ok := r.misspelling(familiar); ok {
+			faults = append(faults, fmt.Errorf("%s: %q is not a label; did you mean %q?", r.place, r.word, keyword+":"))
+		}
+	}
+	faults = append(faults, s.labelFaults(familiar)...)
+	if len(faults) == 0 && !slices.ContainsFunc(s.labels, func(l label) bool { return l.vulnerable && !l.excused }) {
+		return fmt.Errorf(`no "want:" or "ruleid:" label in %d files, so a detector that reports nothing would pass`, len(s.files))
+	}
+	return errors.Join(faults...)
+}
+
+func (s Suite) labelFaults(familiar func(name string) bool) []error {
+	type subject struct {
+		place
+		name string
+	}
+	var faults []error
+	labelled := map[subject]meaning{}
+	for _, l := range s.labels {
+		earlier, repeated := labelled[subject{l.place, l.name}]
+		switch {
+		case l.family && !s.isFamily(l.name):
+			faults = append(faults, fmt.Errorf(`%s: %q is not a family; use "ruleid:" for a rule, add it with Suite.With, or pick from %v`, l.place, l.name, familyNames(s.vocabulary)))
+		case !familiar(l.name):
+			faults = append(faults, fmt.Errorf(`%s: %q is not a family, and no "ruleid:" label names it; check its spelling`, l.place, l.name))
+		case repeated && earlier != l.meaning:
+			faults = append(faults, fmt.Errorf("%s: this line has two labels for %q; keep one", l.place, l.name))
+		}
+		labelled[subject{l.place, l.name}] = l.meaning
+	}
+	return faults
+}
+
+func (s Suite) write(dir string) error {
+	for name, content := range s.files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
