@@ -40,24 +40,37 @@ func Template(kind Kind) (string, error) {
 	return file.String(), err
 }
 
-type header struct {
-	Kind Kind `toml:"kind"`
-}
-
 // Read reads a TOML file of at most 1 MiB, laid out as by [Template]. An
 // unknown key is an error; an answer left out is a [Gap].
 func Read(path string) (Document, error) {
-	var kind header
-	if err := tomlfile.Peek(path, &kind); err != nil {
+	text, err := tomlfile.Load(path)
+	if err != nil {
 		return nil, err
 	}
-	switch Kind(strings.ToLower(strings.TrimSpace(string(kind.Kind)))) {
-	case KindClaim:
-		var file struct {
-			header
-			Claim
-		}
-		return file.Claim, tomlfile.Read(path, &file)
+	head, err := tomlfile.Peek[struct{ Kind string }](path, text)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("%s: %w", path, kind.Kind.unknown())
+	switch kind := Kind(strings.ToLower(strings.TrimSpace(head.Kind))); kind {
+	case KindClaim:
+		file, err := tomlfile.Decode[struct {
+			Kind string
+			Claim
+		}](path, text)
+		return file.Claim, err
+	case KindCaseStudy:
+		file, err := tomlfile.Decode[struct {
+			Kind string
+			CaseStudy
+		}](path, text)
+		return file.CaseStudy, err
+	case KindComparison:
+		file, err := tomlfile.Decode[struct {
+			Kind string
+			Comparison
+		}](path, text)
+		return file.Comparison, err
+	default:
+		return nil, fmt.Errorf("%s: %w", path, kind.unknown())
+	}
 }

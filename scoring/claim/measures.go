@@ -17,10 +17,10 @@ type Applicability string
 
 // The calls. Unknown and Blocked never count as right.
 const (
-	Applicable    Applicability = "APPLICABLE"
-	Inapplicable  Applicability = "NOT_APPLICABLE"
-	UnknownCall   Applicability = "UNKNOWN"
-	BlockedCall   Applicability = "BLOCKED"
+	Applicable   Applicability = "APPLICABLE"
+	Inapplicable Applicability = "NOT_APPLICABLE"
+	UnknownCall  Applicability = "UNKNOWN"
+	BlockedCall  Applicability = "BLOCKED"
 )
 
 // A Decision is a tool's verdict on a release.
@@ -66,7 +66,7 @@ type Result struct {
 	TrueNegatives *int `json:"true_negatives" toml:"true_negatives"`
 	// Rejected counts every candidate the verifier rejected, planted or not.
 	Rejected *int `json:"rejected" toml:"rejected"`
-	// Unknown and Blocked count cases that got no verdict. They stay in the denominators.
+	// Unknown and Blocked count cases that got no verdict. They stay in the denominators, as bounds.
 	Unknown *int `json:"unknown" toml:"unknown"`
 	Blocked *int `json:"blocked" toml:"blocked"`
 
@@ -107,8 +107,8 @@ func (m Measures) list() []namedRate {
 // Measures computes the six measures.
 func (r Result) Measures() Measures {
 	m := Measures{
-		DetectionRecall:        givenRate(r.TruePositives, r.ExpectedVulnerable),
-		FalsePositiveRejection: givenRate(r.TrueNegatives, r.ExpectedClean),
+		DetectionRecall:        outOfCases(r.TruePositives, r.FalseNegatives, r.ExpectedVulnerable),
+		FalsePositiveRejection: outOfCases(r.TrueNegatives, r.FalsePositives, r.ExpectedClean),
 		ApplicabilityAccuracy:  accuracy(r.Calls, func(call Applicability) bool { return call == Applicable || call == Inapplicable }),
 		ReleaseGateAccuracy:    accuracy(r.Decisions, Decision.known),
 	}
@@ -132,11 +132,15 @@ func rate(count, of int) scoring.Rate {
 	return scoring.Rate{Count: count, Of: of, Rolls: 1}
 }
 
-func givenRate(count, of *int) scoring.Rate {
-	if count == nil || of == nil {
+// outOfCases keeps the cases that are neither right nor wrong as unknown, so
+// that they widen the rate and are never taken for either.
+func outOfCases(right, wrong, cases *int) scoring.Rate {
+	if right == nil || wrong == nil || cases == nil || *right+*wrong == 0 {
 		return scoring.Rate{}
 	}
-	return rate(*count, *of)
+	measured := rate(*right, *cases)
+	measured.Unknown = max(0, measured.Of-*right-max(0, *wrong))
+	return measured
 }
 
 func accuracy[T Applicability | Decision](tallies []Tally[T], canBeRight func(T) bool) scoring.Rate {
