@@ -1,0 +1,135 @@
+// Package s3store keeps a store in an S3 bucket, on AWS or on any server that
+// enforces conditional writes.
+//
+// Credentials, region and endpoint come from where the AWS tools look for them:
+// the environment (AWS_PROFILE, AWS_ENDPOINT_URL and the rest), the shared
+// config and credentials files, and the machine's role unless
+// AWS_EC2_METADATA_DISABLED is true.
+//
+// Writers need no lock, because every file is created with "If-None-Match: *".
+// S3 accepts such a create over a deleted file, so a bucket that holds evidence
+// should deny deleting names and journals. docs/s3.md has the policy.
+package s3store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/assaybench/assay/store"
+)
+
+// Open returns the back end at an address of the form s3://bucket/prefix. The
+// bucket must exist, and the prefix may be empty.
+//
+// Open overlaps two creates of one scratch file, and refuses a server that
+// lets both succeed. If the credentials may not write that file, the back end
+// reads as usual and refuses every write.
+func Open(ctx context.Context, address string) (store.Backend, error) {
+	b, err := connect(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	_, err = b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &b.prefix, MaxKeys: aws.Int32(1)})
+	if err != nil {
+		return nil, b.failure("opening", "", err)
+	}
+	if err := b.probe(ctx); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// A bucket is the part of an S3 bucket under one prefix.
+type bucket struct {
+	client *s3.Client
+	name   string
+	// prefix is empty or ends in a slash.
+	prefix string
+	// readOnly says why writes are refused, and is nil if they are not.
+	readOnly error
+}
+
+var (
+	bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+	// credentialsFirst allows for a secret key with a slash in it.
+	credentialsFirst = regexp.MustCompile(`^[^/]*(:.*)?@`)
+)
+
+// parseAddress takes the prefix literally, as the AWS command line does.
+func parseAddress(address string) (name, prefix string, err error) {
+	scheme, rest, _ := strings.Cut(address, "://")
+	if credentialsFirst.MatchString(rest) {
+		// Quoting this address would print a secret.
+		return "", "", errors.New("an S3 address cannot hold credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+	}
+	name, prefix, _ = strings.Cut(strings.TrimRight(rest, "/"), "/")
+	if !strings.EqualFold(scheme, "s3") || !bucketName.MatchString(name) {
+		return "", "", fmt.Errorf("%q is not of the form s3://bucket/prefix (a server's own address goes in AWS_ENDPOINT_URL)", address)
+	}
+	if prefix == "" {
+		return name, "", nil
+	}
+	ambiguous := func(element string) bool { return element == "" || element == "." || element == ".." }
+	if slices.ContainsFunc(strings.Split(prefix, "/"), ambiguous) || strings.ContainsAny(prefix, "?#") {
+		return "", "", fmt.Errorf(`%q: a prefix cannot hold "?", "#", or an element that is empty, "." or ".."`, address)
+	}
+	return name, prefix + "/", nil
+}
+
+func connect(ctx context.Context, address string) (*bucket, error) {
+	name, prefix, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	// The read timeout also runs during an upload, so it has to be the longer one.
+	transport := awshttp.NewBuildableClient().WithReadTimeout(15 * time.Minute).
+		WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = time.Minute })
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"), config.WithHTTPClient(transport))
+	if err != nil {
+		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
+	}
+	client := s3.NewFromConfig(settings, func(o *s3.Options) {
+		// Other servers seldom have a DNS name for each bucket, or AWS's newer checksums.
+		o.UsePathStyle = o.BaseEndpoint != nil
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.Retryer = newRetryer()
+	})
+	return &bucket{client: client, name: name, prefix: prefix}, nil
+}
+
+// newRetryer adds to the SDK's retries the 409 that S3 gives a create that met
+// another write in flight. AWS_MAX_ATTEMPTS overrides the number of attempts.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = 8
+		o.RateLimiter = ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(attempt), nil })
+		o.Retryables = append(o.Retryables, retry.RetryableHTTPStatusCode{
+			Codes: map[int]struct{}{http.StatusConflict: {}, http.StatusTooManyRequests: {}},
+		})
+	})
+}
+
+func backoff(attempt int) time.Duration { return rand.N(50 * time.Millisecond << min(attempt, 7)) }
+
+// Place implements [store.Backend]. AWS bucket names are global, so the region plays no part.
+func (b *bucket) Place(context.Context) (string, error) {
+	endpoint := strings.ToLower(strings.TrimRight(aws.ToString(b.client.Options().BaseEndpoint), "/"))
+	return cmp.Or(endpoint, "s3:/") + "/" + b.name + "/" + b.prefix, nil
+}
