@@ -17,9 +17,9 @@ var (
 	// In each pattern, the first group is the repository or a page of it, and the second the commit.
 	commitLinks = []*regexp.Regexp{
 		// GitHub, GitLab, Bitbucket and Gitea, also within a pull request.
-		regexp.MustCompile(`^([^?#]+?)(?:/-)?/commit/([0-9a-f]+)(?:\.patch|\.diff)?(?:[/?#].*)?$`),
-		regexp.MustCompile(`^([^?#]+?)(?:/-)?/commits/([0-9a-f]+)(?:\.patch|\.diff|/raw)?/?(?:[?#].*)?$`),
-		regexp.MustCompile(`^([^?#]+?)(?:/-)?/merge_requests/\d+/diffs\?(?:.*&)?commit_id=([0-9a-f]+)(?:[&#].*)?$`),
+		regexp.MustCompile(`^([^?#]+?)/commit/([0-9a-f]+)(?:\.patch|\.diff)?(?:[/?#].*)?$`),
+		regexp.MustCompile(`^([^?#]+?)/commits/([0-9a-f]+)(?:\.patch|\.diff|/raw)?/?(?:[?#].*)?$`),
+		regexp.MustCompile(`^([^?#]+?)/merge_requests/\d+/diffs\?(?:.*&)?commit_id=([0-9a-f]+)(?:[&#].*)?$`),
 		// cgit, gitweb and Gitiles.
 		regexp.MustCompile(`^([^?#]+?)/(?:commit|patch)(?:/[^?#]*)?\?(?:.*[&;])?id=([0-9a-f]+)(?:[&;#].*)?$`),
 		regexp.MustCompile(`^([^#]+?)[?&;]a=(?:commit|commitdiff|patch)(?:[&;].*)?[&;]h=([0-9a-f]+)(?:[&;#].*)?$`),

@@ -80,7 +80,7 @@ func (c *collection) add(place string, value []byte) error {
 		err = json.Unmarshal(value, &documents[0])
 	}
 	// After a mismatch, Unmarshal has still filled in the other fields.
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && slices.ContainsFunc(documents, document.holdsOSV) {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" && slices.ContainsFunc(documents, document.holdsOSV) {
 		return fmt.Errorf("%s: OSV does not allow a JSON %s at %q", place, mismatch.Value, fieldPath(mismatch.Field))
 	}
 	return c.addDocuments(place, documents, false)

@@ -15,8 +15,10 @@ import (
 const maxIDLength = 200
 
 var (
-	namedCWE     = regexp.MustCompile(`(?i)(?:\bcwe[\s_:#\p{Pd}−]*|cwe\.mitre\.org/data/definitions/)(\d+(?:\s*[,;/|&+]\s*\d+\b)*)`)
-	bareCWEs     = regexp.MustCompile(`^(\d+(?:(?:[\s,;/|&+]|and)+\d+)*)[\s,;]*(?:[:(\p{Pd}]\s*\pL.*)?$`)
+	namedCWE = regexp.MustCompile(`(?:\bcwe[\s_:#\p{Pd}−]*|cwe\.mitre\.org/data/definitions/)(\d+(?:\s*/\s*\d+\b)*)`)
+	// bareCWEs are numbers alone, or with a title after them.
+	bareCWEs     = regexp.MustCompile(`^(\d+(?:[\s/]+\d+)*)\s*(?:[:(\p{Pd}]\s*\pL.*|\s+cwe.*)?$`)
+	cweSeparator = regexp.MustCompile(`[,;|&+\n]|\band\b`)
 	wholeDecimal = regexp.MustCompile(`^(\d+)[.,]0+$`)
 	thousands    = regexp.MustCompile(`^1[,.\s\x{a0}\x{202f}']\d{3}$`)
 	digits       = regexp.MustCompile(`\d+`)
@@ -55,11 +57,11 @@ func parseCWEs(text string) ([]scoring.CWE, error) {
 	}
 	text = wholeDecimal.ReplaceAllString(text, "$1")
 	var numbers []string
-	if leading, _, _ := strings.Cut(strings.ToLower(text), "cwe"); bareCWEs.MatchString(leading) {
-		numbers = digits.FindAllString(bareCWEs.FindStringSubmatch(leading)[1], -1)
-	}
-	for _, match := range namedCWE.FindAllStringSubmatch(text, -1) {
-		numbers = append(numbers, digits.FindAllString(match[1], -1)...)
+	for _, item := range cweSeparator.Split(strings.ToLower(text), -1) {
+		item = strings.Trim(strings.TrimSpace(item), `'"`)
+		for _, match := range append(bareCWEs.FindAllStringSubmatch(item, 1), namedCWE.FindAllStringSubmatch(item, -1)...) {
+			numbers = append(numbers, digits.FindAllString(match[1], -1)...)
+		}
 	}
 	var cwes []scoring.CWE
 	for _, number := range numbers {
