@@ -10,7 +10,10 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 		root.AddCommand(commands...)
 	}
-	group("measure", "Measure a detector:")// measure
+	group("measure", "Measure a detector:",
+		a.scoreCommand(),
+		// measure
+	)
 
 	group("evidence", "Prove and claim:")// evidence
 
@@ -19,6 +22,7 @@ func (a *app) addCommands(root *cobra.Command) {
 			a.inspectAdvisoryCommand(),
 			a.inspectRepositoryCommand(),
 			a.inspectFixCommand(),
+			a.inspectSARIFCommand(),
 			// inspect
 		),
 	)

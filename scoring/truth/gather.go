@@ -1,0 +1,212 @@
+package truth
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/scoring/sarif"
+)
+
+// A record is what the logs say of one subject.
+type record struct {
+	findings []scoring.Finding
+	// covered says that some log speaks for the subject, and doubted that one failed on it.
+	covered, doubted bool
+}
+
+// A gatherer shares logs out among the cases.
+type gatherer struct {
+	*directory
+	root    string
+	records map[subject]record
+	result  *Result
+	// classified says that some finding has a CWE or a listed rule.
+	classified bool
+	// perCase says that some logs are named for cases, so the rest may be for cases the truth lacks.
+	perCase bool
+	// sawFixed says that some log is of a fixed revision.
+	sawFixed bool
+}
+
+func (g *gatherer) readPath(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		log, err := sarif.ReadFile(path, g.root)
+		if err == nil {
+			g.add(filepath.Base(path), log)
+		}
+		return err
+	}
+	names, err := filesUnder(path, ".sarif", ".json")
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		g.note("%s holds no SARIF (*.sarif or *.json)", path)
+	}
+	g.perCase = slices.ContainsFunc(names, func(name string) bool { return g.named(name) != nil })
+	for _, name := range names {
+		file := filepath.Join(path, name)
+		log, err := sarif.ReadFile(file, g.root)
+		if errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		if err != nil {
+			log.Problems = []sarif.Problem{{Message: strings.TrimPrefix(err.Error(), file+": ")}}
+		}
+		g.add(name, log)
+	}
+	return nil
+}
+
+func (g *gatherer) note(format string, args ...any) {
+	g.result.Notes = append(g.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (g *gatherer) add(name string, log sarif.Log) {
+	g.count(log)
+	for _, problem := range log.Problems {
+		g.note("%s: %s", name, problem)
+	}
+	if g.truth.format != OpenSSF {
+		if cases := g.named(name); cases != nil {
+			g.apply(name, log, cases, reach{})
+		} else {
+			g.apply(name, log, g.truth.cases, reach{mentionedOnly: g.perCase})
+		}
+		return
+	}
+	parts := g.splitByCVE(name, log)
+	if len(parts) == 0 {
+		g.note("%s names no CVE of the truth, and is not used; name it CVE-ID.prePatch.sarif or CVE-ID.postPatch.sarif", name)
+	}
+	for s, part := range parts {
+		g.sawFixed = g.sawFixed || s.fixed
+		g.apply(name, *part, []*expected{s.expected}, reach{fixed: s.fixed})
+	}
+}
+
+func (g *gatherer) count(log sarif.Log) {
+	type identity struct {
+		scoring.FindingKey
+		cwes string
+	}
+	seen := map[identity]bool{}
+	for _, finding := range log.Findings {
+		seen[identity{finding.Key(), fmt.Sprint(finding.CWEs)}] = true
+		_, listed := g.truth.vocabulary.Rules[finding.Rule]
+		g.classified = g.classified || listed || len(finding.CWEs) > 0
+		if len(g.truth.vocabulary.Classify(finding)) == 0 {
+			g.result.Unmapped++
+		}
+	}
+	g.result.Findings += len(log.Findings)
+	g.result.Duplicates += len(log.Findings) - len(seen)
+	g.result.Unparsed += log.Unparsed
+}
+
+// A reach says which revision of its cases a log speaks for, and whether only
+// for those whose files it mentions.
+type reach struct{ fixed, mentionedOnly bool }
+
+// apply gives each of the cases its part of a log.
+func (g *gatherer) apply(name string, log sarif.Log, cases []*expected, reach reach) {
+	isCaseFile := map[string]bool{}
+	for _, c := range cases {
+		for _, site := range c.sites {
+			isCaseFile[site.Path] = true
+		}
+	}
+	rename, aligned := g.align(name, log, isCaseFile)
+	found := byFile(log.Findings, rename)
+	failed := map[string]bool{}
+	for _, problem := range log.Problems {
+		failed[rename(problem.Path)] = true
+	}
+	// A list of artifacts with a case's file that has nothing to report is an
+	// inventory of the scan. Otherwise it may only be an index for the results.
+	listed, inventory := map[string]bool{}, reach.mentionedOnly
+	for _, artifact := range log.Artifacts {
+		file := rename(artifact)
+		listed[file] = true
+		inventory = inventory || isCaseFile[file] && found[file] == nil && !failed[file]
+	}
+	failedOnAll := !aligned || !log.CompleteFor()
+	for _, c := range cases {
+		r, covered := g.records[subject{c, reach.fixed}], true
+		for _, file := range c.files() {
+			r.findings = append(r.findings, found[file]...)
+			r.doubted = r.doubted || failedOnAll || within(failed, file)
+			covered = covered && (!inventory || listed[file] || found[file] != nil)
+		}
+		r.covered = r.covered || covered
+		g.records[subject{c, reach.fixed}] = r
+	}
+}
+
+// within reports whether the set has the file or a directory above it.
+func within(set map[string]bool, file string) bool {
+	for ; file != ""; file = file[:max(strings.LastIndexByte(file, '/'), 0)] {
+		if set[file] {
+			return true
+		}
+	}
+	return false
+}
+
+// align returns how to turn the log's paths into the truth's, and whether that can be trusted.
+func (g *gatherer) align(name string, log sarif.Log, isCaseFile map[string]bool) (func(string) string, bool) {
+	if g.truth.format == OWASP {
+		return testName, true
+	}
+	prefix := likeliestRoot(log, isCaseFile)
+	switch {
+	case prefix == "" || g.root != "":
+		return func(file string) string { return file }, true
+	case absolutePath.MatchString(prefix):
+		g.note("%s: paths are taken to be relative to %s", name, prefix)
+		return func(file string) string { return strings.TrimPrefix(file, prefix) }, true
+	}
+	// "tests/app.py" may be the truth's "app.py" seen from above, or another file.
+	g.note("%s: no path is one of the truth's, but some would be without %q; run the tool where the truth's paths start, or give the root to say that it was", name, prefix)
+	return func(file string) string { return file }, false
+}
+
+// observation is complete if the logs cover the subject, or if they hold a
+// finding that settles it whatever else was missed.
+func (g *gatherer) observation(c *expected, family scoring.Family) scoring.Observation {
+	r := g.records[subject{c, false}]
+	settled := func(f scoring.Finding) bool {
+		return slices.ContainsFunc(c.sites, func(s scoring.Site) bool { return s.Contains(f.Path, f.Line) }) && g.is(family, f)
+	}
+	return scoring.Observation{Findings: r.findings, Completed: r.complete() || slices.ContainsFunc(r.findings, settled)}
+}
+
+// fixedObservation stands in for lines that the truth does not give: the defect
+// is raised again unless its files now have fewer findings of the family.
+func (g *gatherer) fixedObservation(c *expected, family scoring.Family) scoring.Observation {
+	ofFamily := func(r record) []scoring.Finding {
+		return slices.DeleteFunc(slices.Clone(r.findings), func(f scoring.Finding) bool { return !g.is(family, f) })
+	}
+	fixed := g.records[subject{c, true}]
+	observed := scoring.Observation{Completed: fixed.complete()}
+	if after := ofFamily(fixed); len(after) >= len(ofFamily(g.records[subject{c, false}])) {
+		observed.Findings = after
+	}
+	return observed
+}
+
+func (g *gatherer) is(family scoring.Family, f scoring.Finding) bool {
+	return slices.Contains(g.truth.vocabulary.Classify(f), family)
+}
+
+func (r record) complete() bool { return r.covered && !r.doubted }

@@ -1,0 +1,202 @@
+package truth
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assaybench/assay/internal/table"
+	"github.com/assaybench/assay/scoring"
+)
+
+// columns are those of Assay's table and of the OWASP Benchmark's, which has "test name" in place of a path.
+var columns = []table.Column{
+	{Name: "vulnerable", Synonyms: []string{"real vulnerability", "is vulnerable", "expected", "label"}, Required: true},
+	{Name: "path", Synonyms: []string{"file", "file path", "file name"}},
+	{Name: "test name"},
+	{Name: "id", Synonyms: []string{"case", "case id"}},
+	{Name: "family"},
+	{Name: "cwe", Synonyms: []string{"cwes", "cwe id"}},
+	{Name: "line", Synonyms: []string{"start line", "lines", "line number"}},
+	{Name: "end_line"},
+	{Name: "ecosystem", Synonyms: []string{"language"}},
+}
+
+var owaspRow = regexp.MustCompile(`(?mi)^"?\w+Test\d+"?\s*[,;\t]`)
+
+func (t *Truth) readTable(name string, text []byte) error {
+	rows, err := table.Parse(name, text, columns...)
+	if errors.Is(err, table.ErrNoHeader) && owaspRow.Match(text) {
+		rows, err = table.ParseHeadless(name, text, "test name", "category", "vulnerable", "cwe")
+	}
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	read := t.tableCase
+	switch t.format = Table; {
+	case rows[0].Has("path"):
+	case rows[0].Has("test name"):
+		t.format, read = OWASP, t.owaspCase
+	default:
+		return fmt.Errorf("%s: the header has no column for path; add it", name)
+	}
+	byID := map[string]*expected{}
+	for _, row := range rows {
+		c, err := read(row)
+		if err == nil {
+			c.vulnerable, err = parseVulnerable(row.Get("vulnerable"))
+		}
+		if err == nil {
+			err = t.join(byID, c)
+		}
+		if err != nil {
+			return row.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+// join makes one case of the rows that share an id.
+func (t *Truth) join(byID map[string]*expected, c *expected) error {
+	earlier := byID[c.id]
+	switch {
+	case earlier == nil:
+		byID[c.id] = c
+		t.cases = append(t.cases, c)
+	case earlier.vulnerable != c.vulnerable:
+		return fmt.Errorf("%q is both vulnerable and clean; keep one, or give the cases different ids", c.id)
+	case !slices.Equal(earlier.scopes, c.scopes):
+		return fmt.Errorf("%q is in %v here and in %v above; give the cases different ids", c.id, c.scopes, earlier.scopes)
+	default:
+		earlier.sites = append(earlier.sites, c.sites...)
+	}
+	return nil
+}
+
+func (t *Truth) owaspCase(row table.Row) (*expected, error) {
+	name := row.Get("test name")
+	if name == "" {
+		return nil, errors.New("the test has no name")
+	}
+	cwe, ok := parseCWE(row.Get("cwe"))
+	if !ok {
+		return nil, fmt.Errorf("%q is not a CWE; write a number such as 89", row.Get("cwe"))
+	}
+	families := t.familiesOf([]scoring.CWE{cwe})
+	return &expected{id: name, scopes: scopesOf(families, Unspecified), sites: []scoring.Site{wholeFile(testName(name))}}, nil
+}
+
+// testName returns the OWASP test that a file, or one of its inner classes, belongs to.
+func testName(file string) string {
+	name := path.Base(file)
+	if end := strings.IndexAny(name, ".$"); end >= 0 {
+		name = name[:end]
+	}
+	return strings.ToLower(name)
+}
+
+func (t *Truth) tableCase(row table.Row) (*expected, error) {
+	site, place, err := parseSite(row)
+	if err != nil {
+		return nil, err
+	}
+	families, err := t.rowFamilies(row)
+	if err != nil {
+		return nil, err
+	}
+	return &expected{
+		id:     cmp.Or(row.Get("id"), fmt.Sprintf("%s %v", place, families)),
+		scopes: scopesOf(families, ecosystemOf(row.Get("ecosystem"), site.Path)),
+		sites:  []scoring.Site{site},
+	}, nil
+}
+
+func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
+
+var linesSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.0{1,2})?(?:\s*\p{Pd}\s*(\d{1,9})(?:\.0{1,2})?)?$`)
+
+// parseSite returns a row's site, and how to write it for people.
+func parseSite(row table.Row) (scoring.Site, string, error) {
+	site := wholeFile(cleanPath(row.Get("path")))
+	if site.Path == "." {
+		return site, "", errors.New("the path is empty; name the file that the case is in")
+	}
+	lines := row.Get("line")
+	if end := row.Get("end_line"); end != "" {
+		lines += "-" + end
+	}
+	if lines == "" {
+		return site, site.Path, nil
+	}
+	if match := linesSyntax.FindStringSubmatch(lines); match != nil {
+		site.StartLine, _ = strconv.Atoi(match[1])
+		site.EndLine, _ = strconv.Atoi(cmp.Or(match[2], match[1]))
+	}
+	switch {
+	case site.StartLine < 1 || site.EndLine < site.StartLine:
+		return site, "", fmt.Errorf("%q is not a line or a range of lines; write 12 or 12-20, or nothing for the whole file", lines)
+	case site.EndLine == site.StartLine:
+		return site, fmt.Sprintf("%s:%d", site.Path, site.StartLine), nil
+	}
+	return site, fmt.Sprintf("%s:%d-%d", site.Path, site.StartLine, site.EndLine), nil
+}
+
+func (t *Truth) rowFamilies(row table.Row) ([]scoring.Family, error) {
+	cell := cmp.Or(row.Get("family"), row.Get("cwe"))
+	if cell == "" {
+		return nil, errors.New("the case has neither a family nor a cwe; give one")
+	}
+	families, cwes, err := parseFamilies(cell, t.vocabulary)
+	if len(cwes) > 0 {
+		families = append(families, t.familiesOf(cwes)...)
+	}
+	slices.Sort(families)
+	return slices.Compact(families), err
+}
+
+// parseFamilies reads a list of the vocabulary's families and of weaknesses.
+func parseFamilies(cell string, vocabulary scoring.Vocabulary) (families []scoring.Family, cwes []scoring.CWE, err error) {
+	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(",;|", r) }) {
+		words := strings.FieldsFunc(strings.ToLower(item), func(r rune) bool { return strings.ContainsRune(" \u00a0_-–", r) })
+		family := scoring.Family(strings.Join(words, "-"))
+		if cwe, ok := parseCWE(item); ok {
+			cwes = append(cwes, cwe)
+		} else if _, known := vocabulary.Families[family]; known {
+			families = append(families, family)
+		} else {
+			return nil, nil, fmt.Errorf("%q is neither a CWE nor a family; write one such as CWE-89, or one of %v",
+				strings.TrimSpace(item), slices.Sorted(maps.Keys(vocabulary.Families)))
+		}
+	}
+	if len(families)+len(cwes) == 0 {
+		return nil, nil, fmt.Errorf("%q names no family and no CWE", cell)
+	}
+	return families, cwes, nil
+}
+
+func parseVulnerable(cell string) (bool, error) {
+	switch strings.ToLower(cell) {
+	case "true", "t", "yes", "y", "1", "vulnerable":
+		return true, nil
+	case "false", "f", "no", "n", "0", "clean", "safe":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q does not say whether the case is vulnerable; write true or false", cell)
+}
+
+func ecosystemOf(given, file string) scoring.Ecosystem {
+	given = strings.ToLower(given)
+	switch cmp.Or(given, strings.TrimPrefix(strings.ToLower(path.Ext(file)), ".")) {
+	case "python", "pypi", "py", "pyi", "pyw":
+		return scoring.Python
+	case "javascript", "typescript", "npm", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts":
+		return scoring.JavaScript
+	}
+	return cmp.Or(scoring.Ecosystem(given), Unspecified)
+}
