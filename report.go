@@ -1,6 +1,18 @@
 package assay
 
-import "github.com/assaybench/assay/internal/report"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/report"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
 
 // String returns the summary that the command prints at the end of a run: the
 // grade, each arm's rates and conclusions, what failed or was left out, and the
@@ -17,4 +29,123 @@ func (r *Result) reportInput() report.Input {
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing,
 	}
+}
+
+// A Format is a form that a report can take.
+type Format string
+
+// The formats.
+const (
+	FormatText     Format = "text"
+	FormatJSON     Format = "json"
+	FormatMarkdown Format = "markdown"
+	FormatCSV      Format = "csv"
+	FormatJUnit    Format = "junit"
+	// FormatHTML is one file that loads nothing and runs no script.
+	FormatHTML Format = "html"
+)
+
+// ReportOptions say what a report holds. By default it is text, shareable for
+// an admission and full for any other result.
+type ReportOptions struct {
+	Format Format
+	// Shareable keeps to counts, digests and Assay's own words: no case,
+	// repository, finding, reason or name that a user chose.
+	Shareable bool
+	// Full names all of those, even for an admission.
+	Full bool
+	// Publish lists the arms and families whose names a shareable report may
+	// show. The name of an arm brings its version and its model with it.
+	Publish []string
+}
+
+// Report writes the report of a result. It writes nothing if it fails to build it.
+func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, options ReportOptions) error {
+	if options.Shareable && options.Full {
+		return errors.New("a report is shareable or full, not both")
+	}
+	r, err := e.Result(ctx, result)
+	if err != nil {
+		return err
+	}
+	in, err := e.withProvenance(ctx, r.reportInput())
+	if err != nil {
+		return err
+	}
+	published, err := report.Publish(in, options.Publish)
+	if err != nil {
+		return err
+	}
+	format := string(cmp.Or(options.Format, FormatText))
+	if options.Shareable || r.Record.Grade == manifest.Admission && !options.Full {
+		return report.Shareable(report.Summarize(in), published).Write(w, format)
+	}
+	if len(options.Publish) > 0 {
+		return errors.New("names to publish are for a shareable report, and this one would be full; ask for a shareable one")
+	}
+	return report.Full(in).Write(w, format)
+}
+
+// withProvenance adds the identities of the arms and, unless it is sealed, the sourcing.
+func (e *Engine) withProvenance(ctx context.Context, in report.Input) (report.Input, error) {
+	in.Identities = map[string]manifest.Arm{}
+	for _, arm := range in.Record.Arms {
+		if arm.Arm.IsZero() {
+			continue
+		}
+		identity, err := store.Get(ctx, e.store, arm.Arm)
+		if err != nil {
+			return in, err
+		}
+		in.Identities[arm.Name] = identity
+	}
+	sourcing, err := store.Get(ctx, e.store, in.Population.Sourcing)
+	if errors.Is(err, store.ErrSealed) {
+		return in, nil
+	}
+	in.Sourcing = &sourcing
+	return in, err
+}
+
+// A Side is one arm of one result, to be compared with another.
+type Side struct {
+	Result digest.Digest
+	// Arm is empty for the primary arm.
+	Arm string
+}
+
+// A Comparison sets two arms side by side on the same cases. It is not a trend.
+// It names cases, so it is not for publishing.
+type Comparison struct {
+	// Scopes has the cases gained and lost in each scope that both arms claim.
+	Scopes []scoring.ScopeComparison
+	// Current is false if either result is withdrawn, retired or superseded.
+	Current bool
+
+	drawn report.Comparison
+}
+
+// String returns the comparison as the command prints it.
+func (c *Comparison) String() string { return c.drawn.String() }
+
+// MarshalJSON returns the document that the command prints under --json.
+func (c *Comparison) MarshalJSON() ([]byte, error) { return c.drawn.MarshalJSON() }
+
+// Compare sets two arms side by side: those of two results, or two of one. The
+// error wraps [scoring.ErrNotComparable], and names what changed, if the
+// population, vocabulary, attribution, scopes, thresholds or outcome mapping differ.
+func (e *Engine) Compare(ctx context.Context, before, after Side) (*Comparison, error) {
+	was, err := e.Result(ctx, before.Result)
+	if err != nil {
+		return nil, err
+	}
+	is, err := e.Result(ctx, after.Result)
+	if err != nil {
+		return nil, err
+	}
+	drawn, err := report.Compare(report.Side{Input: was.reportInput(), Arm: before.Arm}, report.Side{Input: is.reportInput(), Arm: after.Arm})
+	if err != nil {
+		return nil, err
+	}
+	return &Comparison{drawn.Scopes, drawn.Current(), drawn}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -21,7 +22,7 @@ func (r Report) String() string {
 	}
 	blocks = append(blocks, r.earlierAttempts()...)
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
-		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), r.briefExclusions())
+		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
 	}
 	var digests facts
 	digests.digest("Result", r.summary.Result)
@@ -34,7 +35,11 @@ func (r Report) String() string {
 	var out bytes.Buffer
 	w := textWriter{&out}
 	w.blocks(blocks)
-	w.block(command("assay report " + r.summary.Result.String()))
+	everyCase := "assay report "
+	if r.summary.Grade == termOf(manifest.Admission) {
+		everyCase += "--full "
+	}
+	w.block(command(everyCase + r.summary.Result.String()))
 	return out.String()
 }
 
@@ -76,44 +81,49 @@ func (r Report) briefRates(i int) block {
 		return bullets{notMeasured + ": the arm has no scope among these cases"}
 	}
 	t := table{Columns: []column{{}, {Title: "rate", Holds: numbers}, {Title: "counts"}, {Title: "Wilson 95%"}, {}}}
+	add := func(title string, m scoring.Measure, rate scoring.Rate, remark string) {
+		t.add(text(title), text(rateText(m, rate)), text(countsText(rate)), text(intervalText(rate)), text(remark))
+	}
 	for _, s := range arm.Scores {
-		title := r.scope(s.Scope).String()
-		if status := r.statusText(s); status != notGated {
-			title += ": " + status
-		}
-		if s.Status == termOf(manifest.Go) {
-			title += "; " + r.eligibility(s)
-		}
-		t.group(text(title))
-		if s.Status == termOf(manifest.Insufficient) {
-			for _, reason := range r.reasons(i, s) {
-				t.group(text(gutter + reason))
-			}
+		for _, line := range r.briefStatus(i, s) {
+			t.group(text(line))
 		}
 		if !s.ran() {
-			t.group(text(gutter + notMeasured + ": the scope was not run"))
 			continue
 		}
 		for _, m := range scoring.Measures() {
-			rate := s.Rate(m)
-			t.add(text(strings.ToLower(measureTitles[m])), text(rateText(m, rate)), text(countsText(rate)), text(intervalText(rate)), text(r.briefRemark(s, m)))
+			var remark string
+			if m == scoring.Precision && s.Precision.Measured() {
+				remark = caseMix(s)
+			}
+			add(strings.ToLower(measureTitles[m]), m, s.Rate(m), remark)
 		}
 		for _, extra := range recallSplits(arm, s) {
-			t.add(text(extra.title), text(rateText(scoring.Recall, extra.rate)), text(countsText(extra.rate)), text(intervalText(extra.rate)), text(extra.remark))
+			add("recall "+extra.title, scoring.Recall, extra.rate, extra.remark)
 		}
 	}
 	return t
 }
 
-func (r Report) briefRemark(s Score, m scoring.Measure) string {
-	var remarks []string
-	if m == scoring.Precision && s.Precision.Measured() {
-		remarks = append(remarks, caseMix(s))
+func (r Report) briefStatus(arm int, s Score) []string {
+	lines := []string{r.scope(s.Scope).String()}
+	if status := r.statusText(s); status != notGated {
+		lines[0] += ": " + status
 	}
-	for _, gate := range r.gates(s.Scope, m) {
-		remarks = append(remarks, "gate: "+gateText(gate))
+	if s.Status == termOf(manifest.Go) {
+		lines[0] += "; " + r.eligibility(s)
 	}
-	return strings.Join(remarks, "; ")
+	if gates := r.summary.Scopes[s.Scope].Gates; s.Status == termOf(manifest.Insufficient) {
+		for _, reason := range r.reasons(arm, s) {
+			lines = append(lines, gutter+reason)
+		}
+	} else if len(gates) > 0 {
+		lines = append(lines, gutter+"gates: "+joinEach(gates, ", ", func(g Gate) string { return g.Measure.String() + " " + gateText(g) }))
+	}
+	if !s.ran() {
+		lines = append(lines, gutter+notMeasured+": the scope was not run")
+	}
+	return lines
 }
 
 func (r Report) gates(scope int, m scoring.Measure) []Gate {
@@ -138,8 +148,7 @@ func recallSplits(arm Arm, s Score) []split {
 		splits = append(splits, split{"in one roll", "", s.OneRoll}, split{"in any roll", "audit figure", s.AnyRoll}, split{"in all rolls", "", s.AllRolls})
 	}
 	if arm.TrainingCutoff != 0 {
-		day := timeText("2006-01-02", arm.TrainingCutoff)
-		splits = append(splits, split{"up to cut-off", "fixed by " + day, s.BeforeCutoff}, split{"after cut-off", "fixed after " + day, s.AfterCutoff})
+		splits = append(splits, split{"up to cut-off", timeText(time.DateOnly, arm.TrainingCutoff), s.BeforeCutoff}, split{"after cut-off", "", s.AfterCutoff})
 	}
 	return splits
 }
@@ -149,7 +158,7 @@ func (r Report) briefTrouble(i int) []block {
 	for _, kind := range []struct {
 		title  string
 		groups []incident
-	}{{"Failures", r.failures(i)}, {"Retried attempts, which did not count,", r.retries(i)}} {
+	}{{"Failures", r.failures(i)}, {"Retried attempts", r.retries(i)}} {
 		if len(kind.groups) > 0 {
 			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups))
 		}
@@ -157,10 +166,8 @@ func (r Report) briefTrouble(i int) []block {
 	return out
 }
 
-func (r Report) briefExclusions() bullets { return briefIncidents(r.exclusions()) }
-
 func briefIncidents(groups []incident) bullets {
-	const mostGroups, mostCases = 20, 4
+	const mostGroups, mostCases = 20, 3
 	var items bullets
 	for _, g := range groups[:min(len(groups), mostGroups)] {
 		item := fmt.Sprintf("%d %s: %s", g.count, g.kind, g.reason)

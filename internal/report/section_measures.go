@@ -154,7 +154,7 @@ func (r Report) addRates(t *table, e entry, m scoring.Measure) {
 	}
 	name := text(r.armName(e.arm))
 	if slices.Contains(e.FailedGates, termOf(m)) {
-		name.Notes = []string{"gate failed"}
+		name = cell{Text: name.Text + " (gate failed)", Tone: bad}
 	}
 	t.add(name, cell{Plot: r.plot(e, m)}, rateCell(m, rate), text(countsText(rate)), text(intervalText(rate)), text(clustered))
 	if m != scoring.Recall {
@@ -163,7 +163,7 @@ func (r Report) addRates(t *table, e entry, m scoring.Measure) {
 	for _, extra := range recallSplits(r.summary.Arms[e.arm], e.Score) {
 		name := cell{Text: gutter + extra.title, Style: quiet}
 		if extra.remark != "" {
-			name.Notes = []string{gutter + extra.remark}
+			name.Text += " (" + extra.remark + ")"
 		}
 		t.add(name, cell{Plot: newPlot(m, extra.rate, 1)}, cell{Text: rateText(m, extra.rate), Style: quiet},
 			text(countsText(extra.rate)), text(intervalText(extra.rate)), text(absent))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -64,7 +65,7 @@ func (r Report) armRecord(i int) facts {
 		f.add("Model", cmp.Or(clip(name.model), unknown))
 	}
 	if arm.TrainingCutoff != 0 {
-		f.add("Training cut-off", timeText("2006-01-02", arm.TrainingCutoff))
+		f.add("Training cut-off", timeText(time.DateOnly, arm.TrainingCutoff))
 	}
 	if arm.ShipsAsRolls {
 		f.add("Ships as", plural(arm.Rolls, "roll")+", which the four rates treat as one")

@@ -12,6 +12,8 @@ import (
 const (
 	textWidth = 100
 	gutter    = "  "
+	// mostColumns is as many as stay readable side by side.
+	mostColumns = 5
 )
 
 type textWriter struct{ *bytes.Buffer }
@@ -93,6 +95,10 @@ func (w textWriter) table(t table) {
 	if slices.ContainsFunc(t.Rows, func(r row) bool { return r.Group }) {
 		indent += gutter
 	}
+	if len(t.Columns) > mostColumns {
+		w.records(indent, t)
+		return
+	}
 	rows := t.Rows
 	if slices.ContainsFunc(t.Columns, func(c column) bool { return c.Title != "" }) {
 		var header row
@@ -108,6 +114,25 @@ func (w textWriter) table(t table) {
 			continue
 		}
 		w.row(indent, r, t.Columns, widths)
+	}
+}
+
+// records lays a wide table out downwards: each row's first cell, then the others by name.
+func (w textWriter) records(indent string, t table) {
+	var titles int
+	for _, c := range t.Columns[1:] {
+		titles = max(titles, min(width(c.Title), textWidth/4))
+	}
+	for _, r := range t.Rows {
+		if r.Group {
+			w.wrapped(gutter, indent, r.Cells[0].inline("; "))
+			continue
+		}
+		w.wrapped(indent, indent+gutter, r.Cells[0].inline("; "))
+		for i, c := range r.Cells[1:] {
+			w.row(indent+gutter, row{Cells: []cell{text(t.Columns[i+1].Title), text(c.inline(gutter))}},
+				make([]column, 2), []int{titles, textWidth - len(indent) - titles - 2*len(gutter)})
+		}
 	}
 }
 
