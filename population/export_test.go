@@ -145,6 +145,17 @@ func TestExportPublishesPermissiveCasesWithCredit(t *testing.T) {
 	}
 }
 
+func TestExportRecognisesALicenceWithItsAppendixFilledIn(t *testing.T) {
+	apache, err := os.ReadFile("../LICENSE")
+	if err != nil {
+		t.Fatal(err)
+	}
+	filled := strings.Replace(string(apache), "[yyyy] [name of copyright owner]", "2020 Synthetic Authors", 1)
+	if counts, _, err := newExportFixture(t, exportStore(t), gittest.Files{"LICENSE": filled}, nil).export(t); err != nil || counts.Published != 2 {
+		t.Errorf("got %+v, %v", counts, err)
+	}
+}
+
 func TestExportShowsAnythingDoubtfulOnlyAsADigest(t *testing.T) {
 	type files = gittest.Files
 	licensed := func(name, content string) files { return files{"LICENSE": iscLicence, name: content} }

@@ -118,7 +118,7 @@ func (h *header) rows(body string) ([]Row, error) {
 	return rows, nil
 }
 
-// isFiller spots blank rows and the rule under a Markdown header.
+// isFiller spots blank rows, and Markdown's rules and fences.
 func isFiller(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:= ") != "" })
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-:=` ") != "" })
 }

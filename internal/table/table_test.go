@@ -23,7 +23,7 @@ func TestEverySpellingGivesTheSameRows(t *testing.T) {
 		"old Mac":          "name,size\ra b,1\r\"c,d\",\r",
 		"padding":          " name , size \n\u00a0a b ,\u200b1\n \"c,d\" , \n",
 		"synonym, extras":  "Byte_Count,remark,name\n1,\"two\nlines, \"\"quoted\"\"\",a b\n,5\" disk,\"c,d\"\n",
-		"Markdown":         "| name | size |\n|---|:-:|\n| a b | 1 |\n| c,d | |\n",
+		"Markdown":         "```\n| name | size |\n|---|:-:|\n| a b | 1 |\n| c,d | |\n```\n",
 		"comments":         "# name,size\n# a remark\na b,=\"1\"\n\"c,d\"\n",
 		"two files joined": "name,size\na b,1\n\ufeffname,size\n\"c,d\",\n",
 	} {

@@ -198,7 +198,7 @@ func TestRecordsMerge(t *testing.T) {
 
 func TestATableSuppliesWhatRecordsLack(t *testing.T) {
 	for table, want := range map[string]string{
-		"id,family,language\ncve-1,Path Traversal,TypeScript":    "[path-traversal] javascript " + mill + "@" + fix,
+		"id,family,language\ncve-1,Path Traversal,TypeScript.":   "[path-traversal] javascript " + mill + "@" + fix,
 		"CVE,Repository,CWE\nCVE-1," + moved + ",22":             "[22] " + moved + "@" + fix + " [" + mill + "]",
 		"id,repository,commit\nT-1," + moved + "," + fix[:9]:     moved + "@" + fix + " [" + mill + "]",
 		"id,repository,commit\nT-1," + moved + "," + other:       mill + "@" + fix + " " + moved + "@" + other,
@@ -213,6 +213,8 @@ func TestTables(t *testing.T) {
 	line := func(weakness string) string { return mill + "@" + fix[:12] + " " + weakness + " " + mill + "@" + fix }
 	for _, table := range []string{
 		mill + ";" + fix + ";22\n", "Repo URL,CWE ID\n" + fixLink + ",22", "repository,sha,cwe\n" + fixLink + ",'" + fix[:12] + ",22",
+		"url,commit,cwe\n" + mill + "," + fix + ",22", "repo,link,cwe\n" + mill + "," + fixLink + ",22",
+		"url,commit,cwe\nhttps://example.org/advisory/1," + fixLink + ",22",
 		"fix,cwe\n" + fixLink + ",22\n" + fixLink + ",22",
 	} {
 		files{"a.csv": table}.expect(t, line("[22]"))

@@ -20,11 +20,12 @@ var columns = []table.Column{
 	{Name: "cve", Synonyms: []string{"cve id"}},
 	{Name: "ghsa", Synonyms: []string{"ghsa id"}},
 	{Name: "aliases", Synonyms: []string{"alias"}},
-	{Name: "repository", Synonyms: []string{"repo", "repository url", "repo url", "git url", "project url", "github url", "url", "project"}},
+	{Name: "repository", Synonyms: []string{"repo", "repository url", "repo url", "git url", "project url", "github url"}},
+	{Name: "url", Synonyms: []string{"link", "project"}},
 	{Name: "commit", Synonyms: []string{
 		"fix commit", "fixing commit", "fixed commit", "fix sha", "fix hash", "fix commit sha", "fix commit hash", "fix commits",
 		"commit sha", "commit hash", "commit id", "commits", "sha", "sha1", "hash", "fix commit url", "commit url", "commit link",
-		"fix url", "patch url", "fix", "patch", "revision", "link",
+		"fix url", "patch url", "fix", "patch", "revision",
 	}},
 	{Name: "cwe", Synonyms: []string{"cwes", "cwe id", "cwe ids", "cwe number", "weakness", "weaknesses"}},
 	{Name: "family", Synonyms: []string{"families"}},
@@ -80,14 +81,13 @@ func parseRow(row table.Row) (statement, error) {
 }
 
 func (s *statement) readFixes(row table.Row) error {
-	address := cell(row, "repository")
+	address, commits := fixCells(row)
 	if address != "" {
 		var err error
 		if s.repository, err = census.Identify(address); err != nil {
 			return err
 		}
 	}
-	commits := cell(row, "commit")
 	if mangledNumber.MatchString(commits) {
 		return fmt.Errorf("the commit %q has been turned into a number; format the column as text and paste the id again", commits)
 	}
@@ -105,6 +105,20 @@ func (s *statement) readFixes(row table.Row) error {
 		s.Fixes = append(s.Fixes, linked)
 	}
 	return nil
+}
+
+// fixCells returns a row's repository and commits. A column headed "url" may as well
+// be the advisory's address, so it counts only as the one thing that a fix is missing.
+func fixCells(row table.Row) (address, commits string) {
+	address, commits = cell(row, "repository"), cell(row, "commit")
+	link := cell(row, "url")
+	if _, isCommit := parseCommitLink(link); isCommit && commits == "" {
+		return address, link
+	}
+	if address == "" && commits != "" && !strings.Contains(commits, "/") {
+		return link, commits
+	}
+	return address, commits
 }
 
 func splitCommits(text string) []string {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -41,7 +43,7 @@ func checkID(id string) error {
 	case id == "":
 		return errors.New(`the record has no "id"; add one`)
 	case len(id) > maxIDLength || strings.ContainsFunc(id, unicode.IsControl):
-		return fmt.Errorf("an id is one line of at most %d bytes", maxIDLength)
+		return fmt.Errorf("an id has no control characters and at most %d bytes", maxIDLength)
 	}
 	return nil
 }
@@ -94,7 +96,8 @@ func parseFamilies(text string) ([]scoring.Family, error) {
 }
 
 func parseEcosystem(text string) scoring.Ecosystem {
-	text, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(text)), ":") // "Debian:12"
+	text, _, _ = strings.Cut(strings.ToLower(norm.NFKC.String(text)), ":") // "Debian:12"
+	text = strings.Trim(text, " \t\r\n.,")
 	if known, ok := ecosystems[text]; ok {
 		return known
 	}

@@ -38,15 +38,16 @@ func identify(text string) (string, bool) {
 	if otherTerms.MatchString(text) {
 		return "", false
 	}
-	// The scanner counts whatever follows the word "copyright" as part of the licence after it,
-	// which would hide a condition written there.
+	// Holders' names are checked here and cut out, so that a long list of them is not stray text.
 	var body strings.Builder
 	for line := range strings.Lines(text) {
-		if !copyrightLine.MatchString(line) {
-			body.WriteString(line)
-		} else if conditions.MatchString(line) {
-			return "", false
+		if copyrightLine.MatchString(line) {
+			if conditions.MatchString(line) {
+				return "", false
+			}
+			line = "Copyright\n"
 		}
+		body.WriteString(line)
 	}
 	terms := body.String()
 	var id, stray string
@@ -66,10 +67,14 @@ func identify(text string) (string, bool) {
 
 var grantStart = regexp.MustCompile(`(?i)permission\s+(?:is\s+hereby|to\s+use)|redistribution\s+and\s+use|licensed\s+under|apache\s+license|this\s+(?:software\s+is\s+provided|is\s+free)`)
 
-// preamble returns what the scanner took for a copyright notice at the start of a match.
+// preamble returns the start of a match that is not the licence's own text. The scanner
+// includes whatever follows the word "copyright" there, which could hide a condition.
 func preamble(matched string) string {
 	if start := grantStart.FindStringIndex(matched); start != nil {
 		return "\n" + matched[:start[0]] + "\n"
+	}
+	if first, _, _ := strings.Cut(matched, "\n"); strings.Contains(strings.ToLower(first), "copyright") {
+		return matched
 	}
 	return "\n"
 }
