@@ -60,7 +60,7 @@ func (l *locator) locate(loc artifactLocation) (string, error) {
 	}
 	name, err := l.place(loc, unescape)
 	// Some tools write plain paths where URIs belong, so "%20" may mean itself.
-	if strings.ContainsAny(loc.URI, `%#?\`) && (err != nil || !l.tree.has(name)) {
+	if strings.ContainsAny(loc.URI, `%#?\`) && !strings.Contains(loc.URI, "..") && (err != nil || !l.tree.has(name)) {
 		for _, spelling := range []func(string) string{withSlashes, asWritten, withoutFragment} {
 			if other, otherErr := l.place(loc, spelling); otherErr == nil && l.tree.has(other) {
 				name, err = other, nil
@@ -93,6 +93,10 @@ func (l *locator) place(loc artifactLocation, spelling func(string) string) (str
 		if relative, ok := below(origin, name); ok && l.tree.has(relative) {
 			return relative, nil
 		}
+	}
+	// Some tools start a path with a slash, or with "file://", to mean the root.
+	if relative, ok := below("/", name); ok && l.tree.has(relative) {
+		return relative, nil
 	}
 	return "", fmt.Errorf("%q is not under the root", loc.URI)
 }
