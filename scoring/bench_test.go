@@ -40,7 +40,7 @@ func largeEvidence(cases int) scoring.Evidence {
 		}
 		return []scoring.Observation{saw(findings...)}
 	}
-	id := func() string { return fmt.Sprintf("%016x", random.Uint64()) }
+	id := func() string { return fmt.Sprintf("blake3:%016x%048x", random.Uint64(), random.Uint64()) }
 	repository := func() string { return fmt.Sprint("repository-", random.IntN(cases/100)) }
 	var evidence scoring.Evidence
 	for range cases / 22 {

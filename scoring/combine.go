@@ -134,7 +134,5 @@ func joinListed(these, those []Group) []Group {
 	if len(those) == 0 {
 		return these
 	}
-	all := slices.Concat(these, those)
-	slices.SortStableFunc(all, func(a, b Group) int { return compareFindings(&a.Finding, &b.Finding) })
-	return all
+	return inOrderOfPlace(slices.Concat(these, those))
 }

@@ -2,7 +2,6 @@ package scoring
 
 import (
 	"cmp"
-	"iter"
 	"math/bits"
 	"slices"
 )
@@ -44,35 +43,62 @@ func compareFindings(a, b *Finding) int {
 		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fingerprint, b.Fingerprint))
 }
 
-// A scan is every completed roll of one case, with each group's sightings together.
+// A scan is every completed roll of one case.
 type scan struct {
 	sightings  []sighting
+	groups     []group
 	incomplete rollSet
+	duplicates int
+
+	byLine  []uint64
+	members []*sighting
 }
 
 // A group is the sightings that share a [FindingKey].
-type group []sighting
+type group []*sighting
 
-func (s scan) groups() iter.Seq[group] {
-	return func(yield func(group) bool) {
-		for rest := s.sightings; len(rest) > 0; {
-			n := 1
-			for n < len(rest) && compareKeys(rest[0].Finding, rest[n].Finding) == 0 {
-				n++
-			}
-			if !yield(rest[:n]) {
-				return
-			}
-			rest = rest[n:]
+// arrange gathers the sightings into groups, and counts duplicates. In the
+// ordinary role it may leave out groups that are not attributed.
+func (s *scan) arrange(role Role) {
+	// Most findings are alone on their line, and plain numbers sort fastest.
+	s.byLine, s.members, s.groups, s.duplicates = s.byLine[:0], s.members[:0], s.groups[:0], 0
+	for i := range s.sightings {
+		s.byLine = append(s.byLine, uint64(s.sightings[i].Line)<<32|uint64(i))
+	}
+	slices.Sort(s.byLine)
+	for rest := s.byLine; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n]>>32 == rest[0]>>32 {
+			n++
 		}
+		if n > 1 || role != Ordinary || s.sightings[uint32(rest[0])].attributed {
+			s.arrangeLine(rest[:n])
+		}
+		rest = rest[n:]
+	}
+}
+
+func (s *scan) arrangeLine(entries []uint64) {
+	start := len(s.members)
+	for _, entry := range entries {
+		s.members = append(s.members, &s.sightings[uint32(entry)])
+	}
+	rest := group(s.members[start:])
+	slices.SortFunc(rest, func(a, b *sighting) int { return compareFindings(a.Finding, b.Finding) })
+	for len(rest) > 0 {
+		n := 1
+		for n < len(rest) && compareKeys(rest[0].Finding, rest[n].Finding) == 0 {
+			n++
+		}
+		s.duplicates += rest[:n].duplicates()
+		s.groups, rest = append(s.groups, rest[:n]), rest[n:]
 	}
 }
 
 // rolls returns the rolls in which the group was seen at all, seen as the
 // family, and seen as the family and attributed.
 func (g group) rolls(family Family) (seen, ofFamily, attributed rollSet) {
-	for i := range g {
-		s := &g[i]
+	for _, s := range g {
 		seen |= s.roll
 		if s.is(family) {
 			ofFamily |= s.roll
@@ -86,7 +112,7 @@ func (g group) rolls(family Family) (seen, ofFamily, attributed rollSet) {
 
 // show stands for the group by its first finding of the family, if it has one.
 func (g group) show(family Family, rolls rollSet, call Call) Group {
-	first := max(0, slices.IndexFunc(g, func(s sighting) bool { return s.is(family) }))
+	first := max(0, slices.IndexFunc(g, func(s *sighting) bool { return s.is(family) }))
 	finding := *g[first].Finding
 	if len(finding.CWEs) == 0 {
 		finding.CWEs = []CWE{} // nil and empty would encode differently
@@ -110,7 +136,7 @@ func (g group) duplicates() int {
 }
 
 // read fills s with a case's rolls, reusing its memory, and adds them to the coverage.
-func (r *reader) read(s *scan, rolls []Observation, changes []Change) {
+func (r *reader) read(s *scan, role Role, rolls []Observation, changes []Change) {
 	s.sightings, s.incomplete = s.sightings[:0], firstRolls(r.method.Rolls)
 	for n := range rolls {
 		observed, start := &rolls[n], len(s.sightings)
@@ -129,10 +155,8 @@ func (r *reader) read(s *scan, rolls []Observation, changes []Change) {
 		}
 		r.method.Attribution.attribute(s.sightings[start:], changes, observed.BaseFindings)
 	}
-	slices.SortFunc(s.sightings, func(a, b sighting) int { return compareFindings(a.Finding, b.Finding) })
-	for g := range s.groups() {
-		r.coverage.Duplicates += g.duplicates()
-	}
+	s.arrange(role)
+	r.coverage.Duplicates += s.duplicates
 	r.coverage.Findings += len(s.sightings)
 	r.coverage.Incomplete += s.incomplete.size()
 	r.coverage.Completed += r.method.Rolls - s.incomplete.size()

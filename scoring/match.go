@@ -35,7 +35,7 @@ func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) 
 	family, incomplete := label.Scope.Family, r.head.incomplete
 	reading.mayHit = append(reading.mayHit, incomplete)
 	matches, near := r.listed[:0], r.otherListed[:0]
-	for g := range r.head.groups() {
+	for _, g := range r.head.groups {
 		seen, ofFamily, matched := g.rolls(family)
 		atSite := inside(label.Sites, g[0].Finding)
 		if !atSite {
@@ -68,7 +68,7 @@ func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) 
 	if len(matches) == 0 {
 		matches = near
 	}
-	reading.findings = keep(matches)
+	reading.findings = r.keep(matches)
 }
 
 func missKind(overturned, atSite, ofFamily bool) Miss {
@@ -88,7 +88,7 @@ func missKind(overturned, atSite, ofFamily bool) Miss {
 func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 	family := label.Scope.Family
 	again, others := r.listed[:0], r.otherListed[:0]
-	for g := range r.fixed.groups() {
+	for _, g := range r.fixed.groups {
 		seen, raised, _ := g.rolls(family)
 		atSite := inside(label.FixedSites, g[0].Finding)
 		call := r.docket.call(id, Fixed, label.Scope, g[0].Finding)
@@ -109,7 +109,7 @@ func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 	}
 	r.listed, r.otherListed = again, others
 	reading.mayRaise = reading.raised | r.fixed.incomplete
-	reading.raisedAgain, reading.onFixed = keep(again), keep(others)
+	reading.raisedAgain, reading.onFixed = r.keep(again), r.keep(others)
 }
 
 // repeatsCredited holds a credited finding to the same test as a matched one:
@@ -142,7 +142,7 @@ func (r *reader) matchPush(id string, scope Scope) pushReading {
 		return reading
 	}
 	alarms := r.listed[:0]
-	for g := range r.head.groups() {
+	for _, g := range r.head.groups {
 		if _, _, rolls := g.rolls(scope.Family); rolls != 0 {
 			reading.alarms |= rolls
 			alarms = append(alarms, g.show(scope.Family, rolls, r.docket.call(id, Ordinary, scope, g[0].Finding)))
@@ -150,14 +150,24 @@ func (r *reader) matchPush(id string, scope Scope) pushReading {
 	}
 	r.listed = alarms
 	reading.mayAlarm |= reading.alarms
-	reading.findings = keep(alarms)
+	reading.findings = r.keep(alarms)
 	return reading
 }
 
-// keep copies groups out of a reader's reused memory.
-func keep(groups []Group) []Group {
+// keep copies groups out of a reader's reused memory, in order of place.
+func (r *reader) keep(groups []Group) []Group {
 	if len(groups) == 0 {
 		return nil
 	}
-	return slices.Clone(groups)
+	if len(r.spare) < len(groups) {
+		r.spare = make([]Group, max(len(groups), blockSize))
+	}
+	kept := r.spare[:len(groups):len(groups)]
+	r.spare = r.spare[copy(kept, groups):]
+	return inOrderOfPlace(kept)
+}
+
+func inOrderOfPlace(groups []Group) []Group {
+	slices.SortStableFunc(groups, func(a, b Group) int { return compareKeys(&a.Finding, &b.Finding) })
+	return groups
 }

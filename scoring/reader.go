@@ -2,24 +2,31 @@ package scoring
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// A reader goes through one detector's evidence, case by case, in order of ID.
+// A reader goes through one detector's evidence, case by case.
 type reader struct {
 	method     Method
 	classifier classifier
 	docket     docket
-	pairs      []*Pair
-	pushes     []*Push
-	coverage   Coverage
+	// pairs and pushes are sorted by ID. pushRanks has each push's place
+	// there, in the order they were given.
+	pairs     []*Pair
+	pushes    []*Push
+	pushRanks []int
+	coverage  Coverage
 
 	// The case in hand, and memory reused from one case to the next.
 	head, fixed         scan
 	alarmed             []Family
 	listed, otherListed []Group
+	// spare is memory set aside for the groups that the scorecard keeps.
+	spare []Group
 }
 
 func newReader(method Method, evidence Evidence) (*reader, error) {
@@ -32,34 +39,64 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
 		return nil, err
 	}
-	if r.pairs, err = inOrder("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
+	if r.pairs, _, err = inOrder("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
 		return nil, err
 	}
-	if r.pushes, err = inOrder("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
+	if r.pushes, r.pushRanks, err = inOrder("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // inOrder sorts cases by ID without moving the caller's, and checks each.
-func inOrder[T any](noun string, cases []T, id func(*T) string, check func(*T) error) ([]*T, error) {
-	sorted := make([]*T, len(cases))
-	for i := range cases {
-		sorted[i] = &cases[i]
+func inOrder[T any](noun string, cases []T, id func(*T) string, check func(*T) error) (sorted []*T, ranks []int, err error) {
+	// Sorting by the first bytes in which IDs differ spares most comparisons a trip to memory.
+	type key struct {
+		start uint64
+		index int
 	}
-	slices.SortFunc(sorted, func(a, b *T) int { return cmp.Compare(id(a), id(b)) })
-	for i, c := range sorted {
+	keys, shared := make([]key, len(cases)), sharedPrefix(cases, id)
+	for i := range cases {
+		c := &cases[i]
 		if id(c) == "" {
-			return nil, fmt.Errorf("a %s has no ID", noun)
-		}
-		if i > 0 && id(c) == id(sorted[i-1]) {
-			return nil, fmt.Errorf("%s %q appears twice, and a case counts once", noun, id(c))
+			return nil, nil, fmt.Errorf("a %s has no ID", noun)
 		}
 		if err := check(c); err != nil {
-			return nil, fmt.Errorf("%s %q: %w", noun, id(c), err)
+			return nil, nil, fmt.Errorf("%s %q: %w", noun, id(c), err)
+		}
+		var start [8]byte
+		copy(start[:], id(c)[shared:])
+		keys[i] = key{binary.BigEndian.Uint64(start[:]), i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return strings.Compare(id(&cases[a.index]), id(&cases[b.index]))
+	})
+	sorted, ranks = make([]*T, len(cases)), make([]int, len(cases))
+	for rank, key := range keys {
+		c := &cases[key.index]
+		if rank > 0 && key.start == keys[rank-1].start && id(c) == id(sorted[rank-1]) {
+			return nil, nil, fmt.Errorf("%s %q appears twice, and a case counts once", noun, id(c))
+		}
+		sorted[rank], ranks[key.index] = c, rank
+	}
+	return sorted, ranks, nil
+}
+
+// sharedPrefix returns how many bytes all IDs start with, such as a digest's algorithm.
+func sharedPrefix[T any](cases []T, id func(*T) string) int {
+	if len(cases) == 0 {
+		return 0
+	}
+	prefix := id(&cases[0])
+	for i := range cases {
+		for !strings.HasPrefix(id(&cases[i]), prefix) {
+			prefix = prefix[:len(prefix)-1]
 		}
 	}
-	return sorted, nil
+	return len(prefix)
 }
 
 func (r *reader) checkPair(p *Pair) error {
@@ -122,14 +159,14 @@ func (r *reader) scopes() []Scope {
 }
 
 func (r *reader) scanPair(i int) {
-	r.read(&r.head, r.pairs[i].Vulnerable, r.pairs[i].Changes)
-	r.read(&r.fixed, r.pairs[i].Fixed, nil)
+	r.read(&r.head, Vulnerable, r.pairs[i].Vulnerable, r.pairs[i].Changes)
+	r.read(&r.fixed, Fixed, r.pairs[i].Fixed, nil)
 }
 
 func (r *reader) scanPush(i int) {
-	r.read(&r.head, r.pushes[i].Rolls, r.pushes[i].Changes)
+	r.read(&r.head, Ordinary, r.pushes[i].Rolls, r.pushes[i].Changes)
 	r.alarmed = r.alarmed[:0]
-	for _, s := range r.head.sightings {
+	for _, s := range r.head.members {
 		for _, family := range s.families {
 			if s.attributed && !slices.Contains(r.alarmed, family) {
 				r.alarmed = append(r.alarmed, family)

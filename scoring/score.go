@@ -1,9 +1,10 @@
 package scoring
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"math/bits"
 	"slices"
 )
 
@@ -22,32 +23,33 @@ type panel struct {
 
 	tallies      []*tally
 	repositories map[string]int
+	pushSets     map[Ecosystem]idSet
 	coverage     Coverage
 }
 
 func (p *panel) score() Scorecard {
-	p.repositories = map[string]int{}
+	p.repositories, p.pushSets = map[string]int{}, map[Ecosystem]idSet{}
 	for _, scope := range p.method.Scopes {
 		p.tallies = append(p.tallies, &tally{method: &p.method, score: ScopeScore{Scope: scope}})
 	}
 	for i, pair := range p.readers[0].pairs {
 		p.scorePair(i, pair)
 	}
-	for i, push := range p.readers[0].pushes {
-		p.scorePush(i, push)
+	// Pushes are most of the input, and are read fastest as they lie in memory.
+	for _, rank := range p.readers[0].pushRanks {
+		p.scorePush(rank, p.readers[0].pushes[rank])
 	}
 	card := Scorecard{
 		Attribution: p.method.Attribution, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
 		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(),
 	}
-	pushSets := map[Ecosystem]string{}
+	var byName []int
+	for _, name := range slices.Sorted(maps.Keys(p.repositories)) {
+		byName = append(byName, p.repositories[name])
+	}
 	for _, t := range p.tallies {
-		ecosystem := t.score.Ecosystem
-		if pushSets[ecosystem] == "" {
-			pushSets[ecosystem] = pushSet(p.readers[0].pushes, ecosystem)
-		}
-		t.score.PushSet = pushSets[ecosystem]
-		card.Scopes = append(card.Scopes, t.finish())
+		t.score.PushSet = fmt.Sprintf("%016x", p.pushSets[t.score.Ecosystem])
+		card.Scopes = append(card.Scopes, t.finish(byName))
 	}
 	return card
 }
@@ -79,6 +81,7 @@ func (p *panel) scorePush(i int, push *Push) {
 		r.scanPush(i)
 	}
 	repository := p.repository(push.Repository)
+	p.pushSets[push.Ecosystem] = p.pushSets[push.Ecosystem].with(push.ID)
 	flaggable := p.method.Attribution.flagsAny(push.Changes)
 	for _, t := range p.tallies {
 		if t.score.Ecosystem != push.Ecosystem {
@@ -88,7 +91,7 @@ func (p *panel) scorePush(i int, push *Push) {
 		for _, r := range p.readers[1:] {
 			reading = p.rule.joinPushes(reading, r.matchPush(push.ID, t.score.Scope))
 		}
-		t.addPush(push, repository, reading, flaggable)
+		t.addPush(push, i, repository, reading, flaggable)
 	}
 }
 
@@ -119,16 +122,16 @@ func (p *panel) totalCoverage() Coverage {
 	return c
 }
 
-func pushSet(pushes []*Push, ecosystem Ecosystem) string {
-	hash := sha256.New()
-	var entry []byte
-	for _, push := range pushes {
-		if push.Ecosystem == ecosystem {
-			entry = append(binary.AppendUvarint(entry[:0], uint64(len(push.ID))), push.ID...)
-			hash.Write(entry)
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+// An idSet is a checksum of IDs in any order. It catches a mix-up of cases,
+// and is no defence against a forger.
+type idSet uint64
+
+func (s idSet) with(id string) idSet {
+	hash := fnv.New64a()
+	hash.Write([]byte(id))
+	// IDs that differ in a last digit have related hashes, whose sums could cancel.
+	high, low := bits.Mul64(hash.Sum64(), hash.Sum64())
+	return s + idSet(high^low)
 }
 
 func sortedScopes(scopes []Scope) []Scope {

@@ -130,7 +130,7 @@ type ScopeScore struct {
 	Pairs []PairOutcome `json:"pairs,omitempty"`
 	// Pushes has those that raised a false alarm or did not complete, sorted by ID.
 	Pushes []PushOutcome `json:"pushes,omitempty"`
-	// PushSet is a SHA-256 of the IDs of all the pushes, so that [Compare] can tell they are the same.
+	// PushSet is a checksum of the IDs of all the pushes, so that [Compare] can tell they are the same.
 	PushSet string `json:"push_set,omitempty"`
 }
 

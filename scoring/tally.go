@@ -8,11 +8,18 @@ type tally struct {
 	score  ScopeScore
 	// clusters is indexed by the panel's number for the repository.
 	clusters []Cluster
+	// quiet counts each repository's pushes that raised nothing. They are most
+	// cases, so they are kept in little memory and join clusters at the end.
+	quiet []int
+	// listed has the other pushes, in blocks so that growing copies nothing.
+	// listedOrder pairs the rank of each with its index.
+	listed      [][]PushOutcome
+	listedOrder []uint64
 }
 
 func (t *tally) cluster(repository int) *Cluster {
 	for len(t.clusters) <= repository {
-		t.clusters = append(t.clusters, Cluster{})
+		t.clusters = appendDoubling(t.clusters, Cluster{})
 	}
 	return &t.clusters[repository]
 }
@@ -84,27 +91,69 @@ func (t *tally) addPairToReferences(pair *Pair, label *Label) {
 	nothing.PairCorrectness.add(0, 0, 1)
 }
 
-func (t *tally) addPush(push *Push, repository int, reading pushReading, flaggable bool) {
+func (t *tally) addPush(push *Push, rank, repository int, reading pushReading, flaggable bool) {
 	s, rolls := &t.score, t.method.Rolls
 	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
-	if mayAlarm > 0 {
-		s.Pushes = append(s.Pushes, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
+	s.FlagEverything.FalseAlarms.add(oneIf(flaggable), oneIf(flaggable), 1)
+	s.FlagNothing.FalseAlarms.add(0, 0, 1)
+	if mayAlarm == 0 {
+		for len(t.quiet) <= repository {
+			t.quiet = append(t.quiet, 0)
+		}
+		t.quiet[repository]++
+		return
 	}
+	t.list(rank, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
 	if t.method.ShipsAsRolls {
 		alarms, mayAlarm, rolls = min(alarms, 1), min(mayAlarm, 1), 1
 	}
 	s.FalseAlarms.add(alarms, mayAlarm, rolls)
 	t.cluster(repository).FalseAlarms.add(alarms, mayAlarm, rolls)
-	s.FlagEverything.FalseAlarms.add(oneIf(flaggable), oneIf(flaggable), 1)
-	s.FlagNothing.FalseAlarms.add(0, 0, 1)
 }
 
-func (t *tally) finish() ScopeScore {
-	s := t.score
+const blockSize = 64
+
+func (t *tally) list(rank int, outcome PushOutcome) {
+	index := len(t.listedOrder)
+	if index%blockSize == 0 {
+		t.listed = append(t.listed, make([]PushOutcome, blockSize))
+	}
+	t.listed[index/blockSize][index%blockSize] = outcome
+	t.listedOrder = appendDoubling(t.listedOrder, uint64(rank)<<32|uint64(index))
+}
+
+// appendDoubling grows a long list with less copying than append's quarter at a time.
+func appendDoubling[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, 2*len(list)+1), list...)
+	}
+	return append(list, item)
+}
+
+// finish takes the numbers of all repositories, in the order to list them.
+func (t *tally) finish(repositories []int) ScopeScore {
+	s, rolls := t.score, t.method.Rolls
+	if t.method.ShipsAsRolls {
+		rolls = 1
+	}
+	for repository, n := range t.quiet {
+		for range n {
+			s.FalseAlarms.add(0, 0, rolls)
+			t.cluster(repository).FalseAlarms.add(0, 0, rolls)
+		}
+	}
+	s.Clusters = slices.Grow(s.Clusters, len(t.clusters))
+	for _, repository := range repositories {
+		if repository < len(t.clusters) && t.clusters[repository] != (Cluster{}) {
+			s.Clusters = append(s.Clusters, t.clusters[repository])
+		}
+	}
+	slices.Sort(t.listedOrder)
+	s.Pushes = slices.Grow(s.Pushes, len(t.listedOrder))
+	for _, entry := range t.listedOrder {
+		s.Pushes = append(s.Pushes, t.listed[uint32(entry)/blockSize][entry%blockSize])
+	}
 	s.Precision = precisionOf(s.Recall, s.FalseAlarms)
 	s.FlagEverything.Precision = precisionOf(s.FlagEverything.Recall, s.FlagEverything.FalseAlarms)
-	if clusters := slices.DeleteFunc(t.clusters, func(c Cluster) bool { return c == Cluster{} }); len(clusters) > 0 {
-		s.Clusters = clusters
-	}
 	return s
 }
