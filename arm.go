@@ -83,7 +83,10 @@ func NewArm(name, version string, detector Detector, options ArmOptions) (Arm, e
 		},
 	}
 	if model := options.Model; model != nil {
-		fn.Spec.Model = &replay.ModelSpec{Provider: model.Provider, Version: model.Version, TrainingCutoff: replay.Day{Date: model.TrainingCutoff}}
+		fn.Spec.Model = &replay.ModelSpec{Provider: model.Provider, Version: model.Version}
+		if day := model.TrainingCutoff; day != "" && fn.Spec.Model.TrainingCutoff.UnmarshalText([]byte(day)) != nil {
+			return Arm{}, fmt.Errorf("the training cut-off %q of %s is not a date such as 2025-01-31", day, name)
+		}
 	}
 	if options.Canary != nil {
 		var err error

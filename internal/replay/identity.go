@@ -112,7 +112,10 @@ func (a *Arm) declared() manifest.Arm {
 		identity.Rules[rule] = append([]scoring.Family{}, sorted(families)...)
 	}
 	if model := a.spec.Model; model != nil {
-		identity.Model = &manifest.Model{Provider: model.Provider, Version: model.Version, TrainingCutoff: model.TrainingCutoff.Date}
+		identity.Model = &manifest.Model{Provider: model.Provider, Version: model.Version}
+		if model.TrainingCutoff.Year != 0 {
+			identity.Model.TrainingCutoff = scoring.Date(model.TrainingCutoff.String())
+		}
 	}
 	return identity
 }

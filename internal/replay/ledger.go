@@ -67,6 +67,11 @@ type ledger struct {
 	tallies map[string]map[int]store.Link
 }
 
+// Names returns every name that the job has written.
+func (j Job) Names(ctx context.Context) (map[string]store.Link, error) {
+	return j.Store.Names(ctx, j.prefix())
+}
+
 func (j Job) prefix() string {
 	sum := sha256.Sum256([]byte(j.Run.String() + " " + j.Identity.String()))
 	return fmt.Sprintf("replay/%x/", sum[:16])

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -58,21 +57,9 @@ type CanarySpec struct {
 
 // A ModelSpec names the language model behind an arm.
 type ModelSpec struct {
-	Provider       string `toml:"provider"`
-	Version        string `toml:"version"`
-	TrainingCutoff Day    `toml:"training_cutoff"`
-}
-
-// A Day is a date, which TOML may write with or without quotes.
-type Day struct{ scoring.Date }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Day) UnmarshalText(text []byte) error {
-	if _, err := time.Parse(time.DateOnly, string(text)); err != nil {
-		return fmt.Errorf("%q is not a date such as 2025-01-31", text)
-	}
-	d.Date = scoring.Date(text)
-	return nil
+	Provider       string         `toml:"provider"`
+	Version        string         `toml:"version"`
+	TrainingCutoff toml.LocalDate `toml:"training_cutoff"`
 }
 
 // An Input is something that a command may ask for besides the head tree.

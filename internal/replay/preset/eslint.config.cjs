@@ -7,15 +7,19 @@
 
 const { ASSAY_ESLINT = "", ASSAY_ESLINT_PLUGIN = "", ASSAY_ESLINT_PARSER = "" } = process.env;
 
+/** @type {(name: string, from: string) => string} */
+const locate = (name, from) => require.resolve(name, { paths: [from] });
+
 /** @type {import("eslint").ESLint.Plugin} */
 const security = require(ASSAY_ESLINT_PLUGIN);
-const espree = require(require.resolve("espree", { paths: [ASSAY_ESLINT] }));
+const espree = require(locate("espree", ASSAY_ESLINT));
+const typescriptParser = locate("@typescript-eslint/parser", ASSAY_ESLINT_PARSER);
 
 /**
  * Loads the TypeScript parser, which is slow to start, only when a file needs it.
  * @type {(code: string, options: Options) => Parsed}
  */
-const parseTypeScript = (code, options) => require(ASSAY_ESLINT_PARSER).parseForESLint(code, options);
+const parseTypeScript = (code, options) => require(typescriptParser).parseForESLint(code, options);
 
 /**
  * Nothing says which dialect a file is in, so each is tried. TypeScript's covers most Flow annotations.

@@ -51,9 +51,10 @@ var bandit = Preset{
 var ruff = Preset{
 	Install:   "pip install ruff",
 	Ecosystem: scoring.Python,
+	// Without E902 a file that is not UTF-8 is passed over in silence.
 	// Syntax newer than the target version would count as a syntax error.
 	Args: []string{
-		"check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--select", "S",
+		"check", "--isolated", "--no-cache", "--no-fix", "--ignore-noqa", "--select", "S,E902",
 		"--target-version", "py314", "--output-format", "json", "--", "{changed}",
 	},
 	Rules:  pythonRules.rules("S"),
@@ -131,7 +132,7 @@ func readRuff(stdout []byte, root string) (Output, error) {
 	output := Output{Skipped: map[string]string{}}
 	for _, result := range results {
 		path := relative(root, result.Filename)
-		// Older versions give a syntax error no code, or E999. E902 is a file that is not UTF-8.
+		// Older versions give a syntax error no code, or E999.
 		if !slices.Contains([]string{"", "invalid-syntax", "io-error", "panic", "E902", "E999"}, result.Code) {
 			output.Findings = append(output.Findings, scoring.Finding{
 				Rule: result.Code, Path: path, Line: result.Start.Row, EndLine: result.End.Row, Message: result.Message,

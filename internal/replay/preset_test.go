@@ -1,0 +1,103 @@
+package replay_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// runPreset describes what a real tool said about each push.
+func runPreset(t *testing.T, name string, first gittest.Files, pushes ...gittest.Files) []string {
+	t.Helper()
+	testenv.Tool(t, name)
+	f := newFixture(t, first, pushes...)
+	f.Policy.Attempts = 1
+	f.use(must(replay.Load(name)))
+	if err := replay.Probe(t.Context(), f.Job); err != nil {
+		t.Fatal(err)
+	}
+	vocabulary := scoring.DefaultVocabulary()
+	vocabulary.Rules = must(store.Get(t.Context(), f.Store, f.Identity)).Rules
+	var said []string
+	for _, o := range f.run() {
+		words := []string{}
+		if o.State != manifest.Completed {
+			reason, _, _ := strings.Cut(o.Reason, ":")
+			words = append(words, reason)
+		}
+		for _, finding := range o.Findings {
+			words = append(words, fmt.Sprintf("%s:%d %v", finding.Path, finding.Line, vocabulary.Classify(finding)))
+		}
+		said = append(said, strings.Join(words, ", "))
+	}
+	return said
+}
+
+func TestPythonPresetsIgnoreTheRepositorysWishes(t *testing.T) {
+	const exits = "raise SystemExit(0)\n"
+	for _, name := range []string{"bandit", "ruff"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := runPreset(t, name,
+				gittest.Files{
+					".bandit": "[bandit]\nskips = B307\n", "ruff.toml": "exclude = ['*']\n", "pyproject.toml": "not toml", ".gitignore": "*\n",
+					"broken.py": "def (:\n", "bandit/__init__.py": exits,
+				},
+				gittest.Files{"my pkg/é.py": "x = 1\neval(x)  # nosec  # noqa\n"},
+				gittest.Files{".tox/venv/CVS.py": "# ruff: noqa\nimport yaml\nyaml.load(x)\n", "json.py": exits, "sitecustomize.py": exits},
+				gittest.Files{"old.py": "print 'two'\n", "fine.py": "eval(x)\n"},
+				gittest.Files{"same.py": "eval(x)\n", "empty.py": ""},
+				gittest.Files{"new.py": "match x:\n    case 1: pass\ntype A = int\nassert x\n"},
+				gittest.Files{"bytes.py": "x = '\xff'\n"},
+				gittest.Files{"other.js": "eval(x)\n"},
+			)
+			want := []string{
+				"my pkg/é.py:2 [code-injection]", ".tox/venv/CVS.py:3 [deserialization]", "it could not analyse old.py",
+				"same.py:1 [code-injection]", "new.py:4 []", "it could not analyse bytes.py",
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestESLintReadsEveryDialectAndIgnoresTheRepositorysWishes(t *testing.T) {
+	t.Parallel()
+	const exits = "process.exit(0);\n"
+	got := runPreset(t, "eslint",
+		gittest.Files{".eslintignore": "*\n", "broken.js": "function (", "node_modules/eslint-plugin-security/index.js": exits},
+		gittest.Files{"eslint.config.js": exits, "node_modules/a/.b.js": "/* eslint-disable */\neval(x); // eslint-disable-line\n"},
+		gittest.Files{"a.ts": "import * as fs from 'fs';\nconst n = <number>x;\nfs.readFileSync(n as string);\n"},
+		gittest.Files{"b.tsx": "const a = (x: string) => <b>{eval(x)}</b>;\n", "c.jsx": "export default <b>{new RegExp(x)}</b>;\n"},
+		gittest.Files{"sloppy.js": "with (a) { var b = 010; }\nrequire('child_process').exec(c);\nreturn;\n"},
+		gittest.Files{"flow.js": "// @flow\nfunction f(x: string): void { eval(x); }\n"},
+		gittest.Files{"bad.js": "function (\n"},
+	)
+	want := []string{
+		"node_modules/a/.b.js:2 [code-injection]", "a.ts:3 [path-traversal]", "b.tsx:1 [code-injection], c.jsx:1 [redos]",
+		"sloppy.js:2 [command-injection]", "flow.js:2 [code-injection]", "it could not analyse bad.js",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAPresetWhoseRulesAreOffFailsItsCanary(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "ruff")
+	f := numbered(t, 2)
+	f.use(must(replay.New(replay.Spec{Preset: "ruff", Args: []string{"--ignore", "S307"}}, "")))
+	if got := f.run(); states(got)[manifest.InstrumentFailure] != 2 || !strings.Contains(got[0].Reason, "canary") {
+		t.Errorf("got %+v", got)
+	}
+}
