@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 )
@@ -16,6 +15,7 @@ type Batch struct {
 	// position finds an object in pending.
 	position map[sum]int
 	size     int
+	ahead    headStart
 }
 
 // pending is the part of a record that a commit needs.
@@ -53,7 +53,8 @@ func (b *Batch) addLocked(r record) {
 	}
 	b.position[r.id] = len(b.pending)
 	b.pending = append(b.pending, pending{packItem{r.id, r.data}, r.links})
-	b.size += len(r.data)
+	b.size += len(r.data) + indexEntrySize
+	b.ahead.advance(b.pending, b.size)
 }
 
 // Commit stores the batch durably and empties it. It fails with [ErrNotFound],
@@ -72,19 +73,46 @@ func (b *Batch) Commit(ctx context.Context) error {
 	if err := b.resolveLinks(ctx); err != nil {
 		return err
 	}
-	var items []packItem
-	for _, p := range b.childrenFirst() {
-		if held, err := c.holds(ctx, p.packItem); err != nil {
-			return err
-		} else if !held {
-			items = append(items, p.packItem)
-		}
-	}
-	if err := c.writePacks(ctx, items); err != nil {
+	if err := b.write(ctx); err != nil {
 		return fmt.Errorf("store objects: %w", err)
 	}
-	b.pending, b.position, b.size = nil, nil, 0
+	b.pending, b.position, b.size, b.ahead = nil, nil, 0, headStart{}
 	c.compactIfDue(ctx)
+	return nil
+}
+
+// write stores those pending objects that the store does not hold already.
+func (b *Batch) write(ctx context.Context) error {
+	c := b.store.core
+	var d draft
+	rest := b.pending
+	if b.size > packTarget {
+		rest = b.childrenFirst()
+	}
+	var items []packItem
+	for _, job := range b.ahead.jobs {
+		needed, err := c.lacking(ctx, rest[:job.count])
+		if err != nil {
+			return err
+		}
+		if rest = rest[job.count:]; len(needed) == job.count {
+			d.dictionary, d.stripes = b.ahead.dictionary, append(d.stripes, job.result())
+		} else {
+			items = append(items, needed...)
+		}
+	}
+	needed, err := c.lacking(ctx, rest)
+	if err != nil {
+		return err
+	}
+	if items = append(items, needed...); len(d.stripes) > 0 {
+		return c.writePack(ctx, d, items, nil)
+	}
+	for _, run := range cut(items, packTarget, indexEntrySize) {
+		if err := c.writePack(ctx, draft{}, run, nil); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -126,9 +154,6 @@ func (b *Batch) resolveLinks(ctx context.Context) error {
 // childrenFirst orders the batch so that, when it fills several packs, a crash
 // between two of them leaves no link dangling.
 func (b *Batch) childrenFirst() []pending {
-	if b.size <= packTarget {
-		return b.pending
-	}
 	type step struct{ at, link int }
 	ordered, seen := make([]pending, 0, len(b.pending)), make([]bool, len(b.pending))
 	var stack []step
@@ -150,64 +175,4 @@ func (b *Batch) childrenFirst() []pending {
 		}
 	}
 	return ordered
-}
-
-// holds reports whether a known pack has a sound and durable copy that makes
-// item needless. A damaged copy does not, so putting an object again heals it.
-func (c *core) holds(ctx context.Context, item packItem) (bool, error) {
-	s := search{core: c, id: item.id, accept: func(r record) bool { return !r.sealed() || isEnvelope(item.data) }}
-	if s.inPacks(ctx, c.packs.snapshot()); !s.accepted {
-		return false, nil
-	}
-	return true, c.settlePack(s.holder)
-}
-
-// indexed reports whether a known, durable pack lists id.
-func (c *core) indexed(ctx context.Context, id sum) (bool, error) {
-	for _, p := range c.packs.snapshot() {
-		if p.lists(ctx, id) {
-			return true, c.settlePack(p)
-		}
-	}
-	return false, nil
-}
-
-// require makes sure that a link's target is durably stored.
-func (c *core) require(ctx context.Context, target Link) (sum, error) {
-	if target.IsZero() {
-		return sum{}, errors.New("the link is empty")
-	}
-	id, err := c.algorithm.parse(target.Digest)
-	if err != nil {
-		return id, err
-	}
-	return id, c.requireAll(ctx, []sum{id})
-}
-
-func (c *core) requireAll(ctx context.Context, targets []sum) error {
-	if len(targets) == 0 {
-		return nil
-	}
-	if err := c.listPacksOnce(ctx); err != nil {
-		return err
-	}
-	for _, id := range targets {
-		if packed, err := c.indexed(ctx, id); err != nil {
-			return err
-		} else if packed {
-			continue
-		}
-		r, err := c.stored(ctx, id)
-		if err != nil {
-			return err
-		}
-		// It is in a pack that is new to us, or inside a name. Committing it
-		// settles the first and adopts the second.
-		batch := (&Store{core: c}).Batch()
-		batch.add(r)
-		if err := batch.Commit(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }

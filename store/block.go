@@ -80,20 +80,20 @@ func sampleDictionary(items []packItem) (*dictionary, error) {
 
 // A blockWriter holds the scratch space of one goroutine.
 type blockWriter struct {
-	dictionary *dictionary
-	encoder    smallzstd.Encoder
-	readBack   []byte
+	blocks   []byte
+	encoder  smallzstd.Encoder
+	readBack []byte
 }
 
-func (w *blockWriter) append(data, content []byte) []byte {
-	if w.dictionary == nil || len(content) > smallzstd.MaxInput {
+func (w *blockWriter) append(data, content []byte, d *dictionary) []byte {
+	if d == nil || len(content) > smallzstd.MaxInput {
 		return appendBlock(data, content)
 	}
 	start := len(data)
-	data = w.encoder.Append(append(data, dictionaryBlock), content, w.dictionary.matches)
+	data = w.encoder.Append(append(data, dictionaryBlock), content, d.matches)
 	// The encoder is our own, so nothing it makes is stored until the library has decoded it.
 	var err error
-	w.readBack, err = w.dictionary.decode(data[start:], w.readBack)
+	w.readBack, err = d.decode(data[start:], w.readBack)
 	if err != nil || !bytes.Equal(w.readBack, content) || len(data)-start > len(content) {
 		return appendBlock(data[:start], content)
 	}

@@ -10,13 +10,15 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/assaybench/assay/store/internal/disk"
 )
 
 // OpenBundle opens a file from [Store.WriteBundle] as a read-only store, and
 // returns the roots it was written for. It reads the file once and refuses one
 // that is damaged; [Store.Verify] then checks that no link leads out of it.
 func OpenBundle(ctx context.Context, path string) (*Store, []Link, error) {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, fmt.Errorf("bundle %s: %w", path, ErrNotFound)
 	} else if err != nil {

@@ -2,9 +2,11 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -51,6 +53,7 @@ type scanner struct {
 	at        int
 	algorithm algorithm
 	links     []sum
+	elements  uint64
 }
 
 func (s *scanner) object() (outline, error) {
@@ -63,7 +66,7 @@ func (s *scanner) object() (outline, error) {
 		return outline{}, err
 	}
 	start := s.at
-	if err := s.item(1); err != nil {
+	if err := s.items(1, false, 1); err != nil {
 		return outline{}, err
 	}
 	body := s.data[start:s.at]
@@ -90,11 +93,48 @@ func (s *scanner) kind() (Kind, error) {
 	return Kind{string(name), uint(version)}, nil
 }
 
-// item passes over one item that lies inside depth containers.
-func (s *scanner) item(depth int) error {
-	if s.at >= len(s.data) {
-		return errTruncated
+// items passes over count items that lie inside depth containers. If they are
+// a map's, every other one is a key. This loop is a third of the cost of a read,
+// so it deals with short integers and strings itself.
+func (s *scanner) items(count uint64, keyed bool, depth int) error {
+	var previousKey []byte
+	for i := range count {
+		start := s.at
+		if start >= len(s.data) {
+			return errTruncated
+		}
+		first := s.data[start]
+		if size := int(first - majorText<<5); size < 24 && isShortASCII(s.data[start+1:], size) {
+			s.at += 1 + size
+		} else if first < 24 {
+			s.at++
+		} else if err := s.item(depth); err != nil {
+			return err
+		}
+		if keyed && i%2 == 0 {
+			key := s.data[start:s.at]
+			if i > 0 && previousKey[0] >= first && bytes.Compare(previousKey, key) >= 0 {
+				return errors.New("a map's keys repeat or are out of order")
+			}
+			previousKey = key
+		}
 	}
+	return nil
+}
+
+// isShortASCII reports whether data surely begins with size bytes of ASCII,
+// where size is at most 16. It may say no when that is so.
+func isShortASCII(data []byte, size int) bool {
+	const highBits = 0x8080808080808080
+	if size > 16 || len(data) < 16 {
+		return false
+	}
+	low, high := binary.LittleEndian.Uint64(data)&highBits, binary.LittleEndian.Uint64(data[8:])&highBits
+	return bits.TrailingZeros64(low) >= 8*min(size, 8) && bits.TrailingZeros64(high) >= 8*(size-8)
+}
+
+// item passes over the item at s.at, of any sort.
+func (s *scanner) item(depth int) error {
 	switch s.data[s.at] >> 5 {
 	case majorTag:
 		return s.link()
@@ -119,30 +159,17 @@ func (s *scanner) item(depth int) error {
 }
 
 func (s *scanner) container(major byte, count uint64, depth int) error {
-	if depth > maxDepth {
+	switch {
+	case depth > maxDepth:
 		return fmt.Errorf("%w: more than %d levels of nesting", ErrTooLarge, maxDepth)
+	case count > maxElements-s.elements:
+		return fmt.Errorf("%w: more than %d elements in all its arrays and maps", ErrTooLarge, maxElements)
 	}
-	if count > maxElements {
-		return fmt.Errorf("%w: more than %d elements in one array or map", ErrTooLarge, maxElements)
+	s.elements += count
+	if major == majorMap {
+		return s.items(2*count, true, depth)
 	}
-	var previous []byte
-	for range count {
-		if major == majorMap {
-			start := s.at
-			if err := s.item(depth); err != nil {
-				return err
-			}
-			key := s.data[start:s.at]
-			if bytes.Compare(previous, key) >= 0 {
-				return errors.New("a map's keys repeat or are out of order")
-			}
-			previous = key
-		}
-		if err := s.item(depth); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.items(count, false, depth)
 }
 
 func (s *scanner) link() error {

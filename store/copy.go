@@ -9,8 +9,9 @@ import (
 )
 
 // Copy verifies src, and then adds its objects, names and journals to dst. It
-// returns what it verified. Sealed objects stay sealed, transient records stay
-// behind, and dst keeps its own [Store.ID].
+// returns what it verified. Objects are copied as stored, whatever the views,
+// so sealed ones stay sealed. Transient records stay behind, and
+// dst keeps its own [Store.ID].
 //
 // An interrupted copy leaves dst sound, and running it again finishes it. Copy
 // overwrites nothing: it fails with [ErrExists] if dst gives a name another

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 )
 
 // How this release fills packs. A reader depends on none of these.
@@ -47,88 +49,114 @@ type stripe struct {
 	entries []indexEntry
 }
 
+var blockWriters = sync.Pool{New: func() any { return new(blockWriter) }}
+
 func buildStripe(items []packItem, d *dictionary) stripe {
-	writer := blockWriter{dictionary: d}
-	s := stripe{entries: make([]indexEntry, 0, len(items))}
-	var content []byte
+	w := blockWriters.Get().(*blockWriter)
+	defer blockWriters.Put(w)
+	entries, blocks := make([]indexEntry, 0, len(items)), w.blocks[:0]
 	for _, run := range cut(items, blockTarget, 0) {
-		first, start := len(s.entries), len(s.blocks)
-		content = content[:0]
+		first, start, content := len(entries), len(blocks), []byte(nil)
 		for _, item := range run {
-			s.entries = append(s.entries, indexEntry{id: item.id, record: span{uint32(len(content)), uint32(len(item.data))}})
-			content = append(content, item.data...)
+			entries = append(entries, indexEntry{id: item.id, record: span{uint32(len(content)), uint32(len(item.data))}})
+			if len(run) == 1 {
+				content = item.data
+			} else {
+				content = append(content, item.data...)
+			}
 		}
-		s.blocks = writer.append(s.blocks, content)
-		for i := first; i < len(s.entries); i++ {
-			s.entries[i].block = span{uint32(start), uint32(len(s.blocks) - start)}
+		blocks = w.append(blocks, content, d)
+		for i := first; i < len(entries); i++ {
+			entries[i].block = span{uint32(start), uint32(len(blocks) - start)}
 		}
 	}
-	return s
+	w.blocks = blocks
+	return stripe{bytes.Clone(blocks), entries}
 }
 
-func buildPack(ctx context.Context, items []packItem, replaced []sum) ([]byte, error) {
-	d, err := sampleDictionary(items)
-	if err != nil {
-		return nil, err
+// A draft is the compressed content of a pack.
+type draft struct {
+	dictionary *dictionary
+	stripes    []stripe
+}
+
+// add compresses items into the draft, on all cores.
+func (d *draft) add(ctx context.Context, items []packItem) (err error) {
+	if len(d.stripes) == 0 {
+		if d.dictionary, err = sampleDictionary(items); err != nil {
+			return err
+		}
 	}
 	runs := cut(items, stripeTarget, 0)
 	stripes := make([]stripe, len(runs))
 	err = inParallel(len(runs), runtime.GOMAXPROCS(0), func(i int) error {
-		stripes[i] = buildStripe(runs[i], d)
+		stripes[i] = buildStripe(runs[i], d.dictionary)
 		return ctx.Err()
 	})
-	if err != nil {
-		return nil, err
-	}
+	d.stripes = append(d.stripes, stripes...)
+	return err
+}
+
+// assemble lays the draft out as a pack.
+func (d *draft) assemble(replaced []sum) ([]byte, error) {
 	var shared []byte
-	if d != nil {
-		shared = d.content
+	if d.dictionary != nil {
+		shared = d.dictionary.content
 	}
-	header := packHeader{len(items), len(replaced), len(shared)}
-	size, index := header.blocksAt(), make([]indexEntry, 0, len(items))
-	for _, s := range stripes {
-		for _, e := range s.entries {
-			e.block.offset += uint32(size)
-			index = append(index, e)
-		}
-		size += len(s.blocks)
+	header, blocksSize := packHeader{replaced: len(replaced), dictionarySize: len(shared)}, 0
+	for _, s := range d.stripes {
+		header.entries, blocksSize = header.entries+len(s.entries), blocksSize+len(s.blocks)
 	}
-	if size > maxPackSize {
+	if header.blocksAt()+blocksSize > maxPackSize {
 		return nil, fmt.Errorf("%w: a pack holds at most %d MiB", ErrTooLarge, maxPackSize>>20)
 	}
-	slices.SortFunc(index, func(a, b indexEntry) int {
-		if order := cmp.Compare(rank(a.id[:]), rank(b.id[:])); order != 0 {
-			return order
-		}
-		return a.id.compare(b.id)
-	})
-	data := header.append(make([]byte, 0, size))
-	for _, e := range index {
-		data = e.append(data)
-	}
+	data := header.append(make([]byte, 0, header.blocksAt()+blocksSize))
+	data = d.appendIndex(data, header)
 	for _, name := range replaced {
 		data = append(data, name[:]...)
 	}
 	data = append(data, shared...)
-	for _, s := range stripes {
+	for _, s := range d.stripes {
 		data = append(data, s.blocks...)
 	}
 	return data, nil
 }
 
-func (c *core) writePacks(ctx context.Context, items []packItem) error {
-	for _, run := range cut(items, packTarget, indexEntrySize) {
-		if err := c.writePack(ctx, run, nil); err != nil {
-			return err
-		}
+func (d *draft) appendIndex(data []byte, header packHeader) []byte {
+	type placed struct {
+		rank uint64
+		*indexEntry
+		stripeAt uint32
 	}
-	return nil
+	order, at := make([]placed, 0, header.entries), header.blocksAt()
+	for _, s := range d.stripes {
+		for i := range s.entries {
+			order = append(order, placed{rank(s.entries[i].id[:]), &s.entries[i], uint32(at)})
+		}
+		at += len(s.blocks)
+	}
+	slices.SortFunc(order, func(a, b placed) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		return a.id.compare(b.id)
+	})
+	for _, p := range order {
+		e := *p.indexEntry
+		e.block.offset += p.stripeAt
+		data = e.append(data)
+	}
+	return data
 }
 
-func (c *core) writePack(ctx context.Context, items []packItem, replaced []sum) error {
+// writePack stores a draft with some more items, as one pack.
+func (c *core) writePack(ctx context.Context, d draft, items []packItem, replaced []sum) error {
+	if err := d.add(ctx, items); err != nil {
+		return err
+	}
 	const attempts = 4
 	for attempt := 1; ; attempt++ {
-		data, err := buildPack(ctx, items, replaced)
+		data, err := d.assemble(replaced)
 		if err != nil {
 			return err
 		}

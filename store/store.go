@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/opencontainers/go-digest"
 )
@@ -78,8 +79,10 @@ func (c *core) readConfig(ctx context.Context) error {
 		}
 		break
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", configKey, err)
+	if errors.Is(err, errChecksum) {
+		return fmt.Errorf("%s: %w; either it is damaged or this place holds something other than a store", configKey, err)
+	} else if err != nil {
+		return inFile(configKey, err)
 	}
 	c.config = data
 	return nil
@@ -132,7 +135,9 @@ func (s *Store) Close() error {
 	if s.closed.Load() {
 		return nil
 	}
-	err := s.writeInventory(context.Background())
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	err := s.writeInventory(ctx)
 	s.release()
 	return err
 }

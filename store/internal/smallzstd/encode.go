@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// minMatch is the shortest match that saves more than its sequence costs.
-	minMatch       = 6
+	// minMatch is the shortest match sought. A shorter one saves hardly more than its sequence costs.
+	minMatch       = 7
 	dictionaryBits = 15
 	inputBits      = 10
 	word           = 8
@@ -112,7 +112,8 @@ func (e *Encoder) search(input []byte, d *Dictionary) {
 			}
 		}
 		if best.end == 0 {
-			at += 1 + (at-done)>>5 // hurry through what does not compress
+			// A match that is stepped into is extended backwards, so little is lost by hurrying.
+			at += 2 + (at-done)>>4
 			continue
 		}
 		e.literals = append(e.literals, input[done:best.start]...)

@@ -1,0 +1,140 @@
+package reliability_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/assaybench/assay/store"
+)
+
+const ledger = "ledger"
+
+// A writer makes every kind of write at random, and prints each one's promise once it returns.
+type writer struct {
+	dir    string
+	store  *store.Store
+	random *rand.Rand
+	// earlier is a record to link to, so that a lost one would also leave a link dangling.
+	earlier []store.Link
+	head    store.Head
+}
+
+func writeUntilKilled(ctx context.Context, dir, name string) (err error) {
+	out := json.NewEncoder(os.Stdout)
+	if err := out.Encode(promise{}); err != nil {
+		return err
+	}
+	w := &writer{dir: dir, random: randomFor("write " + name)}
+	if w.store, err = open(ctx, dir); err != nil {
+		return err
+	}
+	writes := []func(context.Context, *promise) error{
+		w.put, w.put, w.batch, w.seal, w.reveal, w.name, w.claim, w.append, w.append, w.expire, w.reopen,
+	}
+	for n := 0; ; n++ {
+		p := promise{Label: fmt.Sprintf("%s-%d", name, n), Size: 16 << w.random.IntN(13)}
+		if err := writes[w.random.IntN(len(writes))](ctx, &p); err != nil {
+			return fmt.Errorf("write %s: %w", p.Label, err)
+		}
+		w.earlier = []store.Link{p.Ref.Link()}
+		if err := out.Encode(p); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *writer) record(p *promise) record { return newRecord(p.Label, p.Size, w.earlier...) }
+
+func (w *writer) put(ctx context.Context, p *promise) (err error) {
+	p.Ref, err = store.Put(ctx, w.store, w.record(p))
+	return err
+}
+
+func (w *writer) batch(ctx context.Context, p *promise) (err error) {
+	batch, root := w.store.Batch(), w.record(p)
+	for i := range 1 + w.random.IntN(20) {
+		leaf, err := store.Add(batch, newRecord(fmt.Sprint(p.Label, "/", i), 500))
+		if err != nil {
+			return err
+		}
+		root.Links = append(root.Links, leaf.Link())
+	}
+	if p.Ref, err = store.Add(batch, root); err != nil {
+		return err
+	}
+	return batch.Commit(ctx)
+}
+
+func (w *writer) seal(ctx context.Context, p *promise) (err error) {
+	p.Ref, err = store.Put(ctx, sealing(w.store), w.record(p))
+	return err
+}
+
+func (w *writer) reveal(ctx context.Context, p *promise) error {
+	if err := w.seal(ctx, p); err != nil {
+		return err
+	}
+	return w.store.Unsealing(mirror{}).Reveal(ctx, p.Ref.Link())
+}
+
+func (w *writer) name(ctx context.Context, p *promise) error {
+	if err := w.put(ctx, p); err != nil {
+		return err
+	}
+	p.Name = fmt.Sprintf("named/%d/%s", w.random.IntN(8), p.Label)
+	return w.store.SetName(ctx, p.Name, p.Ref.Link())
+}
+
+// claim competes for a few names. Were two writers to win one, one's promise would be broken.
+func (w *writer) claim(ctx context.Context, p *promise) (err error) {
+	name := fmt.Sprint("claimed/", w.random.IntN(60))
+	if p.Ref, err = store.Claim(ctx, w.store, name, w.record(p)); errors.Is(err, store.ErrExists) {
+		return w.put(ctx, p)
+	}
+	p.Name = name
+	return err
+}
+
+func (w *writer) append(ctx context.Context, p *promise) error {
+	if err := w.put(ctx, p); err != nil {
+		return err
+	}
+	journal := w.store.Journal(ledger)
+	for {
+		entries, err := journal.Read(ctx, w.head)
+		if err != nil {
+			return err
+		}
+		if len(entries) > 0 {
+			w.head = entries[len(entries)-1].Head
+		}
+		if p.Head, err = journal.Append(ctx, w.head, p.Ref.Link()); !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+	}
+}
+
+func (w *writer) expire(ctx context.Context, p *promise) error {
+	if _, err := w.store.PutTransient(ctx, []byte(p.Label), time.Now()); err != nil {
+		return err
+	}
+	if _, err := w.store.Expire(ctx, time.Now()); err != nil {
+		return err
+	}
+	return w.put(ctx, p)
+}
+
+func (w *writer) reopen(ctx context.Context, p *promise) (err error) {
+	if err := w.store.Close(); err != nil {
+		return err
+	}
+	if w.store, err = open(ctx, w.dir); err != nil {
+		return err
+	}
+	return w.put(ctx, p)
+}
