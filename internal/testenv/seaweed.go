@@ -41,6 +41,9 @@ func (s S3) Env(user S3User) []string {
 		"AWS_ACCESS_KEY_ID=" + user.AccessKey,
 		"AWS_SECRET_ACCESS_KEY=" + user.SecretKey,
 		"AWS_SESSION_TOKEN=",
+		"AWS_WEB_IDENTITY_TOKEN_FILE=",
+		"AWS_CONTAINER_CREDENTIALS_FULL_URI=",
+		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI=",
 		"AWS_PROFILE=",
 		"AWS_DEFAULT_PROFILE=",
 		"AWS_CONFIG_FILE=" + os.DevNull,
@@ -57,8 +60,8 @@ func (s S3) Setenv(t testing.TB, user S3User) {
 	}
 }
 
-// Seaweed starts SeaweedFS and stops it when the test ends. That takes some
-// seconds, so let subtests share one server and use a prefix each.
+// Seaweed starts SeaweedFS and stops it when the test ends. Starting takes
+// about 20 seconds, so let subtests share one server and use a prefix each.
 func Seaweed(t testing.TB) S3 {
 	t.Helper()
 	weed := Tool(t, "weed")
@@ -91,8 +94,6 @@ func Seaweed(t testing.TB) S3 {
 		"-volume.port="+ports[6], "-volume.port.grpc="+ports[7], "-volume.max=64", "-volume.minFreeSpace=0")
 	// It reads settings from its working directory, $HOME and WEED_* variables.
 	server.Dir, server.Env = dir, []string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
-	// A new master waits 15 seconds before it makes a bucket's second volume, and writes wait with it.
-	server.Env = append(server.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	server.Stdout, server.Stderr = log, log
 	dieWithParent(server)
 	if err := server.Start(); err != nil {
@@ -148,7 +149,9 @@ func freePorts(t testing.TB, n int) []string {
 func (s S3) awaitBucket(ctx context.Context) error {
 	for _, step := range []struct{ method, path, body string }{
 		{http.MethodPut, "", ""},
-		{http.MethodPut, "/ready", "ready"},
+		// The first write makes a volume, upon which the master stalls writes for 15 seconds.
+		{http.MethodPut, "/ready", "first"},
+		{http.MethodPut, "/ready", "second"},
 		{http.MethodDelete, "/ready", ""},
 	} {
 		for {

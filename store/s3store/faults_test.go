@@ -19,8 +19,7 @@ import (
 	"github.com/assaybench/assay/store/s3store"
 )
 
-func TestFaultyNetworksAndServers(t *testing.T) {
-	s := start(t)
+func (s server) faults(t *testing.T) {
 	t.Run("create is retried", s.createIsRetried)
 	t.Run("lost race and reply", s.lostRaceAndReply)
 	t.Run("endless conflict", s.endlessConflict)

@@ -36,8 +36,7 @@ func (s server) openStore(t *testing.T) *store.Store {
 	return opened
 }
 
-func TestRetentionRemovesEveryVersion(t *testing.T) {
-	s := start(t)
+func (s server) retention(t *testing.T) {
 	s.enableVersioning(t)
 	t.Run("by Expire", s.expire)
 	t.Run("by lifecycle rule", s.lifecycle)

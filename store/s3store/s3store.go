@@ -103,6 +103,9 @@ func connect(ctx context.Context, address string) (*bucket, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("no AWS credentials for %s (set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY): %w", address, err)
+	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		// Other servers seldom have a DNS name for each bucket, or AWS's newer checksums.
 		o.UsePathStyle = o.BaseEndpoint != nil

@@ -2,6 +2,8 @@ package s3store_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/assaybench/assay/store/storetest"
 )
 
+// The tests share one server, which is slow to start.
 func TestOnSeaweedFS(t *testing.T) {
 	s := start(t)
 	t.Run("conforms", func(t *testing.T) { check(t, storetest.TestBackend(t.Context(), s.open(t), s.open(t))) })
@@ -19,6 +22,8 @@ func TestOnSeaweedFS(t *testing.T) {
 	t.Run("profile", s.profile)
 	t.Run("prefixes", s.prefixes)
 	t.Run("misconfigured", s.misconfigured)
+	t.Run("faults", s.faults)
+	t.Run("retention", s.retention) // Last, because it turns versioning on.
 }
 
 func (s server) auditor(t *testing.T) {
@@ -84,6 +89,17 @@ func (s server) misconfigured(t *testing.T) {
 	s.Setenv(t, testenv.S3User{AccessKey: s.Owner.AccessKey, SecretKey: "mistyped"})
 	_, err = s3store.Open(t.Context(), s.address(t))
 	wantError(t, err, "check the credentials")
+}
+
+func TestOpenWithoutCredentialsAsksNobody(t *testing.T) {
+	listener := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("got a request for %s", r.URL)
+	}))
+	defer listener.Close()
+	testenv.S3{Endpoint: listener.URL}.Setenv(t, testenv.S3User{})
+	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", listener.URL)
+	_, err := s3store.Open(t.Context(), "s3://evidence/store")
+	wantError(t, err, "no AWS credentials")
 }
 
 func TestOpenRefusesBadAddresses(t *testing.T) {
