@@ -49,10 +49,7 @@ func (r Report) casesText() string {
 }
 
 func (r Report) armHeadline(i int) string {
-	name, arm := r.armName(i), r.summary.Arms[i]
-	if i == 0 && len(r.summary.Arms) > 1 {
-		name += " (primary)"
-	}
+	name, arm := r.armTitle(i), r.summary.Arms[i]
 	if arm.Combines != noTerm {
 		return name + ": " + r.combination(arm)
 	}
@@ -166,18 +163,24 @@ func (r Report) briefTrouble(i int) []block {
 	return out
 }
 
+// briefIncidents gives the commonest reasons of each kind, and counts the rest.
 func briefIncidents(groups []incident) bullets {
-	const mostGroups, mostCases = 20, 3
+	const mostReasons, mostCases = 8, 3
 	var items bullets
-	for _, g := range groups[:min(len(groups), mostGroups)] {
+	reasons, rest := map[string]int{}, map[string]int{}
+	for _, g := range groups {
+		if reasons[g.kind]++; reasons[g.kind] > mostReasons {
+			rest[g.kind] += g.count
+			continue
+		}
 		item := fmt.Sprintf("%d %s: %s", g.count, g.kind, g.reason)
 		if len(g.cases) > 0 {
 			item += " (" + some(g.cases, mostCases) + ")"
 		}
 		items = append(items, item)
 	}
-	if more := len(groups) - mostGroups; more > 0 {
-		items = append(items, fmt.Sprintf("and %s; the report lists each", plural(more, "more reason")))
+	for _, kind := range keys(rest) {
+		items = append(items, fmt.Sprintf("%d %s: for %s, which the report lists", rest[kind], kind, plural(reasons[kind]-mostReasons, "other reason")))
 	}
 	return items
 }

@@ -27,7 +27,7 @@ func (r Report) writeCSV(w *bytes.Buffer) error {
 			for _, m := range csvMeasures(arm, score) {
 				row := []string{
 					s.Result.String(), s.Grade.String(), strconv.FormatBool(s.Synthetic), cmp.Or(s.Standing.lapse(), "current"),
-					plain.Cell(r.armName(i)), strconv.FormatBool(i == 0), plain.Cell(string(scope.Family)), plain.Cell(string(scope.Ecosystem)),
+					csvText(r.armName(i)), strconv.FormatBool(i == 0), csvText(string(scope.Family)), csvText(string(scope.Ecosystem)),
 					r.status(score), string(m.name),
 				}
 				clustered, ok := score.clustered(m.name)
@@ -38,6 +38,9 @@ func (r Report) writeCSV(w *bytes.Buffer) error {
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
+
+// csvText also spells out semicolons, at which some locales split a row whatever its quoting.
+func csvText(s string) string { return strings.ReplaceAll(plain.Cell(s), ";", `\x3b`) }
 
 type namedRate struct {
 	name scoring.Measure

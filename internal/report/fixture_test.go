@@ -218,10 +218,7 @@ func says(t *testing.T, text string, phrases ...string) {
 	flat := strings.Join(strings.Fields(text), " ")
 	for _, phrase := range phrases {
 		if !strings.Contains(flat, phrase) {
-			t.Errorf("missing %q", phrase)
+			t.Errorf("missing %q in:\n%.3000s", phrase, text)
 		}
-	}
-	if t.Failed() {
-		t.Log(text)
 	}
 }

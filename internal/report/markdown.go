@@ -90,7 +90,7 @@ func markdownBlocks(w *bytes.Buffer, level int, blocks []block) {
 		case fold:
 			markdownBlocks(w, level+1, append([]block{heading(b.Title)}, b.Blocks...))
 		case card:
-			markdownBlocks(w, level, append([]block{heading(b.Title + ": " + b.Status.inline("; "))}, b.Blocks...))
+			markdownBlocks(w, level, append([]block{b.heading()}, b.Blocks...))
 		}
 	}
 }

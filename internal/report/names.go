@@ -62,6 +62,13 @@ func (r Report) armName(i int) string {
 	return cmp.Or(r.names.arms[i].name, fmt.Sprintf("arm %d", i+1))
 }
 
+func (r Report) armTitle(i int) string {
+	if i == 0 && len(r.summary.Arms) > 1 {
+		return r.armName(i) + " (primary)"
+	}
+	return r.armName(i)
+}
+
 func (r Report) scope(i int) scoring.Scope {
 	given, known := r.names.scopes[i], r.summary.Scopes[i]
 	family := known.Family.String()

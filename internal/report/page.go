@@ -135,22 +135,33 @@ func (t table) Groups() [][]row {
 }
 
 func (t table) withoutGraphics() table {
+	return t.without(func(c column) bool { return c.Holds == graphics })
+}
+
+func (t table) without(drop func(column) bool) table {
 	out := table{Title: t.Title}
 	for _, c := range t.Columns {
-		if c.Holds != graphics {
+		if !drop(c) {
 			out.Columns = append(out.Columns, c)
 		}
 	}
 	for _, r := range t.Rows {
 		kept := row{Group: r.Group}
 		for i, c := range r.Cells {
-			if r.Group || t.Columns[i].Holds != graphics {
+			if r.Group || !drop(t.Columns[i]) {
 				kept.Cells = append(kept.Cells, c)
 			}
 		}
 		out.Rows = append(out.Rows, kept)
 	}
 	return out
+}
+
+func (c card) heading() heading {
+	if c.Status.Text == "" {
+		return heading(c.Title)
+	}
+	return heading(c.Title + ": " + c.Status.inline("; "))
 }
 
 func (f *facts) add(name, value string) { *f = append(*f, fact{name, text(value)}) }

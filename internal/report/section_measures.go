@@ -27,58 +27,6 @@ func (r Report) entries(scope int) []entry {
 
 func scopeID(i int) string { return fmt.Sprintf("scope-%d", i+1) }
 
-func (r Report) verdict() []block {
-	if len(r.summary.Scopes) == 0 {
-		return append([]block{paragraph(notMeasured + ": no arm has a scope among these cases.")}, r.earlierAttempts()...)
-	}
-	t := table{Title: "Each scope at a glance", Columns: []column{{Title: "Scope"}, {Title: "Status"}}}
-	for _, m := range scoring.Measures() {
-		t.Columns = append(t.Columns, column{Title: measureTitles[m], Axis: &axis{r.scale(m)}})
-	}
-	for i, arm := range r.summary.Arms {
-		if len(r.summary.Arms) > 1 {
-			title := r.armName(i)
-			if i == 0 {
-				title += " (primary)"
-			}
-			t.group(text(title))
-		}
-		for _, s := range arm.Scores {
-			cells := []cell{{Text: r.scope(s.Scope).String(), Link: scopeID(s.Scope)}, r.statusCell(s)}
-			for _, m := range scoring.Measures() {
-				cells = append(cells, r.glance(entry{i, s}, m))
-			}
-			t.add(cells...)
-		}
-	}
-	blocks := []block{t, legend{}, paragraph("Each rate has its counts and Wilson 95% interval; precision holds only at the case mix beneath it. " +
-		"GO is given only to the primary arm of a real admission, one scope at a time. gates-met is the most that other evidence can show, and qualifies nothing.")}
-	if r.summary.Grade == termOf(manifest.Admission) {
-		var eligible facts
-		for _, s := range r.summary.Arms[0].Scores {
-			eligible.add(r.scope(s.Scope).String(), r.eligibility(s))
-		}
-		blocks = append(blocks, heading("Eligibility of "+r.armName(0)), eligible)
-	}
-	return append(blocks, r.earlierAttempts()...)
-}
-
-func (r Report) glance(e entry, m scoring.Measure) cell {
-	rate := e.Rate(m)
-	c := rateCell(m, rate)
-	if rate.Of > 0 {
-		c.Notes = []string{countsText(rate)}
-	}
-	if hasRate(rate) {
-		c.Notes[0] += " " + intervalText(rate)
-		c.Plot = r.plot(e, m)
-	}
-	if m == scoring.Precision && rate.Measured() {
-		c.Notes = append(c.Notes, caseMix(e.Score))
-	}
-	return c
-}
-
 func rateCell(m scoring.Measure, rate scoring.Rate) cell {
 	if !hasRate(rate) {
 		return cell{Text: rateText(m, rate), Style: quiet}
@@ -104,10 +52,18 @@ func (r Report) scopeCard(scope int) card {
 	if entries[0].arm == 0 {
 		c.Status = r.statusCell(entries[0].Score)
 	}
+	if c.Status.Text == notGated {
+		c.Status = cell{}
+	}
 	var reasons bullets
 	for _, e := range entries {
 		for _, reason := range r.reasons(e.arm, e.Score) {
-			reasons = append(reasons, r.armName(e.arm)+": "+reason)
+			if e.Status == termOf(manifest.NoGo) { // too few cases are too few for every arm
+				reason = r.armName(e.arm) + ": " + reason
+			}
+			if !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
 		}
 	}
 	if len(reasons) > 0 {
@@ -122,7 +78,11 @@ func (r Report) scopeCard(scope int) card {
 		{Title: "Arm"}, {Title: "Plot", Holds: graphics}, {Title: "Rate", Holds: numbers}, {Title: "Counts", Holds: numbers}, {Title: "Wilson 95%", Holds: numbers}, {Title: "Clustered 95%", Holds: numbers},
 	}}
 	for _, m := range scoring.Measures() {
-		t.group(r.measureHeader(entries[0].Score, m))
+		header := r.measureHeader(entries[0].Score, m)
+		if slices.ContainsFunc(entries, func(e entry) bool { return hasRate(e.Rate(m)) }) {
+			header.Axis = &axis{r.scale(m)}
+		}
+		t.group(header)
 		for _, e := range entries {
 			r.addRates(&t, e, m)
 		}
@@ -144,7 +104,7 @@ func (r Report) measureHeader(s Score, m scoring.Measure) cell {
 		notes = append(notes, caseMix(s))
 	}
 	notes = append(notes, "flag everything: "+shortRate(m, s.FlagEverything.Rate(m)), "flag nothing: "+shortRate(m, s.FlagNothing.Rate(m)))
-	return cell{Text: measureTitles[m], Notes: notes, Axis: &axis{r.scale(m)}}
+	return text(measureTitles[m], notes...)
 }
 
 func (r Report) addRates(t *table, e entry, m scoring.Measure) {
@@ -188,10 +148,10 @@ func (r Report) breakdown(e entry) cell {
 		var found []string
 		for n := rolls; n >= 0; n-- {
 			if e.FoundIn[n] > 0 {
-				found = append(found, fmt.Sprintf("%d in %d of %d rolls", e.FoundIn[n], n, rolls))
+				found = append(found, fmt.Sprintf("%s found in %d of %d rolls", plural(e.FoundIn[n], "pair"), n, rolls))
 			}
 		}
-		sentences = append(sentences, "Pairs found: "+strings.Join(found, ", ")+".")
+		sentences = append(sentences, strings.Join(found, ", ")+".")
 	}
 	if e.RaisedAgain+e.OnFixed > 0 {
 		sentences = append(sentences, fmt.Sprintf("Once fixed: %s raised again, %s not charged.", plural(e.RaisedAgain, "defect"), plural(e.OnFixed, "other finding")))

@@ -82,7 +82,7 @@ func (w textWriter) block(b block) {
 	case fold:
 		w.blocks(append([]block{heading(b.Title)}, b.Blocks...))
 	case card:
-		w.blocks(append([]block{heading(b.Title + ": " + b.Status.inline("; "))}, b.Blocks...))
+		w.blocks(append([]block{b.heading()}, b.Blocks...))
 	}
 }
 
