@@ -44,7 +44,7 @@ const scriptSuffix = `\.[cm]?[jt]sx?`
 
 var (
 	testFile = whole(`test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py|.*\.snap|` +
-		`(tests?|tests?[-_].*|.*[-_.]tests?|.*[._]spec|.*\.(cy|e2e|e2e-spec|test-d))` + scriptSuffix)
+		`(tests?|testcases?|smoketests?|tests?[-_].*|.*[-_.]tests?|.*[._]spec|.*\.(cy|e2e|e2e-spec|test-d))` + scriptSuffix)
 	docFile = whole(`.*\.(md|markdown|mdown|rst|adoc|asciidoc|rdoc)|changelog.*\.(html|json|ya?ml)|` +
 		`(readme|change[-_]?log|changes|history|news|releases?|release[-_]?notes|whatsnew|security|authors|contributors|credits|thanks)([-_.].*\.txt|\.txt)?`)
 	changelogDirectory = regexp.MustCompile(`^(news|changes)/[^/]*$|(^|/)(changelogs?|changelog\.d|changes\.d|news\.d|newsfragments|\.changeset|release[-_]?notes)/`)
@@ -103,10 +103,10 @@ func (c *classifier) classifyDirectory(ctx context.Context, dir string) (class, 
 }
 
 // holdsCode reports whether a directory with a doubtful name is part of the product:
-// a Python package, or a directory under the sources, that holds no tests.
+// a Python package, or a directory under the sources, that is not a suite of tests.
 func (c *classifier) holdsCode(ctx context.Context, dir string) (bool, error) {
 	names, err := c.list(ctx, dir)
-	if err != nil || slices.ContainsFunc(names, testFile.MatchString) && namesTests(dir) {
+	if err != nil || namesTests(dir) && mostlyTests(names) {
 		return false, err
 	}
 	name, above := strings.ToLower(path.Base(dir)), path.Dir(dir)
@@ -122,6 +122,18 @@ func (c *classifier) holdsCode(ctx context.Context, dir string) (bool, error) {
 	}
 	underSources := slices.ContainsFunc(strings.Split(above, "/"), func(name string) bool { return name == "src" || name == "lib" })
 	return underSources && !slices.Contains([]string{"test", "fixtures", "dist", "min"}, name), nil
+}
+
+func mostlyTests(names []string) bool {
+	tests, others := 0, 0
+	for _, name := range names {
+		if testFile.MatchString(name) {
+			tests++
+		} else if name != "__init__.py" && languagesByExtension[path.Ext(name)] != "" {
+			others++
+		}
+	}
+	return tests > 0 && tests >= others
 }
 
 func namesTests(dir string) bool {

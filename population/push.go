@@ -147,15 +147,22 @@ func (p *push) readSource(ctx context.Context, ecosystem scoring.Ecosystem, maxF
 		}
 	}
 	p.pairRenames(removed, added)
+	// A compiler's output that changes alone was edited by hand, and is the only source there is.
+	compiled := func(c fileChange) bool { return looksCompiled(c.either().text) }
+	if slices.ContainsFunc(p.files, func(c fileChange) bool { return !compiled(c) }) {
+		p.files = slices.DeleteFunc(p.files, compiled)
+	}
 	slices.SortFunc(p.files, func(a, b fileChange) int { return strings.Compare(a.either().path, b.either().path) })
 	return nil
 }
 
 func (p *push) pairRenames(removed, added []*file) {
+	// A fix can rewrite most of a small file. Pairing strangers costs little, since their functions then find no twins.
+	const least = renameLikeness / 2
 	ecosystemOf := func(f *file) scoring.Ecosystem { return f.language.ecosystem() }
 	removedIn, addedIn := groupBy(removed, ecosystemOf), groupBy(added, ecosystemOf)
 	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
-		removed, added := pairAlike(removedIn[ecosystem], addedIn[ecosystem], renameLikeness, (*file).lines, func(before, after *file) {
+		removed, added := pairAlike(removedIn[ecosystem], addedIn[ecosystem], least, (*file).lines, func(before, after *file) {
 			p.files = append(p.files, fileChange{before, after})
 		})
 		for _, f := range removed {

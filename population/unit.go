@@ -100,6 +100,18 @@ func withoutComments(text string, comments []Span) string {
 	return string(code)
 }
 
+// dropBlanked removes a line's comments, and the spaces after each.
+func dropBlanked(line string) string {
+	var code strings.Builder
+	for {
+		before, after, found := strings.Cut(line, blanked)
+		if code.WriteString(before); !found {
+			return code.String()
+		}
+		line = strings.TrimLeft(after, blanked+" \t")
+	}
+}
+
 // A unitReader deals a file's code out to its units.
 type unitReader struct {
 	code       string
@@ -130,7 +142,7 @@ func (r unitReader) fill(u *unit) {
 
 func (r unitReader) take(u *unit, from, to int) {
 	for i, line := range strings.Split(r.code[from:to], "\n") {
-		line = strings.TrimRight(strings.ReplaceAll(line, blanked, ""), " \t\f")
+		line = strings.TrimRight(dropBlanked(line), " \t\f")
 		if !r.keepIndent {
 			line = strings.TrimLeft(line, " \t\f")
 		}

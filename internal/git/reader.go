@@ -112,6 +112,9 @@ func (r *Repo) copyObject(ctx context.Context, w io.Writer, id ID, kind string, 
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case !inStep && rd.cmd.ProcessState.Exited() && !errors.Is(err, ErrTooLarge):
+		// Git gives up on an object that it cannot unpack.
+		return fmt.Errorf("%s %s: %w: %w", kind, id, ErrCorrupt, err)
 	default:
 		return fmt.Errorf("%s %s: %w", kind, id, err)
 	}

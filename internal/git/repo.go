@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Errors that callers act on.
@@ -154,6 +155,8 @@ func command(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	// The root keeps git from discovering a repository around the caller's directory.
 	cmd.Dir = string(filepath.Separator)
+	// Git's own children can keep its output open after it is killed.
+	cmd.WaitDelay = 5 * time.Second
 	cmd.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "LC_ALL=C",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",

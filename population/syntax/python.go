@@ -1,7 +1,9 @@
 package syntax
 
-func visitPython(w *walk, n node) {
+func visitPython(w *walk, n node) bool {
 	switch n.kind {
+	case "module", "block":
+		return true
 	case "class_definition":
 		w.enter(w.field(n.Node, "name"))
 	case "function_definition":
@@ -10,20 +12,25 @@ func visitPython(w *walk, n node) {
 			span = n.parent.span()
 		}
 		w.define(w.field(n.Node, "name"), span)
-	case "string":
+	case "expression_statement":
 		if isDocstring(n) {
 			w.outline.Comments = append(w.outline.Comments, n.span())
 		}
 	}
+	return w.mentions(n, "#", "def", "class")
 }
 
-// isDocstring reports whether a string stands alone as a statement and runs no code.
+// isDocstring reports whether a statement of a module, class or function is a lone string that runs no code.
 func isDocstring(n node) bool {
-	if n.parent.kind != "expression_statement" || n.parent.NamedChildCount() != 1 {
+	if owner := n.parent.parent.kind; n.parent.kind != "module" && owner != "function_definition" && owner != "class_definition" {
 		return false
 	}
-	for i := range int(n.NamedChildCount()) {
-		if n.NamedChild(i).Type() == "interpolation" {
+	text := n.NamedChild(0)
+	if n.NamedChildCount() != 1 || text.Type() != "string" {
+		return false
+	}
+	for i := range int(text.NamedChildCount()) {
+		if text.NamedChild(i).Type() == "interpolation" {
 			return false
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // visitScript serves JavaScript and TypeScript, whose grammars name their nodes alike.
-func visitScript(w *walk, n node) {
+func visitScript(w *walk, n node) bool {
 	switch n.kind {
 	case "class_declaration", "abstract_class_declaration", "internal_module", "module":
 		w.enter(unquote(w.field(n.Node, "name")))
@@ -23,6 +23,7 @@ func visitScript(w *walk, n node) {
 	case "function", "function_expression", "generator_function", "arrow_function":
 		w.functionValue(n)
 	}
+	return w.mentions(n, "{", "=>", "//", "/*", "<!--")
 }
 
 // functionValue decides what a function expression is. One without a name is part

@@ -3,8 +3,10 @@
 package syntax
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -24,8 +26,13 @@ type parser struct{}
 // A grammar is a tree-sitter language and the rule that picks functions out of its trees.
 type grammar struct {
 	language func() *sitter.Language
-	visit    func(*walk, node)
+	visit    visitor
 }
+
+// A visitor outlines one node, and reports whether anything within it may belong in
+// the outline too. Most expressions hold nothing that does, and visiting a node costs
+// more than parsing it.
+type visitor func(*walk, node) (descend bool)
 
 // grammars lists what to try, in order. Files named .js often hold Flow
 // annotations, most of which the TSX grammar accepts.
@@ -111,7 +118,7 @@ type walk struct {
 	current *node
 }
 
-func (w *walk) run(root *sitter.Node, visit func(*walk, node)) {
+func (w *walk) run(root *sitter.Node, visit visitor) {
 	cursor := sitter.NewTreeCursor(root)
 	defer cursor.Close()
 	damaged := root.HasError()
@@ -119,15 +126,16 @@ func (w *walk) run(root *sitter.Node, visit func(*walk, node)) {
 	for {
 		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
 		n.kind, w.current = w.kind(n.Symbol()), n
+		descend := damaged && n.HasError()
 		switch {
 		case n.kind == "comment", n.kind == "html_comment":
 			w.outline.Comments = append(w.outline.Comments, n.span())
 		case damaged && (n.kind == "ERROR" || n.IsMissing()):
 			w.outline.Errors = append(w.outline.Errors, n.span())
-		default:
-			visit(w, *n)
+		case n.kind != "":
+			descend = visit(w, *n) || descend
 		}
-		if cursor.GoToFirstChild() {
+		if descend && cursor.GoToFirstChild() {
 			parent = n
 			continue
 		}
@@ -150,6 +158,14 @@ func (w *walk) kind(symbol sitter.Symbol) string {
 		w.kinds[symbol] = kind
 	}
 	return kind
+}
+
+// mentions reports whether a node's text holds any of the markers.
+func (w *walk) mentions(n node, markers ...string) bool {
+	// A long node is not searched, or deep nesting would take quadratic time.
+	const longestSearched = 4096
+	text := w.source[n.StartByte():n.EndByte()]
+	return len(text) > longestSearched || slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
 }
 
 // maxName bounds a name, which otherwise grows with the depth of nesting.
