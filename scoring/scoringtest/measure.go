@@ -102,7 +102,10 @@ func (s Suite) flagged(labels []label, findings []scoring.Finding) map[place]boo
 func score(name string, labels []label, flagged map[place]bool) Score {
 	labelAt := map[place]label{}
 	for _, l := range labels {
-		labelAt[l.place] = l
+		// A known fault, such as one of another engine, gives way to a firm label.
+		if _, taken := labelAt[l.place]; !taken || !l.excused {
+			labelAt[l.place] = l
+		}
 	}
 	places := slices.AppendSeq(slices.Collect(maps.Keys(labelAt)), maps.Keys(flagged))
 	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.line, b.line)) })

@@ -84,6 +84,7 @@ func TestLabels(t *testing.T) {
 		{"a rule named like a family", "# ruleid: code-injection\neval(a)\n", "missed a.py:2"},
 		{"known faults", hit + "# todoruleid: no-eval\nexec(a)\n# todook: no-eval\neval('1')\n", ""},
 		{"other engines' labels", hit + "# deepruleid: no-eval\nexec(a)\n# ruleid: deepok: no-eval\neval(b)\n", ""},
+		{"a firm label beside a known fault", "# ruleid: no-eval\n# deepok: no-eval\nexec(a)\n", "missed a.py:3"},
 		{"ordinary comments", hit + "# todo: no-eval\n# wait: forever\n# type: ignore\n# fn: no-eval\n# ok then\nx = '# ok: y'\ny = 'a # ok: b c'\n", ""},
 
 		{"a misspelt keyword", hit + "# rulid: other\nx\n", `a.py:2: "rulid" is not a label; did you mean "ruleid:"?`},

@@ -174,8 +174,8 @@ func (s Suite) labelFaults(familiar func(name string) bool) []error {
 			faults = append(faults, fmt.Errorf(`%s: %q is not a family; use "ruleid:" for a rule, add it with Suite.With, or pick from %v`, l.place, l.name, familyNames(s.vocabulary)))
 		case !familiar(l.name):
 			faults = append(faults, fmt.Errorf(`%s: %q is not a family, and no "ruleid:" label names it; check its spelling`, l.place, l.name))
-		case repeated && earlier != l.meaning:
-			faults = append(faults, fmt.Errorf("%s: this line has two labels for %q; keep one", l.place, l.name))
+		case repeated && earlier.vulnerable != l.vulnerable && earlier.excused == l.excused:
+			faults = append(faults, fmt.Errorf("%s: this line has two labels for %q that disagree; keep one", l.place, l.name))
 		}
 		labelled[subject{l.place, l.name}] = l.meaning
 	}
