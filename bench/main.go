@@ -27,6 +27,8 @@ type suite struct {
 var suites = []suite{
 	{"store", measureStore},
 	{"scale", measureScale},
+	{"replay", measureReplay},
+	{"bandit", measureBandit},
 }
 
 // A run holds the settings of one suite, and what all suites have measured.
