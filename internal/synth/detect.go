@@ -2,8 +2,7 @@ package synth
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"regexp"
 	"strings"
 
@@ -24,17 +23,17 @@ var rules = []struct {
 	{PathTraversal, "built-path", regexp.MustCompile(`\b(?:open|readFile|readFileSync)` + builtString), "The file's path is built from strings."},
 }
 
-// Detect is an example detector. It reads the files at paths, which are relative
-// to dir, and flags each line that builds a query, a command or a path inside
+// Detect is an example detector. It reads the files of tree that paths
+// names, and flags each line that builds a query, a command or a path inside
 // the call that uses it. It follows no data, so it misses a string built one
 // line earlier and flags one built from constants.
-func Detect(ctx context.Context, dir string, paths []string) ([]scoring.Finding, error) {
+func Detect(ctx context.Context, tree fs.FS, paths []string) ([]scoring.Finding, error) {
 	findings := []scoring.Finding{}
 	for _, path := range paths {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		source, err := os.ReadFile(filepath.Join(dir, filepath.FromSlash(path)))
+		source, err := fs.ReadFile(tree, path)
 		if err != nil {
 			return nil, err
 		}

@@ -55,7 +55,7 @@ func detect(t *testing.T, world synth.World, id manifest.RepositoryID, revision 
 	dir := t.TempDir()
 	git(t, world, id, "", "--work-tree", dir, "checkout", revision, "--", ".")
 	paths := strings.Fields(git(t, world, id, "", "ls-tree", "-r", "--name-only", revision))
-	findings, err := synth.Detect(t.Context(), dir, paths)
+	findings, err := synth.Detect(t.Context(), os.DirFS(dir), paths)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +169,7 @@ func TestGenerateRefusesAnImpossiblePlan(t *testing.T) {
 }
 
 func TestDetectFailsOnAFileItCannotRead(t *testing.T) {
-	if _, err := synth.Detect(t.Context(), t.TempDir(), []string{"missing.py"}); !os.IsNotExist(err) {
+	if _, err := synth.Detect(t.Context(), os.DirFS(t.TempDir()), []string{"missing.py"}); !os.IsNotExist(err) {
 		t.Errorf("got error %v, want the missing file reported", err)
 	}
 }

@@ -98,11 +98,11 @@ func (s suite) wholeFiles(ctx context.Context) error {
 func wholeOrAbsent(ctx context.Context, backend store.Backend, key string, want []byte) error {
 	files, err := backend.List(ctx, strings.TrimSuffix(key, "file"))
 	if err != nil {
-		return fmt.Errorf("List during Create(%q): %w", key, err)
+		return fmt.Errorf("a List during Create(%q): %w", key, err)
 	}
 	for _, f := range files {
 		if f != (store.File{Key: key, Size: int64(len(want))}) {
-			return fmt.Errorf("List during Create(%q) of %d bytes gave %+v", key, len(want), f)
+			return fmt.Errorf("a List during Create(%q) of %d bytes gave %+v", key, len(want), f)
 		}
 	}
 	got, err := backend.Get(ctx, key, 0, -1)
@@ -110,9 +110,9 @@ func wholeOrAbsent(ctx context.Context, backend store.Backend, key string, want 
 	case errors.Is(err, store.ErrNotFound) && len(files) == 0:
 		return nil
 	case err != nil:
-		return fmt.Errorf("Get during Create(%q): %w", key, err)
+		return fmt.Errorf("a Get during Create(%q): %w", key, err)
 	case !bytes.Equal(got, want):
-		return fmt.Errorf("Get during Create(%q) gave %d bytes that are not the file's %d", key, len(got), len(want))
+		return fmt.Errorf("a Get during Create(%q) gave %d bytes that are not the file's %d", key, len(got), len(want))
 	}
 	return nil
 }
