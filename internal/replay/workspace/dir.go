@@ -46,11 +46,10 @@ type placed struct {
 
 // A Dir is a directory that moves from tree to tree, writing only what differs.
 type Dir struct {
-	path    string
-	root    *placed
-	seed    maphash.Seed
-	coarse  bool
-	written int64
+	path   string
+	root   *placed
+	seed   maphash.Seed
+	coarse bool
 }
 
 // NewDir returns a Dir that owns path, whose parent must exist.
@@ -68,9 +67,14 @@ func (d *Dir) MoveTo(ctx context.Context, tree Tree) error {
 		}
 		d.root, d.coarse = nil, coarseClock(d.path)
 	}
-	d.written = 0
-	var err error
-	d.root, err = d.place(ctx, tree, tree.root, d.path, d.root)
+	m := move{dir: d}
+	root, err := m.arrange(tree.root, d.path, d.root, nil)
+	if err == nil {
+		err = m.fill(ctx, tree)
+	}
+	if d.root = nil; err == nil {
+		d.root = root
+	}
 	if errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, unix.EEXIST) || errors.Is(err, unix.EILSEQ) {
 		return fmt.Errorf("%w: this file system cannot hold one of its names", ErrUnusable)
 	}
@@ -117,105 +121,6 @@ func coarseClock(path string) bool {
 		last = now
 	}
 	return false
-}
-
-// place turns old, which may be nil, into n. It returns nil for a file that is left out.
-func (d *Dir) place(ctx context.Context, tree Tree, n *node, path string, old *placed) (*placed, error) {
-	if old != nil && old.id == n.id && n.id != "" {
-		return old, nil
-	}
-	if old != nil && (old.children != nil) != n.isDir {
-		if err := RemoveAll(path); err != nil {
-			return nil, err
-		}
-		old = nil
-	}
-	p := &placed{path: path, id: n.id, recent: d.coarse}
-	var err error
-	if n.isDir {
-		err = d.placeDir(ctx, tree, n, p, old)
-	} else {
-		err = d.placeFile(ctx, tree, n, p, old != nil)
-	}
-	if errors.Is(err, errLeftOut) {
-		return nil, RemoveAll(path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if p.stamp, err = pin(path); err != nil {
-		return nil, err
-	}
-	return p, nil
-}
-
-func (d *Dir) placeDir(ctx context.Context, tree Tree, n *node, p, old *placed) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if old == nil {
-		if err := os.Mkdir(p.path, 0o755); err != nil {
-			return err
-		}
-		old = &placed{}
-	}
-	for name, child := range old.children {
-		if n.child(name) == nil {
-			if err := RemoveAll(child.path); err != nil {
-				return err
-			}
-		}
-	}
-	p.children = make(map[string]*placed, len(n.children))
-	for _, child := range n.children {
-		next, err := d.place(ctx, tree, child, p.path+"/"+child.name, old.children[child.name])
-		if err != nil {
-			return err
-		}
-		if next != nil {
-			p.children[child.name] = next
-		}
-	}
-	return nil
-}
-
-func (d *Dir) placeFile(ctx context.Context, tree Tree, n *node, p *placed, exists bool) error {
-	data, err := tree.content(ctx, n)
-	if err != nil {
-		return err
-	}
-	if d.written += int64(len(data)); d.written > maxTreeBytes {
-		return fmt.Errorf("%w: it holds more than %d GiB", ErrUnusable, maxTreeBytes>>30)
-	}
-	if p.recent {
-		p.sum = maphash.Bytes(d.seed, data)
-	}
-	if err := overwrite(p.path, data, exists); err != nil {
-		return &fs.PathError{Op: "write", Path: p.path, Err: err}
-	}
-	return nil
-}
-
-// overwrite reuses a file's pages and inode, and makes far fewer system calls than os.WriteFile.
-func overwrite(path string, data []byte, exists bool) error {
-	flags := unix.O_WRONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	if !exists {
-		flags |= unix.O_CREAT | unix.O_EXCL
-	}
-	fd, err := unix.Open(path, flags, 0o644)
-	if err != nil {
-		return err
-	}
-	for rest := data; len(rest) > 0 && err == nil; {
-		var n int
-		if n, err = unix.Write(fd, rest); err == nil {
-			rest = rest[n:]
-		}
-	}
-	if exists && err == nil {
-		err = unix.Ftruncate(fd, int64(len(data)))
-	}
-	return errors.Join(err, unix.Close(fd))
 }
 
 func pin(path string) (stamp, error) {
