@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -34,17 +36,17 @@ func Load(path string) ([]byte, error) {
 func Decode[T any](path string, text []byte) (T, error) {
 	var value T
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&value)
-	return value, locate(path, err)
+	return value, locate(path, text, err)
 }
 
 // Peek is like [Decode], but passes over the keys that T lacks.
 func Peek[T any](path string, text []byte) (T, error) {
 	var value T
 	err := toml.Unmarshal(text, &value)
-	return value, locate(path, err)
+	return value, locate(path, text, err)
 }
 
-func locate(path string, err error) error {
+func locate(path string, text []byte, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -55,8 +57,44 @@ func locate(path string, err error) error {
 	}
 	problem := strings.TrimPrefix(err.Error(), "toml: ")
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return fmt.Errorf("%s:%d: %s", path, line, problem)
+		line, column := malformed.Position()
+		return fmt.Errorf("%s:%d: %s", path, line, explain(problem, text, line, column))
 	}
 	return fmt.Errorf("%s: %s", path, problem)
+}
+
+var wrongType = regexp.MustCompile(`^cannot decode TOML (.+?) into .*type (\S+)$`)
+
+// explain puts the commonest slips in a writer's words, not the parser's.
+func explain(problem string, text []byte, line, column int) string {
+	if match := wrongType.FindStringSubmatch(problem); match != nil {
+		return fmt.Sprintf("this key needs %s, not a TOML %s", describe(match[2]), match[1])
+	}
+	lines := bytes.Split(text, []byte("\n"))
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) || !strings.Contains(problem, "character") {
+		return problem
+	}
+	rest := lines[line-1][column-1:]
+	switch first, _ := utf8.DecodeRune(rest); {
+	case bytes.HasPrefix(rest, []byte("```")):
+		return "remove the Markdown fence"
+	case first >= utf8.RuneSelf && first != utf8.RuneError:
+		return fmt.Sprintf("unexpected character %#U; use plain spaces and straight quotes", first)
+	}
+	return problem
+}
+
+func describe(goType string) string {
+	switch goType = strings.TrimPrefix(goType, "*"); {
+	case strings.HasPrefix(goType, "[]"):
+		return "a list in square brackets"
+	case strings.HasPrefix(goType, "int"), strings.HasPrefix(goType, "uint"):
+		return "a whole number with no quotes"
+	case goType == "bool":
+		return "true or false with no quotes"
+	case goType == "string":
+		return "text in quotes"
+	default:
+		return "another kind of value"
+	}
 }
