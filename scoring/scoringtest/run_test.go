@@ -88,7 +88,7 @@ func TestLabels(t *testing.T) {
 		{"ordinary comments", hit + "# todo: no-eval\n# wait: forever\n# type: ignore\n# fn: no-eval\n# ok then\nx = '# ok: y'\ny = 'a # ok: b c'\n", ""},
 
 		{"a misspelt keyword", hit + "# rulid: other\nx\n", `a.py:2: "rulid" is not a label; did you mean "ruleid:"?`},
-		{"swapped letters", hit + "# wnat: xss\nx\n", `did you mean "want:"?`},
+		{"swapped letters", hit + "# awnt: xss\nx\n", `did you mean "want:"?`},
 		{"upper case", hit + "# OK: no-eval\nx\n", `did you mean "ok:"?`},
 		{"a split keyword", hit + "# rule id: no-eval\nx\n", `did you mean "ruleid:"?`},
 		{"no colon", hit + "# ruleid no-eval\nx\n", `did you mean "ruleid:"?`},
@@ -166,6 +166,8 @@ func TestVocabularyMapsRules(t *testing.T) {
 		Families: map[scoring.Family][]scoring.CWE{"scripting": nil},
 		Rules:    map[string][]scoring.Family{"S307": {"scripting"}},
 	}), noCWEs).wantFailure("")
+	stray := scoring.Vocabulary{Rules: map[string][]scoring.Family{"S608": {"sql-injection"}}}
+	record(t, scoringtest.Starter(scoring.Python).With(stray), noCWEs).wantFailure(`unknown family "sql-injection"`)
 }
 
 func TestWhatWasNotMeasuredFails(t *testing.T) {

@@ -126,6 +126,13 @@ func (s Suite) With(more scoring.Vocabulary) Suite {
 		maps.Copy(merged.Rules, vocabulary.Rules)
 	}
 	s.vocabulary = merged
+	for _, rule := range slices.Sorted(maps.Keys(more.Rules)) {
+		for _, family := range more.Rules[rule] {
+			if s.err == nil && !s.isFamily(string(family)) {
+				s.err = fmt.Errorf("the rule %q names the unknown family %q; pick from %v", rule, family, familyNames(merged))
+			}
+		}
+	}
 	return s
 }
 
