@@ -82,3 +82,13 @@ func (c Counts) Shortfalls() []string {
 	}
 	return shortfalls
 }
+
+// Repository returns the population's record of a repository, or one with only the id if it has none.
+func (p Population) Repository(id RepositoryID) Repository {
+	for _, repository := range p.Repositories {
+		if repository.ID == id {
+			return repository
+		}
+	}
+	return Repository{ID: id}
+}

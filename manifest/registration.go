@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/scoring"
@@ -39,4 +42,22 @@ type Combination struct {
 	Name string              `json:"name"`
 	Rule scoring.Combination `json:"rule"`
 	Of   []string            `json:"of"`
+}
+
+// Reads reports whether the arm can be run on an ecosystem's cases.
+func (a Arm) Reads(ecosystem scoring.Ecosystem) bool {
+	return len(a.Ecosystems) == 0 || slices.Contains(a.Ecosystems, ecosystem)
+}
+
+// Method returns a registered method with the arm's own rule table and training
+// cut-off added. Where both list a rule, the registration wins.
+func (a Arm) Method(registered scoring.Method) scoring.Method {
+	method := registered
+	method.Vocabulary.Rules = map[string][]scoring.Family{}
+	maps.Copy(method.Vocabulary.Rules, a.Rules)
+	maps.Copy(method.Vocabulary.Rules, registered.Vocabulary.Rules)
+	if a.Model != nil && a.Model.TrainingCutoff != "" {
+		method.TrainingCutoff = a.Model.TrainingCutoff
+	}
+	return method
 }

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"strings"
+
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/scoring"
@@ -17,6 +19,9 @@ type Person struct {
 	// Key is the SSH public key, as "type base64".
 	Key string `json:"key"`
 }
+
+// Synthetic reports whether the person is a demo identity: one whose principal ends in ".invalid".
+func (p Person) Synthetic() bool { return strings.HasSuffix(strings.ToLower(p.Principal), ".invalid") }
 
 // A ReviewPolicy says who may review. It is fixed before the first review.
 type ReviewPolicy struct {

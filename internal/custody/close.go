@@ -1,0 +1,124 @@
+package custody
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Reveal stores a collection in the clear, and returns the reservations that this calls for.
+// reader must hold a key. Call it only once the ledger shows a spend or a demotion.
+func (c *Collection) Reveal(ctx context.Context, reader *store.Store, use census.Use) (census.Census, error) {
+	if c.Spent == nil && c.Demoted == nil {
+		return census.Census{}, Refuse("%s has not been spent", c.Name)
+	}
+	roots := cites(c.Origin, c.Sourcing)
+	if c.Frozen != nil {
+		roots = append(roots, c.Frozen.Freeze)
+	}
+	// Corrected reviews lie under no freeze, but an auditor needs them to see that none was passed over.
+	for _, statement := range c.Statements {
+		roots = append(roots, statement.Digest)
+	}
+	for _, root := range append(roots, c.Advice...) {
+		if err := reader.Reveal(ctx, store.Link{Digest: root}); err != nil {
+			return census.Census{}, err
+		}
+	}
+	if c.Sourcing == "" {
+		return census.Census{}, nil
+	}
+	sourcing, err := store.Get(ctx, reader, store.Ref[manifest.Sourcing]{Digest: c.Sourcing})
+	return census.Of(use, "opened with "+c.Name, sourcing.Repositories...), err
+}
+
+// UnderEveryName adds to each repository the names that the census ties to it.
+func UnderEveryName(known census.Census, repositories []manifest.Repository) []manifest.Repository {
+	named := make([]manifest.Repository, len(repositories))
+	for i, repository := range repositories {
+		named[i] = manifest.Repository{ID: repository.ID, Roots: repository.Roots}
+		for _, mark := range known.Marks(repository) {
+			if strings.Contains(mark, "/") && mark != string(repository.ID) {
+				named[i].FormerNames = append(named[i].FormerNames, manifest.RepositoryID(mark))
+			}
+		}
+	}
+	return named
+}
+
+// Score records a result, unless it is on record already.
+func (l *Ledger) Score(ctx context.Context, scored Scored) error {
+	_, err := l.Append(ctx, func(state *State) (*Event, error) {
+		if _, known := state.Result(scored.Result); known {
+			return nil, nil
+		}
+		return &Event{Scored: &scored}, nil
+	})
+	return err
+}
+
+// Receipt names a recorded result with the time, the environment and the ledger's head. The first receipt stands.
+func (l *Ledger) Receipt(ctx context.Context, scored Scored, started time.Time, efforts map[string]manifest.Effort) error {
+	name := ReceiptName(scored.Result)
+	if _, err := l.store.Name(ctx, name); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	state, err := l.Read(ctx)
+	if err != nil {
+		return err
+	}
+	receipt, err := store.Put(ctx, l.store, manifest.Receipt{
+		Result:  store.Ref[manifest.Result]{Digest: scored.Result},
+		Started: started.UTC().Format(time.RFC3339), Finished: time.Now().UTC().Format(time.RFC3339),
+		Assay: Version(), Environment: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH,
+		Ledger: state.Head, Efforts: efforts,
+	})
+	if err != nil {
+		return err
+	}
+	if err := l.store.SetName(ctx, name, receipt.Link()); !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+// Version returns the version of Assay that is linked into this program.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/assaybench/assay" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}
+
+// JudgmentsOn returns, oldest first, the judgments made under the same review policy as a registration.
+func (s *State) JudgmentsOn(registration digest.Digest) []store.Ref[manifest.Review] {
+	var refs []store.Ref[manifest.Review]
+	for _, judged := range s.Judgments {
+		if s.Registrations[judged.Registration].Collection == s.Registrations[registration].Collection {
+			refs = append(refs, store.Ref[manifest.Review]{Digest: judged.Statement.Digest})
+		}
+	}
+	return refs
+}
+
+// ProofRefs returns every proof on record, oldest first.
+func (s *State) ProofRefs() []store.Ref[manifest.Proof] {
+	refs := make([]store.Ref[manifest.Proof], len(s.Proofs))
+	for i, proved := range s.Proofs {
+		refs[i].Digest = proved.Proof
+	}
+	return refs
+}

@@ -1,0 +1,126 @@
+package custody
+
+import (
+	"errors"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/store"
+)
+
+// An Event is one entry of the ledger. Exactly one of its actions is set.
+//
+// Events cite objects by plain digest, not by link, and carry the facts that
+// the rules need. So the ledger can be checked alone, and a bundle of one
+// result does not drag every other along.
+type Event struct {
+	// At is the writer's clock, for the audit trail. The journal decides the order.
+	At string `json:"at"`
+
+	Reserved   *Reserved   `json:"reserved,omitempty"`
+	Opened     *Opened     `json:"opened,omitempty"`
+	Accessed   *Accessed   `json:"accessed,omitempty"`
+	Sourced    *Sourced    `json:"sourced,omitempty"`
+	Advised    *Advised    `json:"advised,omitempty"`
+	Reviewed   *Reviewed   `json:"reviewed,omitempty"`
+	Calibrated *Calibrated `json:"calibrated,omitempty"`
+	Frozen     *Frozen     `json:"frozen,omitempty"`
+	Registered *Registered `json:"registered,omitempty"`
+	Spent      *Spent      `json:"spent,omitempty"`
+	Demoted    *Demoted    `json:"demoted,omitempty"`
+	Scored     *Scored     `json:"scored,omitempty"`
+	Judged     *Judged     `json:"judged,omitempty"`
+	Proved     *Proved     `json:"proved,omitempty"`
+	Withdrawn  *Withdrawn  `json:"withdrawn,omitempty"`
+	Retired    *Retired    `json:"retired,omitempty"`
+	Parked     *Parked     `json:"parked,omitempty"`
+	Unparked   *Unparked   `json:"unparked,omitempty"`
+}
+
+// Kind implements [store.Object].
+func (Event) Kind() store.Kind { return store.Kind{Name: "event", Version: 1} }
+
+type action interface {
+	// apply refuses the action or changes the state.
+	apply(*State) error
+	summary() Summary
+}
+
+// A Summary is an event as a log shows it.
+type Summary struct {
+	Action     string `json:"action"`
+	Population string `json:"population,omitempty"`
+	Detail     string `json:"detail,omitempty"`
+	// Cites lists the objects that the event stands on.
+	Cites []digest.Digest `json:"cites,omitempty"`
+}
+
+// Summary describes the event.
+func (e Event) Summary() Summary {
+	action, err := e.action()
+	if err != nil {
+		return Summary{Action: "invalid"}
+	}
+	return action.summary()
+}
+
+// Signatures returns the event's signatures, by the digest of the review that each covers.
+func (e Event) Signatures() map[digest.Digest]string {
+	var all []Signed
+	switch {
+	case e.Opened != nil:
+		all = []Signed{e.Opened.Producer}
+	case e.Sourced != nil:
+		all = []Signed{e.Sourced.Producer}
+	case e.Reviewed != nil:
+		all = e.Reviewed.Statements
+	case e.Judged != nil:
+		all = []Signed{e.Judged.Statement}
+	case e.Withdrawn != nil:
+		all = []Signed{e.Withdrawn.Statement}
+	case e.Retired != nil:
+		all = []Signed{e.Retired.Statement}
+	case e.Parked != nil:
+		all = []Signed{e.Parked.Statement}
+	case e.Unparked != nil:
+		all = []Signed{e.Unparked.Statement}
+	}
+	signatures := map[digest.Digest]string{}
+	for _, signed := range all {
+		signatures[signed.Digest] = signed.Signature
+	}
+	return signatures
+}
+
+func (e Event) action() (action, error) {
+	var set []action
+	for _, candidate := range []action{
+		orNil(e.Reserved), orNil(e.Opened), orNil(e.Accessed), orNil(e.Sourced), orNil(e.Advised), orNil(e.Reviewed),
+		orNil(e.Calibrated), orNil(e.Frozen), orNil(e.Registered), orNil(e.Spent), orNil(e.Demoted), orNil(e.Scored),
+		orNil(e.Judged), orNil(e.Proved), orNil(e.Withdrawn), orNil(e.Retired), orNil(e.Parked), orNil(e.Unparked),
+	} {
+		if candidate != nil {
+			set = append(set, candidate)
+		}
+	}
+	if len(set) != 1 {
+		return nil, errors.New("an event must have exactly one action")
+	}
+	return set[0], nil
+}
+
+func orNil[A action](pointer *A) action {
+	if pointer == nil {
+		return nil
+	}
+	return *pointer
+}
+
+func cites(digests ...digest.Digest) (cited []digest.Digest) {
+	for _, d := range digests {
+		if d != "" {
+			cited = append(cited, d)
+		}
+	}
+	return cited
+}

@@ -1,0 +1,290 @@
+package custody
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/sshkeys"
+	"github.com/assaybench/assay/manifest"
+)
+
+// Reserved adds to the census.
+type Reserved struct {
+	Census census.Census `json:"census"`
+}
+
+func (r Reserved) apply(s *State) error {
+	s.Census = s.Census.With(r.Census)
+	return nil
+}
+
+func (r Reserved) summary() Summary {
+	return Summary{Action: "reserved", Detail: fmt.Sprintf("%d entries, %d relations", len(r.Census.Entries), len(r.Census.Relations))}
+}
+
+// Opened starts a collection and fixes who may review it.
+type Opened struct {
+	Name  string         `json:"name"`
+	Grade manifest.Grade `json:"grade,omitempty"`
+	// Origin is the digest of the policy, or of the import.
+	Origin   digest.Digest         `json:"origin"`
+	Imported bool                  `json:"imported,omitempty"`
+	Review   manifest.ReviewPolicy `json:"review"`
+	Producer Signed                `json:"producer"`
+	// Keyholders are the age recipients that an admission is sealed to.
+	Keyholders []string `json:"keyholders,omitempty"`
+	// Store and SeedMark are set for an admission.
+	Store    string        `json:"store,omitempty"`
+	SeedMark digest.Digest `json:"seed_mark,omitempty"`
+}
+
+var collectionName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+
+// CheckName refuses a name that would be awkward in a command or could pass for a digest.
+func CheckName(name string) error {
+	if !collectionName.MatchString(name) {
+		return Refuse("%q cannot name a population; use up to 64 lower-case letters, digits, dots, dashes and underscores", name)
+	}
+	return nil
+}
+
+func (o Opened) apply(s *State) error {
+	if err := CheckName(o.Name); err != nil {
+		return err
+	}
+	if s.Collections[o.Name] != nil {
+		return Refuse("the population %s exists with another policy, roster or producer; restore them or choose a new name", o.Name)
+	}
+	roster, err := sshkeys.ParseRoster("the roster", []byte(o.Review.Roster))
+	if err != nil {
+		return err
+	}
+	c := &Collection{Opened: o, roster: roster, approvals: map[digest.Digest]map[string]Signed{}, signed: map[digest.Digest]bool{}}
+	if err := s.checkProducer(c, o.Producer, o.Origin); err != nil {
+		return err
+	}
+	if o.Review.Reviewers < 1 {
+		return Refuse("a review policy needs at least one reviewer")
+	}
+	if o.Grade == manifest.Admission {
+		if err := s.openAdmission(o); err != nil {
+			return err
+		}
+	}
+	s.Collections[o.Name] = c
+	return nil
+}
+
+func (s *State) openAdmission(o Opened) error {
+	if s.home == "" {
+		s.home = o.Store
+	}
+	for _, other := range s.Collections {
+		// A release opens the seed, which would let anyone test guesses against the other's digests.
+		if other.SeedMark == o.SeedMark {
+			return Refuse("the seed of %s is that of %s; give each admission its own", o.Name, other.Name)
+		}
+	}
+	return s.AtHome(o.Store)
+}
+
+// AtHome refuses any store but the one in which admission began.
+func (s *State) AtHome(storeID string) error {
+	if storeID == "" || storeID != s.home {
+		return Refuse("this store is a copy; it can be verified, but admissions run only in the original")
+	}
+	return nil
+}
+
+func (s *State) checkProducer(c *Collection, signed Signed, subject digest.Digest) error {
+	statement, err := s.check(signed, manifest.TopicProduction, c.Person)
+	if err != nil {
+		return err
+	}
+	if statement.Signer != c.Review.Producer || signed.Review.Subject != subject {
+		return Refuse("only %s, the producer, can add to %s", c.Review.Producer.Principal, c.Name)
+	}
+	return nil
+}
+
+func (o Opened) summary() Summary {
+	kind := string(o.Grade)
+	if o.Imported {
+		kind = "imported"
+	}
+	return Summary{"opened", o.Name, kind + ", by " + o.Review.Producer.Principal, cites(o.Origin, o.Producer.Digest)}
+}
+
+// Accessed logs that a key holder opened a sealed collection.
+type Accessed struct {
+	Collection string `json:"collection"`
+	Keyholder  string `json:"keyholder"`
+	Purpose    string `json:"purpose"`
+}
+
+func (a Accessed) apply(s *State) error {
+	_, err := s.Collection(a.Collection)
+	return err
+}
+
+func (a Accessed) summary() Summary {
+	return Summary{Action: "accessed", Population: a.Collection, Detail: a.Purpose + ", by " + a.Keyholder}
+}
+
+// Sourced replaces a collection's candidates.
+type Sourced struct {
+	Collection string        `json:"collection"`
+	Sourcing   digest.Digest `json:"sourcing"`
+	Producer   Signed        `json:"producer"`
+}
+
+func (e Sourced) apply(s *State) error {
+	c, err := s.changeable(e.Collection)
+	if err != nil {
+		return err
+	}
+	if err := s.checkProducer(c, e.Producer, e.Sourcing); err != nil {
+		return err
+	}
+	c.Sourcing, c.Stale = e.Sourcing, c.Frozen != nil
+	return nil
+}
+
+func (e Sourced) summary() Summary {
+	return Summary{Action: "sourced", Population: e.Collection, Cites: cites(e.Sourcing, e.Producer.Digest)}
+}
+
+// Advised adds a model's opinions, which no rule ever counts.
+type Advised struct {
+	Collection string          `json:"collection"`
+	Advice     []digest.Digest `json:"advice"`
+}
+
+func (a Advised) apply(s *State) error {
+	c, err := s.changeable(a.Collection)
+	if err != nil {
+		return err
+	}
+	c.Advice = append(c.Advice, a.Advice...)
+	return nil
+}
+
+func (a Advised) summary() Summary {
+	return Summary{"advised", a.Collection, fmt.Sprintf("%d opinions of a model", len(a.Advice)), a.Advice}
+}
+
+// Reviewed adds signed statements about a collection.
+type Reviewed struct {
+	Collection string   `json:"collection"`
+	Statements []Signed `json:"statements"`
+}
+
+func (r Reviewed) apply(s *State) error {
+	c, err := s.Collection(r.Collection)
+	if err != nil {
+		return err
+	}
+	for _, signed := range r.Statements {
+		switch signed.Topic {
+		case manifest.TopicDisclosure:
+			err = s.disclose(c, signed)
+		case manifest.TopicFix, manifest.TopicPush:
+			err = s.reviewCase(c, signed)
+		case manifest.TopicManifest, manifest.TopicExceptions, manifest.TopicRelease:
+			err = s.approve(c, signed)
+		default:
+			err = Refuse("%q is not a topic of review", signed.Topic)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *State) disclose(c *Collection, signed Signed) error {
+	statement, err := s.check(signed, manifest.TopicDisclosure, c.Person)
+	if err != nil {
+		return err
+	}
+	if signed.Review.Subject != c.Origin {
+		return Refuse("that disclosure was made for another population than %s", c.Name)
+	}
+	if strings.TrimSpace(signed.Review.Note) == "" {
+		return Refuse(`a disclosure cannot be empty; state your conflicts of interest, or "none"`)
+	}
+	c.disclosed = append(c.disclosed, statement.Signer)
+	return c.notProducer(statement.Signer)
+}
+
+func (s *State) reviewCase(c *Collection, signed Signed) error {
+	if err := c.Changeable(); err != nil {
+		return err
+	}
+	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	if err != nil {
+		return err
+	}
+	if err := c.firstUse(signed); err != nil {
+		return err
+	}
+	c.Statements, c.Stale = append(c.Statements, statement), c.Frozen != nil
+	if signed.Topic == manifest.TopicPush && c.Frozen != nil {
+		s.Retired[c.Frozen.Population] = defectFound
+	}
+	return nil
+}
+
+func (s *State) approve(c *Collection, signed Signed) error {
+	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	if err != nil {
+		return err
+	}
+	subject, err := s.Awaiting(c, signed.Topic)
+	if err != nil {
+		return err
+	}
+	if signed.Review.Subject != subject {
+		return Refuse("the %s of %s is %s, not the one that was reviewed; look at it again", signed.Topic, c.Name, subject)
+	}
+	if c.approvals[subject] == nil {
+		c.approvals[subject] = map[string]Signed{}
+	}
+	c.approvals[subject][statement.Signer.Key] = signed
+	return c.firstUse(signed)
+}
+
+func (c *Collection) firstUse(signed Signed) error {
+	if c.signed[signed.Digest] {
+		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.Digest)
+	}
+	c.signed[signed.Digest] = true
+	return nil
+}
+
+// Awaiting returns the manifest, exceptions or release that a reviewer of c would now be signing for.
+func (s *State) Awaiting(c *Collection, topic manifest.Topic) (digest.Digest, error) {
+	exceptions := s.Registrations[c.Registration].Exceptions
+	switch {
+	case topic == manifest.TopicManifest && c.Frozen != nil:
+		return c.Frozen.Manifest, c.Changeable()
+	case topic == manifest.TopicExceptions && exceptions != "":
+		return exceptions, c.Changeable()
+	case topic == manifest.TopicRelease && c.Scored != nil:
+		return c.Scored.Release, c.usable()
+	}
+	return "", Refuse("%s has no %s to review; assay status shows the next step", c.Name, topic)
+}
+
+func (r Reviewed) summary() Summary {
+	summary := Summary{Action: "reviewed", Population: r.Collection}
+	for _, signed := range r.Statements {
+		summary.Detail = fmt.Sprintf("%d signed: %s", len(r.Statements), signed.Topic)
+		summary.Cites = append(summary.Cites, signed.Digest)
+	}
+	return summary
+}

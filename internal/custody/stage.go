@@ -1,0 +1,75 @@
+package custody
+
+import "github.com/assaybench/assay/manifest"
+
+// Next suggests a command for a store that has no collection.
+func (s *State) Next() string {
+	switch {
+	case len(s.Collections) > 0:
+		return ""
+	case len(s.Results) == 0:
+		return "assay try --advisories PATH --arm bandit"
+	}
+	return "assay report " + s.Results[len(s.Results)-1].Result.String() + ", or assay init to build a reviewed population"
+}
+
+// Stage returns how far a collection has come, and the command for its next step.
+func (s *State) Stage(c *Collection) (stage, next string) {
+	switch {
+	case c.Withdrawn != nil:
+		return "withdrawn", ""
+	case c.Imported:
+		return "imported", "assay withdraw " + c.Name + " --reason TEXT --replacement TEXT"
+	case c.Demoted != nil:
+		return "demoted", `assay replay FILE, with grade = "development"`
+	case c.Spent != nil:
+		return s.stageAfterSpend(c)
+	case c.Sourcing == "":
+		return "opened", "assay source --policy FILE --advisories PATH"
+	case len(c.disclosed) == 0:
+		return "in-review", "assay review disclose " + c.Name + " --conflicts TEXT"
+	case len(c.Statements) == 0:
+		return "in-review", "assay review " + c.Name
+	case c.Frozen == nil:
+		return "in-review", "assay review " + c.Name + " until every fix is done, then assay freeze " + c.Name
+	case c.Stale || s.Retired[c.Frozen.Population] != "":
+		return "stale", "assay freeze " + c.Name
+	case c.Grade == manifest.Development:
+		return "frozen", "assay replay FILE"
+	}
+	return s.stageBeforeSpend(c)
+}
+
+func (s *State) stageBeforeSpend(c *Collection) (stage, next string) {
+	r, stage := s.Registrations[c.Registration], "frozen"
+	if c.Registration != "" {
+		stage = "registered"
+	}
+	switch {
+	case len(c.Frozen.Counts.Shortfalls()) > 0:
+		return stage, "assay source with more advisories, since this is only a pilot"
+	case !c.Approved(c.Frozen.Manifest):
+		return stage, "assay review manifest " + c.Name
+	case c.Registration == "":
+		return stage, "assay register FILE"
+	case s.retirement(r) != "":
+		return stage, "assay register --replace FILE, since the registration is retired"
+	case s.unparked(r.Arms) != nil:
+		return stage, "assay unpark ARM --reason TEXT"
+	case r.Exceptions != "" && !c.Approved(r.Exceptions):
+		return stage, "assay review exceptions " + c.Name
+	}
+	return stage, "assay admit FILE"
+}
+
+func (s *State) stageAfterSpend(c *Collection) (stage, next string) {
+	switch {
+	case c.Scored == nil:
+		return "spent", "assay admit --resume FILE"
+	case c.Approved(c.Scored.Release):
+		return "complete", "assay report " + c.Scored.Result.String()
+	case s.Rescorable(c):
+		return "released", "assay review findings " + c.Scored.Result.String() + ", assay rescore, then assay review release " + c.Name
+	}
+	return "released", "assay review release " + c.Name
+}

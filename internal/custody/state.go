@@ -1,0 +1,185 @@
+package custody
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/sshkeys"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// State is the fold of the ledger up to Head.
+type State struct {
+	Head    store.Head
+	Entries []Entry
+
+	Census        census.Census
+	Collections   map[string]*Collection
+	Registrations map[digest.Digest]Registered
+	// Spends and Results are in the ledger's order.
+	Spends  []Spent
+	Results []Scored
+	// Retired maps a registration, or a whole population, to the reason.
+	Retired map[digest.Digest]string
+	Parked  map[string]Parked
+	// Calibrations holds the latest record of each evaluator.
+	Calibrations map[string]Calibrated
+	Proofs       []Proved
+	Judgments    []Judged
+	// Defects maps an ordinary push in which a real defect was found to the reason.
+	Defects map[string]string
+
+	store *store.Store
+	// home is the id of the store in which admission began. No other can spend.
+	home string
+	// holder maps each hold to the collection that has it.
+	holder map[Hold]string
+}
+
+// A Collection is a named population through all its stages, from its policy to its withdrawal.
+type Collection struct {
+	Opened
+	Sourcing digest.Digest
+	Advice   []digest.Digest
+	// Statements holds the reviews of fixes and pushes, oldest first.
+	Statements []Statement
+	// Frozen is the latest freeze, and Stale says that a review or a sourcing came after it.
+	Frozen *Frozen
+	Stale  bool
+	// Freezes lists every freeze, since a development result may rest on an earlier one.
+	Freezes []PastFreeze
+	// Registration is the admission registration in force.
+	Registration digest.Digest
+	Spent        *Spent
+	// CensusAtSpend lets an auditor check, once labels are open, that nothing was reserved.
+	CensusAtSpend census.Census
+	Demoted       *Demoted
+	// Scored is the latest result of the admission.
+	Scored    *Scored
+	Withdrawn *manifest.Review
+
+	roster    sshkeys.Roster
+	disclosed []manifest.Person
+	// approvals holds each reviewer's latest word on a subject, by key.
+	approvals map[digest.Digest]map[string]Signed
+	// signed holds every review on record, so that none can be replayed over a later correction.
+	signed map[digest.Digest]bool
+}
+
+// A PastFreeze is a freeze with the sourcing and the statements that were on record when it was made.
+type PastFreeze struct {
+	Frozen
+	Sourcing   digest.Digest
+	Statements []Statement
+}
+
+func newState(s *store.Store) *State {
+	return &State{
+		Collections:   map[string]*Collection{},
+		Registrations: map[digest.Digest]Registered{},
+		Retired:       map[digest.Digest]string{},
+		Parked:        map[string]Parked{},
+		Calibrations:  map[string]Calibrated{},
+		Defects:       map[string]string{},
+		store:         s,
+		holder:        map[Hold]string{},
+	}
+}
+
+func (s *State) apply(event Event) error {
+	action, err := event.action()
+	if err != nil {
+		return err
+	}
+	return action.apply(s)
+}
+
+// Names returns the names of the collections, sorted.
+func (s *State) Names() []string { return slices.Sorted(maps.Keys(s.Collections)) }
+
+// Collection returns the collection with this name.
+func (s *State) Collection(name string) (*Collection, error) {
+	if c, ok := s.Collections[name]; ok {
+		return c, nil
+	}
+	if len(s.Collections) == 0 {
+		return nil, Refuse("this store has no population %q, nor any other; start one with assay source", name)
+	}
+	return nil, Refuse("this store has no population %q; it has %s", name, strings.Join(s.Names(), ", "))
+}
+
+// changeable returns a collection whose cases and reviews may still change.
+func (s *State) changeable(name string) (*Collection, error) {
+	c, err := s.Collection(name)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.Changeable()
+}
+
+// Changeable refuses a collection whose cases and reviews can no longer change.
+func (c *Collection) Changeable() error {
+	if err := c.usable(); err != nil {
+		return err
+	}
+	return c.unspent()
+}
+
+func (c *Collection) usable() error {
+	switch {
+	case c.Withdrawn != nil:
+		return Refuse("%s is withdrawn (%s); its replacement is %s", c.Name, c.Withdrawn.Note, c.Withdrawn.Replacement)
+	case c.Imported:
+		return Refuse("%s was imported as opaque files; it can only be withdrawn", c.Name)
+	}
+	return nil
+}
+
+// Sealed reports whether the collection's labels still need a key.
+func (c *Collection) Sealed() bool {
+	return c.Grade == manifest.Admission && c.Scored == nil && c.Demoted == nil
+}
+
+// Publishable refuses a collection that is held out or withdrawn.
+func (c *Collection) Publishable() error {
+	if c.Sealed() {
+		return fmt.Errorf("%w: %s is held out, and nothing of it can be exported before its release", store.ErrSealed, c.Name)
+	}
+	return c.usable()
+}
+
+// Approved reports whether an independent reviewer approves subject and none rejects it.
+func (c *Collection) Approved(subject digest.Digest) bool {
+	for _, word := range c.approvals[subject] {
+		if word.Review.Rejected {
+			return false
+		}
+	}
+	return len(c.approvals[subject]) > 0
+}
+
+// LatestWord returns the digest of a person's standing review of subject, if they have one.
+func (c *Collection) LatestWord(subject digest.Digest, person manifest.Person) digest.Digest {
+	return c.approvals[subject][person.Key].Digest
+}
+
+// ReceiptPrefix begins the name of every receipt.
+const ReceiptPrefix = "receipts/"
+
+// ReceiptName is the write-once name of a result's receipt.
+func ReceiptName(result digest.Digest) string { return ReceiptPrefix + result.Encoded() }
+
+// Result returns the event that recorded a result.
+func (s *State) Result(result digest.Digest) (Scored, bool) {
+	i := slices.IndexFunc(s.Results, func(scored Scored) bool { return scored.Result == result })
+	if i < 0 {
+		return Scored{}, false
+	}
+	return s.Results[i], true
+}
