@@ -104,3 +104,12 @@ func (a Arm) Name() string {
 	}
 	return a.replay.Name()
 }
+
+// Identify measures the arm as a registration would pin it. If its tool is
+// missing, the error wraps [ErrInstrument].
+func (a Arm) Identify(ctx context.Context) (manifest.Arm, error) {
+	if a.replay == nil {
+		return manifest.Arm{}, errors.New("the arm is empty; make one with Preset, Command, LoadArm or NewArm")
+	}
+	return a.replay.Identify(ctx)
+}

@@ -1,0 +1,191 @@
+package assay
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// An Outlook is what counts alone say about a plan, before anything is spent.
+type Outlook struct {
+	Registration digest.Digest   `json:"registration"`
+	Counts       manifest.Counts `json:"counts"`
+	// Shortfalls says why the population is only a pilot, if it is.
+	Shortfalls []string       `json:"shortfalls"`
+	Scopes     []ScopeOutlook `json:"scopes"`
+}
+
+// A ScopeOutlook says whether one bar is within reach. For the chance that a
+// detector of some quality clears it, pass Pairs and Pushes to [scoring.Gate.Chance].
+type ScopeOutlook struct {
+	Bar         scoring.Bar         `json:"bar"`
+	Pairs       int                 `json:"pairs"`
+	Pushes      int                 `json:"pushes"`
+	Feasibility scoring.Feasibility `json:"feasibility"`
+}
+
+func (p *pinned) outlook() Outlook {
+	outlook := Outlook{Registration: p.ref.Digest, Counts: p.counts, Shortfalls: append([]string{}, p.counts.Shortfalls()...), Scopes: []ScopeOutlook{}}
+	for _, bar := range p.registration.Bars {
+		pairs, pushes := p.counts.Pairs(bar.Scope), p.counts.Ordinary[bar.Ecosystem]
+		outlook.Scopes = append(outlook.Scopes, ScopeOutlook{bar, pairs, pushes, bar.Feasibility(pairs, pushes)})
+	}
+	return outlook
+}
+
+// Outlook says whether each of a plan's gates can be met. It needs no key, and records nothing.
+func (e *Engine) Outlook(ctx context.Context, plan Plan) (Outlook, error) {
+	p, err := e.pin(ctx, plan)
+	if err != nil {
+		return Outlook{}, err
+	}
+	return p.outlook(), nil
+}
+
+// Register pins a plan on the record. It needs no key. A population has one
+// admission registration at a time; until the spend, replace voids the one in
+// force. The outlook is returned even with [ErrInsufficient], which reports a
+// pilot, or that no claimed scope can meet its gates.
+func (e *Engine) Register(ctx context.Context, plan Plan, replace bool) (Outlook, error) {
+	p, err := e.pin(ctx, plan)
+	if err != nil {
+		return Outlook{}, err
+	}
+	return p.outlook(), e.record(ctx, p, replace)
+}
+
+// Admit spends a population on its registered plan, replays it and returns the result.
+// It is [Engine.Spend], [Run.Replay] and [Run.Close].
+func (e *Engine) Admit(ctx context.Context, plan Plan) (*Result, error) {
+	run, err := e.Spend(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	return run.finish(ctx)
+}
+
+// Spend opens a population's labels to its registered plan, for good. First it
+// probes the arms, guards the detector's source and checks that the repositories
+// are at hand and unreserved; if any of that fails, nothing is spent. Of any
+// number of calls exactly one succeeds, and the rest get [ErrSpent].
+func (e *Engine) Spend(ctx context.Context, plan Plan) (*Run, error) {
+	p, state, c, err := e.registered(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	spent := custody.Spent{Collection: c.Name, Registration: p.ref.Digest, Guarded: p.registration.Source}
+	if spent.Store, err = e.store.ID(ctx); err != nil {
+		return nil, err
+	}
+	if err := state.Spendable(spent); err != nil {
+		return nil, err
+	}
+	vault, err := e.ledger.Open(ctx, c, e.config.Identities, "checks before the spend")
+	if err != nil {
+		return nil, err
+	}
+	run, err := e.newRun(ctx, p, vault.Reader)
+	if err != nil {
+		return nil, err
+	}
+	if spent.Guarded, err = run.preflight(ctx, state.Census, plan.Source); err != nil {
+		return nil, err
+	}
+	_, err = e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+		if err := state.Spendable(spent); err != nil {
+			return nil, err
+		}
+		return &custody.Event{Spent: &spent}, vault.Uncontaminated(ctx, state, run.baseline.Population.Repositories)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// registered pins an admission plan, and refuses it unless it is the one on record.
+func (e *Engine) registered(ctx context.Context, plan Plan) (*pinned, *custody.State, *custody.Collection, error) {
+	if plan.Grade != manifest.Admission {
+		return nil, nil, nil, custody.Refuse("only a plan of the admission grade spends a population; run others with assay replay")
+	}
+	p, err := e.pin(ctx, plan)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	state, c, err := e.collection(ctx, p.collection)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return p, state, c, state.InForce(ctx, c, p.ref, p.registration, p.identities)
+}
+
+// preflight returns the digest of the source tree that passed the guard. Its errors name nothing held out.
+func (r *Run) preflight(ctx context.Context, known census.Census, source string) (digest.Digest, error) {
+	repositories := r.baseline.Population.Repositories
+	report, err := census.Guard(ctx, source, custody.UnderEveryName(known, repositories), r.plan.exceptions)
+	if err != nil {
+		return "", err
+	}
+	if len(report.Mentions) > 0 {
+		return "", custody.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay guard", len(report.Mentions))
+	}
+	for _, repository := range repositories {
+		if _, err := r.engine.config.Mirrors.Locate(ctx, repository); err != nil {
+			return "", fmt.Errorf("%w: a held-out repository is not at hand; use the mirrors that it was frozen with", ErrInstrument)
+		}
+	}
+	for i := range r.plan.arms {
+		if err := replay.Probe(ctx, r.engine.job(r.plan, i)); err != nil {
+			return "", fmt.Errorf("%w; nothing was spent", err)
+		}
+	}
+	return report.Tree, nil
+}
+
+// Resume continues the run that an earlier [Engine.Spend] of the same plan began, or joins it as a shard.
+func (e *Engine) Resume(ctx context.Context, plan Plan) (*Run, error) {
+	p, state, c, err := e.registered(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	id, err := e.store.ID(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := state.Resumable(c, p.ref.Digest, id); err != nil {
+		return nil, err
+	}
+	vault, err := e.ledger.Open(ctx, c, e.config.Identities, "replay")
+	if err != nil {
+		return nil, err
+	}
+	return e.newRun(ctx, p, vault.Reader)
+}
+
+// release opens a spent population for good, and completes the event that will say so.
+func (e *Engine) release(ctx context.Context, state *custody.State, baseline *tally.Baseline, result manifest.Result, scored *custody.Scored) error {
+	release, err := baseline.Release(ctx, store.Ref[manifest.Result]{Digest: scored.Result}, result)
+	if err != nil {
+		return err
+	}
+	ref, err := store.Put(ctx, e.store, release)
+	if err != nil {
+		return err
+	}
+	_, c, err := state.Baseline(baseline.Ref.Digest)
+	if err != nil {
+		return err
+	}
+	reserved, err := c.Reveal(ctx, custody.Unsealing(e.store, e.config.Identities...), census.Spent)
+	scored.Release, scored.Census = ref.Digest, &reserved
+	return err
+}

@@ -1,0 +1,137 @@
+package assay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+
+	"filippo.io/age"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/audit"
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/store"
+)
+
+// Errors that a caller can act on. Test for them with [errors.Is]. Reading
+// what is held out without a key gives [store.ErrSealed].
+var (
+	// ErrRefused reports a step that the rules of custody do not allow. Nothing was spent.
+	ErrRefused = custody.ErrRefused
+	// ErrSpent reports that a population's labels have already been opened.
+	ErrSpent = custody.ErrSpent
+	// ErrInsufficient reports that there are too few cases for what was asked.
+	ErrInsufficient = custody.ErrInsufficient
+	// ErrInstrument reports that an arm is missing, failed its probe or left work undone.
+	ErrInstrument = replay.ErrInstrument
+)
+
+// Config sets up an [Engine].
+type Config struct {
+	// Dir is the directory of the store, which is created if need be. It is ignored if Store is set.
+	Dir   string
+	Store *store.Store
+	// Parser finds functions in source files. Use syntax.New from package
+	// population/syntax. Only the steps that read git history need it.
+	Parser  population.Parser
+	Mirrors population.Mirrors
+	// Identities are the age keys of a custodian or reviewer. Only admission needs them.
+	Identities []age.Identity
+	// Private lists files and directories, such as keys, that a sandboxed arm must never see.
+	// Dir and the mirrors are always among them.
+	Private []string
+	// Workers is how many cases are worked on at once. The default is one per core.
+	Workers int
+	// Progress, if set, is told how far each long step has come. It may be called concurrently.
+	Progress func(step string, done, total int)
+}
+
+// An Engine measures detectors and keeps the evidence in one store. It is safe
+// for concurrent use, also by several processes that share the store.
+type Engine struct {
+	config Config
+	store  *store.Store
+	ledger *custody.Ledger
+}
+
+// Open returns an engine.
+func Open(ctx context.Context, config Config) (*Engine, error) {
+	s := config.Store
+	if s == nil {
+		if config.Dir == "" {
+			return nil, errors.New("no store: set Config.Dir or Config.Store")
+		}
+		backend, err := store.Dir(config.Dir)
+		if err != nil {
+			return nil, err
+		}
+		if s, err = store.Open(ctx, backend, store.Options{}); err != nil {
+			return nil, err
+		}
+	}
+	config.Workers = cmp.Or(max(config.Workers, 0), runtime.GOMAXPROCS(0))
+	if config.Progress == nil {
+		config.Progress = func(string, int, int) {}
+	}
+	return &Engine{config, s, custody.NewLedger(s)}, nil
+}
+
+// Close closes the store, if Open opened it.
+func (e *Engine) Close() error {
+	if e.config.Store != nil {
+		return nil
+	}
+	return e.store.Close()
+}
+
+func (e *Engine) builder(s *store.Store) (*population.Builder, error) {
+	if e.config.Parser == nil {
+		return nil, errors.New("no parser: set Config.Parser to syntax.New() from package population/syntax")
+	}
+	return &population.Builder{Store: s, Mirrors: e.config.Mirrors, Parser: e.config.Parser, Workers: e.config.Workers, Progress: e.config.Progress}, nil
+}
+
+// collection returns the ledger's state and, from it, the named population.
+func (e *Engine) collection(ctx context.Context, name string) (*custody.State, *custody.Collection, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := state.Collection(name)
+	return state, c, err
+}
+
+// A Verification says how much an audit could check.
+type Verification struct {
+	// Objects counts those whose digest and links were checked.
+	Objects int `json:"objects"`
+	// SealedUnchecked counts the sealed objects of which only the envelope could be checked.
+	SealedUnchecked int `json:"sealed_unchecked"`
+	// Events counts the ledger's entries, whose signatures and order were checked.
+	Events int `json:"events"`
+	// Results counts those that were recomputed from their observations.
+	Results int `json:"results"`
+	// Ledger is the head that was seen. Keep it, and pin it in later audits.
+	Ledger store.Head `json:"ledger"`
+}
+
+// Verify audits everything under the roots, or the whole store if there are
+// none: digests, links, journals, signatures and the order of custody. It
+// recomputes every freeze and result that it can read. A pinned head must still
+// be in its journal, which is how a cut tail is noticed. The error names the
+// first thing that is wrong.
+func (e *Engine) Verify(ctx context.Context, roots []digest.Digest, pinned ...store.Head) (Verification, error) {
+	found, err := audit.Verify(ctx, e.store, e.config.Identities, roots, pinned)
+	return Verification(found), err
+}
+
+// Bundle writes one file that holds everything under a digest, with all that
+// [Engine.Verify] needs to audit it offline, the whole ledger included. What is
+// sealed stays sealed. Open the file with [store.OpenBundle].
+func (e *Engine) Bundle(ctx context.Context, w io.Writer, root digest.Digest) error {
+	return audit.Bundle(ctx, e.store, w, root)
+}

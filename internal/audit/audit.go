@@ -1,0 +1,136 @@
+// Package audit checks a store as a stranger would: it trusts no stored
+// conclusion, and derives each again from the records beneath it.
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"filippo.io/age"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Found says how much an audit could check.
+type Found struct {
+	Objects         int
+	SealedUnchecked int
+	Events          int
+	Results         int
+	Ledger          store.Head
+}
+
+type auditor struct {
+	store *store.Store
+	state *custody.State
+}
+
+func wrong(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", store.ErrCorrupt, fmt.Sprintf(format, args...))
+}
+
+// Verify audits what lies under the roots, or the whole store if there are none.
+func Verify(ctx context.Context, public *store.Store, identities []age.Identity, roots []digest.Digest, pinned []store.Head) (Found, error) {
+	state, err := custody.NewLedger(public).Read(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	a := auditor{custody.Unsealing(public, identities...), state}
+	found := Found{Events: len(state.Entries), Ledger: state.Head}
+	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
+	for _, root := range roots {
+		options.Roots = append(options.Roots, store.Link{Digest: root})
+	}
+	checked, err := a.store.Verify(ctx, options)
+	if err != nil {
+		return found, err
+	}
+	found.Objects, found.SealedUnchecked = checked.Objects, checked.SealedUnchecked
+	if len(roots) == 0 {
+		if roots, err = a.everything(ctx); err != nil {
+			return found, err
+		}
+	}
+	kinds, err := a.kindsUnder(ctx, roots)
+	if err != nil {
+		return found, err
+	}
+	for _, step := range []struct {
+		kind  store.Kind
+		check func(context.Context, digest.Digest) error
+	}{
+		{manifest.BlindManifest{}.Kind(), a.freeze},
+		{manifest.Receipt{}.Kind(), a.receipt},
+		{manifest.Result{}.Kind(), a.result},
+	} {
+		for _, d := range kinds[step.kind] {
+			if err := step.check(ctx, d); err != nil {
+				return found, fmt.Errorf("%s %s: %w", step.kind.Name, d, err)
+			}
+		}
+	}
+	found.Results = len(kinds[manifest.Result{}.Kind()])
+	return found, nil
+}
+
+// everything returns all that the ledger cites, and every receipt: one whose result the ledger lacks shows a cut tail.
+func (a auditor) everything(ctx context.Context) ([]digest.Digest, error) {
+	var roots []digest.Digest
+	for _, entry := range a.state.Entries {
+		roots = append(roots, entry.Event.Summary().Cites...)
+	}
+	receipts, err := a.store.Names(ctx, custody.ReceiptPrefix)
+	for _, link := range receipts {
+		roots = append(roots, link.Digest)
+	}
+	return roots, err
+}
+
+// kindsUnder sorts the objects under the roots by kind.
+func (a auditor) kindsUnder(ctx context.Context, roots []digest.Digest) (map[store.Kind][]digest.Digest, error) {
+	kinds := map[store.Kind][]digest.Digest{}
+	seen := map[digest.Digest]bool{}
+	for pending := slices.Sorted(slices.Values(roots)); len(pending) > 0; {
+		d := pending[0]
+		if pending = pending[1:]; seen[d] {
+			continue
+		}
+		seen[d] = true
+		raw, err := a.store.Read(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		kinds[raw.Kind] = append(kinds[raw.Kind], d)
+		for _, link := range raw.Links {
+			pending = append(pending, link.Digest)
+		}
+	}
+	return kinds, nil
+}
+
+func (a auditor) receipt(ctx context.Context, d digest.Digest) error {
+	receipt, err := store.Get(ctx, a.store, store.Ref[manifest.Receipt]{Digest: d})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(a.state.Entries, func(entry custody.Entry) bool { return entry.Head == receipt.Ledger }) {
+		return wrong("the ledger does not pass through %s, so its tail was cut or rewritten", receipt.Ledger)
+	}
+	return nil
+}
+
+func (a auditor) receiptOf(ctx context.Context, result digest.Digest) error {
+	link, err := a.store.Name(ctx, custody.ReceiptName(result))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil // its writer may have died just after recording the result
+	}
+	if err != nil {
+		return err
+	}
+	return a.receipt(ctx, link.Digest)
+}

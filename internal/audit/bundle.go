@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+type contents struct {
+	roots []store.Link
+	names []string
+}
+
+// Bundle writes everything under root, and all else that Verify reads to audit it.
+func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest) error {
+	state, err := custody.NewLedger(s).Read(ctx)
+	if err != nil {
+		return err
+	}
+	a := auditor{s, state}
+	kinds, err := a.kindsUnder(ctx, []digest.Digest{root})
+	if err != nil {
+		return err
+	}
+	bundle := contents{roots: []store.Link{{Digest: root}}}
+	for _, blind := range kinds[manifest.BlindManifest{}.Kind()] {
+		_, past, _ := a.freezeOf(blind)
+		for _, statement := range past.Statements {
+			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Digest})
+		}
+	}
+	for _, result := range kinds[manifest.Result{}.Kind()] {
+		if err := a.addResult(ctx, &bundle, result); err != nil {
+			return err
+		}
+	}
+	// Loading a result checks its pairs against every proof on record.
+	for _, proof := range state.ProofRefs() {
+		bundle.roots = append(bundle.roots, proof.Link())
+	}
+	var heads []store.Head
+	if len(state.Entries) > 0 {
+		heads = append(heads, state.Head)
+	}
+	return s.WriteBundle(ctx, w, bundle.roots, heads, bundle.names)
+}
+
+func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.Digest) error {
+	switch _, err := a.store.Name(ctx, custody.ReceiptName(result)); {
+	case err == nil:
+		bundle.names = append(bundle.names, custody.ReceiptName(result))
+	case !errors.Is(err, store.ErrNotFound):
+		return err
+	}
+	scored, _ := a.state.Result(result)
+	if scored.Release == "" {
+		return nil
+	}
+	bundle.roots = append(bundle.roots, store.Link{Digest: scored.Release})
+	baseline, err := tally.Load(ctx, a.store, store.Ref[manifest.Registration]{Digest: scored.Registration})
+	if err != nil {
+		return err
+	}
+	for i := range baseline.Arms {
+		job, err := baseline.Job(replay.Job{}, i)
+		if err != nil {
+			return err
+		}
+		attempts, err := job.Names(ctx)
+		if err != nil {
+			return err
+		}
+		bundle.names = append(bundle.names, slices.Sorted(maps.Keys(attempts))...)
+	}
+	return nil
+}

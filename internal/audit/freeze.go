@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// freeze checks a blind manifest against the population and reviews behind it, unless they are sealed.
+func (a auditor) freeze(ctx context.Context, blind digest.Digest) error {
+	c, past, ok := a.freezeOf(blind)
+	if !ok {
+		return wrong("the ledger does not record its freeze")
+	}
+	if err := a.frozen(ctx, c, past); !errors.Is(err, store.ErrSealed) {
+		return err
+	}
+	return nil
+}
+
+func (a auditor) freezeOf(blind digest.Digest) (*custody.Collection, custody.PastFreeze, bool) {
+	for _, c := range a.state.Collections {
+		for _, past := range c.Freezes {
+			if past.Manifest == blind {
+				return c, past, true
+			}
+		}
+	}
+	return nil, custody.PastFreeze{}, false
+}
+
+func (a auditor) frozen(ctx context.Context, c *custody.Collection, past custody.PastFreeze) error {
+	freeze, err := store.Get(ctx, a.store, store.Ref[manifest.Freeze]{Digest: past.Freeze})
+	if err != nil {
+		return err
+	}
+	policy, err := store.Get(ctx, a.store, freeze.Policy)
+	if err != nil {
+		return err
+	}
+	cases, err := store.Get(ctx, a.store, freeze.Population)
+	if err != nil {
+		return err
+	}
+	known, err := store.Get(ctx, a.store, store.Ref[census.Census](freeze.Census))
+	if err != nil {
+		return err
+	}
+	tally, err := c.Weigh(ctx, a.store, past, known)
+	if err != nil {
+		return err
+	}
+	switch {
+	case freeze.Policy.Digest != c.Origin || policy.Review != c.Review || policy.Grade != c.Grade || custody.CheckPolicy(policy) != nil:
+		return wrong("it was not made under the policy of %s", c.Name)
+	case freeze.Population.Digest != past.Population || cases.Sourcing != tally.Sourcing || !sameCounts(cases.Counts(), past.Counts):
+		return wrong("its counts or digests are not those of its population")
+	case past.Synthetic != (cases.Synthetic || tally.Synthetic(policy)):
+		return wrong("it is wrongly marked as synthetic or real")
+	case !slices.Equal(freeze.Reviews, tally.Reviews.Refs()):
+		return wrong("it does not bind exactly the signed reviews that stood when it was made")
+	case len(cases.Ordinary) < policy.Draw.OrdinaryPerPositive*len(cases.Positives):
+		return wrong("it has too few ordinary pushes")
+	}
+	return errors.Join(confirmed(cases, tally), a.calibrated(ctx, policy, freeze))
+}
+
+func sameCounts(a, b manifest.Counts) bool {
+	return a.Positives == b.Positives && slices.Equal(a.Scopes, b.Scopes) && maps.Equal(a.Ordinary, b.Ordinary) && maps.Equal(a.Excluded, b.Excluded)
+}
+
+// confirmed checks that every label is one that the reviews establish.
+func confirmed(cases manifest.Population, tally custody.Tally) error {
+	for i, positive := range cases.Positives {
+		backs := func(standing custody.Standing) bool {
+			return standing.Ref == positive.Candidate && len(standing.Labels) > 0 && reflect.DeepEqual(standing.Labels, positive.Labels)
+		}
+		if !slices.ContainsFunc(tally.Candidates, backs) {
+			return wrong("the labels of positive %d are not those its reviewers confirmed", i+1)
+		}
+	}
+	return nil
+}
+
+func (a auditor) calibrated(ctx context.Context, policy manifest.Policy, freeze manifest.Freeze) error {
+	if len(freeze.Calibrations) != len(policy.Evaluators) {
+		return wrong("an evaluator that it relies on has no calibration")
+	}
+	for i, ref := range freeze.Calibrations {
+		calibration, err := store.Get(ctx, a.store, ref)
+		if err != nil {
+			return err
+		}
+		if calibration.Evaluator != policy.Evaluators[i] || !calibration.Sound() {
+			return wrong("the calibration %s is not a sound one of its evaluator", ref)
+		}
+	}
+	return nil
+}

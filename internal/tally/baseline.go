@@ -1,0 +1,115 @@
+// Package tally turns stored observations into a result. It reads nothing but
+// the records it is given, so scoring a run and auditing one are the same code.
+package tally
+
+import (
+	"context"
+	"slices"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// A Baseline is a registration with the records it pins.
+type Baseline struct {
+	Ref          store.Ref[manifest.Registration]
+	Registration manifest.Registration
+	Population   manifest.Population
+	// Manifest is zero for a draft.
+	Manifest manifest.BlindManifest
+	Arms     []manifest.Arm
+
+	store *store.Store
+}
+
+// Load reads a baseline. For an admission that is still sealed, s must hold a key.
+func Load(ctx context.Context, s *store.Store, ref store.Ref[manifest.Registration]) (*Baseline, error) {
+	b := &Baseline{Ref: ref, store: s}
+	var err error
+	if b.Registration, err = store.Get(ctx, s, ref); err != nil {
+		return nil, err
+	}
+	if b.Population, err = store.Get(ctx, s, b.Registration.Population); err != nil {
+		return nil, err
+	}
+	if !b.Registration.Manifest.IsZero() {
+		if b.Manifest, err = store.Get(ctx, s, b.Registration.Manifest); err != nil {
+			return nil, err
+		}
+	}
+	b.Arms, err = getAll(ctx, s, b.Registration.Arms)
+	return b, err
+}
+
+func getAll[T store.Object](ctx context.Context, s *store.Store, refs []store.Ref[T]) ([]T, error) {
+	values := make([]T, len(refs))
+	for i, ref := range refs {
+		var err error
+		if values[i], err = store.Get(ctx, s, ref); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// A Slot is a case in one of its roles.
+type Slot struct {
+	ID     string
+	Role   scoring.Role
+	Scopes []scoring.Scope
+	Case   store.Ref[manifest.Case]
+}
+
+// Scopes returns those that an arm is scored in: the registered ones, or else
+// all that have pairs, in the ecosystems it can read.
+func (b *Baseline) Scopes(arm manifest.Arm) []scoring.Scope {
+	scopes := slices.Clone(b.Registration.Method.Scopes)
+	if len(scopes) == 0 {
+		for _, count := range b.Population.Counts().Scopes {
+			scopes = append(scopes, count.Scope)
+		}
+	}
+	return slices.DeleteFunc(scopes, func(scope scoring.Scope) bool { return !arm.Reads(scope.Ecosystem) })
+}
+
+// Slots returns the cases that the scopes need.
+func (b *Baseline) Slots(scopes []scoring.Scope) []Slot {
+	var slots []Slot
+	for _, positive := range b.Population.Positives {
+		var own []scoring.Scope
+		for _, label := range positive.Labels {
+			if slices.Contains(scopes, label.Scope) {
+				own = append(own, label.Scope)
+			}
+		}
+		if len(own) > 0 {
+			slots = append(slots, Slot{positive.ID, scoring.Vulnerable, own, positive.Vulnerable}, Slot{positive.ID, scoring.Fixed, own, positive.Fixed})
+		}
+	}
+	for _, push := range b.Population.Ordinary {
+		own := slices.DeleteFunc(slices.Clone(scopes), func(scope scoring.Scope) bool { return scope.Ecosystem != push.Ecosystem })
+		if len(own) > 0 {
+			slots = append(slots, Slot{push.ID(), scoring.Ordinary, own, push.Case})
+		}
+	}
+	return slots
+}
+
+// Cases returns the distinct cases that an arm must be run on.
+func (b *Baseline) Cases(arm manifest.Arm) []store.Ref[manifest.Case] {
+	var cases []store.Ref[manifest.Case]
+	seen := map[store.Ref[manifest.Case]]bool{}
+	for _, slot := range b.Slots(b.Scopes(arm)) {
+		if !seen[slot.Case] {
+			seen[slot.Case], cases = true, append(cases, slot.Case)
+		}
+	}
+	return cases
+}
+
+func (b *Baseline) method(arm manifest.Arm) scoring.Method {
+	method := arm.Method(b.Registration.Method)
+	method.Scopes = b.Scopes(arm)
+	return method
+}

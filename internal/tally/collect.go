@@ -1,0 +1,65 @@
+package tally
+
+import (
+	"context"
+
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// Observations holds the counted observations of each arm.
+type Observations map[store.Ref[manifest.Arm]][]store.Ref[manifest.Observation]
+
+// NeedsBase reports whether arms must also run on each case's base tree.
+func NeedsBase(r manifest.Registration) bool { return r.Method.Attribution == scoring.NewSinceBase }
+
+// Job completes a job with the cases of the arm at an index, and with where its observations are kept.
+func (b *Baseline) Job(job replay.Job, arm int) (replay.Job, error) {
+	r := b.Registration
+	job.Store, job.Run, job.Identity, job.Policy = b.store, b.Ref.Digest, r.Arms[arm], r.Replay
+	job.Cases, job.NeedBase, job.OneShot = b.Cases(b.Arms[arm]), NeedsBase(r), r.Grade == manifest.Admission
+	if job.OneShot {
+		return job, nil
+	}
+	// Other runs share observations unless they differ in something that an observation depends on,
+	// so a new threshold, a longer timeout or one more roll repeats no finished work.
+	shared := manifest.Registration{
+		Population: r.Population, Trial: r.Trial,
+		Replay: manifest.ReplayPolicy{RequireIsolation: r.Replay.RequireIsolation, CanaryEvery: r.Replay.CanaryEvery},
+	}
+	if job.NeedBase {
+		shared.Method.Attribution = scoring.NewSinceBase
+	}
+	ref, err := store.RefOf(b.store, shared)
+	job.Run = ref.Digest
+	return job, err
+}
+
+// Collected is what the replay of a baseline has stored so far.
+type Collected struct {
+	Observations Observations
+	Efforts      map[string]manifest.Effort
+	// Closed says that no roll is left to try.
+	Closed bool
+}
+
+// Collect reads the counted observation of every arm, case and roll.
+func (b *Baseline) Collect(ctx context.Context) (Collected, error) {
+	all := Collected{Observations{}, map[string]manifest.Effort{}, true}
+	for i, arm := range b.Arms {
+		job, err := b.Job(replay.Job{}, i)
+		if err != nil {
+			return all, err
+		}
+		collected, err := replay.Collect(ctx, job)
+		if err != nil {
+			return all, err
+		}
+		all.Observations[job.Identity] = collected.Observations
+		all.Efforts[arm.Name] = manifest.Effort{RuntimeMillis: collected.Runtime.Milliseconds(), Retried: collected.Retried}
+		all.Closed = all.Closed && collected.Closed
+	}
+	return all, nil
+}

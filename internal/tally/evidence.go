@@ -1,0 +1,178 @@
+package tally
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+type roll struct {
+	of     store.Ref[manifest.Case]
+	number int
+}
+
+// Observed is what one arm said, by case and roll.
+type Observed struct {
+	rolls   int
+	refs    map[roll]store.Ref[manifest.Observation]
+	records map[digest.Digest]manifest.Observation
+}
+
+// Observed reads an arm's observations, and refuses any set from which a best try could be picked.
+func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], refs []store.Ref[manifest.Observation]) (Observed, error) {
+	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}}
+	records, err := getAll(ctx, b.store, refs)
+	if err != nil {
+		return observed, err
+	}
+	for i, record := range records {
+		key := roll{record.Case, record.Roll - manifest.FirstRoll}
+		if _, twice := observed.refs[key]; twice || record.Arm != arm || key.number < 0 || key.number >= observed.rolls {
+			return observed, fmt.Errorf("%w: the observation %s repeats a roll, or is not of this run", store.ErrCorrupt, refs[i])
+		}
+		observed.refs[key], observed.records[refs[i].Digest] = refs[i], record
+	}
+	return observed, nil
+}
+
+// Of returns the observations of a case, in the order of their rolls.
+func (o Observed) Of(c store.Ref[manifest.Case]) []store.Ref[manifest.Observation] {
+	var refs []store.Ref[manifest.Observation]
+	for number := range o.rolls {
+		if ref, ok := o.refs[roll{c, number}]; ok {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// Record returns one of the observations.
+func (o Observed) Record(observation digest.Digest) (manifest.Observation, bool) {
+	record, ok := o.records[observation]
+	return record, ok
+}
+
+func (o Observed) forScoring(c store.Ref[manifest.Case]) []scoring.Observation {
+	rolls := make([]scoring.Observation, o.rolls)
+	for number := range rolls {
+		record := o.records[o.refs[roll{c, number}].Digest]
+		rolls[number].Unparsed = record.Unparsed
+		if record.State == manifest.Completed {
+			rolls[number] = scoring.Observation{Completed: true, Findings: record.Findings, BaseFindings: record.BaseFindings, Unparsed: record.Unparsed}
+		}
+	}
+	return rolls
+}
+
+// evidence joins the cases of the scopes to what an arm said of them.
+func (b *Baseline) evidence(ctx context.Context, scopes []scoring.Scope, observed Observed) (scoring.Evidence, error) {
+	var evidence scoring.Evidence
+	needed := map[string]bool{}
+	for _, slot := range b.Slots(scopes) {
+		needed[slot.ID] = true
+	}
+	for _, positive := range b.Population.Positives {
+		if !needed[positive.ID] {
+			continue
+		}
+		vulnerable, err := store.Get(ctx, b.store, positive.Vulnerable)
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Pairs = append(evidence.Pairs, scoring.Pair{
+			ID: positive.ID, Repository: string(positive.Repository), FixedOn: positive.FixedOn, Labels: positive.Labels,
+			Changes: vulnerable.Changes, Vulnerable: observed.forScoring(positive.Vulnerable), Fixed: observed.forScoring(positive.Fixed),
+		})
+	}
+	for _, push := range b.Population.Ordinary {
+		if !needed[push.ID()] {
+			continue
+		}
+		ordinary, err := store.Get(ctx, b.store, push.Case)
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Pushes = append(evidence.Pushes, scoring.Push{
+			ID: push.ID(), Repository: string(push.Repository), Ecosystem: push.Ecosystem, Changes: ordinary.Changes, Rolls: observed.forScoring(push.Case),
+		})
+	}
+	return evidence, nil
+}
+
+// work accounts for every roll that an arm owed.
+func (b *Baseline) work(arm manifest.Arm, observed Observed) manifest.Work {
+	slots := b.Slots(b.Scopes(arm))
+	work := manifest.Work{
+		OutOfScope: 2*len(b.Population.Positives) + len(b.Population.Ordinary) - len(slots),
+		Reads:      map[manifest.ReadEvidence]int{},
+		Isolation:  map[manifest.Isolation]int{},
+	}
+	for _, record := range observed.records {
+		work.Cost += record.Cost
+	}
+	for _, slot := range slots {
+		for number := range observed.rolls {
+			record, tried := observed.records[observed.refs[roll{slot.Case, number}].Digest]
+			switch {
+			case !tried || record.State == manifest.Deferred:
+				work.Deferred++
+			case record.State == manifest.Completed:
+				work.Completed++
+				work.Reads[record.Reads]++
+				work.Isolation[record.Isolation]++
+			default:
+				work.Failures = append(work.Failures, manifest.Failure{ID: slot.ID, Role: slot.Role, Roll: record.Roll, State: record.State, Reason: record.Reason})
+			}
+		}
+	}
+	return work
+}
+
+// Proven returns the ids of the pairs that the proofs demonstrate, and the proofs that do so.
+func Proven(ctx context.Context, s *store.Store, cases manifest.Population, refs []store.Ref[manifest.Proof]) ([]string, []store.Ref[manifest.Proof], error) {
+	proofs, err := getAll(ctx, s, refs)
+	if err != nil {
+		return nil, nil, err
+	}
+	var pairs []string
+	var used []store.Ref[manifest.Proof]
+	for _, positive := range cases.Positives {
+		for i, proof := range proofs {
+			if proof.Demonstrated() && proof.Repository == positive.Repository && proof.Commit == positive.Commit {
+				pairs, used = append(pairs, positive.ID), append(used, refs[i])
+				break
+			}
+		}
+	}
+	return pairs, used, nil
+}
+
+// Sighting returns the first observation in which an arm of a result reported the finding that a judgment is about.
+func (b *Baseline) Sighting(ctx context.Context, result manifest.Result, name string, judgment scoring.Judgment) (digest.Digest, error) {
+	i := slices.IndexFunc(result.Arms, func(arm manifest.ArmResult) bool { return arm.Name == name && !arm.Arm.IsZero() })
+	if i < 0 {
+		return "", fmt.Errorf("the result has no arm %q; judge a combination through its contributors", name)
+	}
+	observed, err := b.Observed(ctx, result.Arms[i].Arm, result.Arms[i].Observations)
+	if err != nil {
+		return "", err
+	}
+	for _, slot := range b.Slots([]scoring.Scope{judgment.Scope}) {
+		if slot.ID != judgment.Case || slot.Role != judgment.Role {
+			continue
+		}
+		for _, ref := range observed.Of(slot.Case) {
+			if slices.ContainsFunc(observed.records[ref.Digest].Findings, func(f scoring.Finding) bool { return f.Key() == judgment.Finding }) {
+				return ref.Digest, nil
+			}
+		}
+	}
+	key := judgment.Finding
+	return "", fmt.Errorf("%s did not report %s at %s:%d on the %s case of %s in %s", name, key.Rule, key.Path, key.Line, judgment.Role, judgment.Case, judgment.Scope)
+}

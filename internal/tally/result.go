@@ -1,0 +1,213 @@
+package tally
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// Inputs are all that a result depends on beyond its baseline.
+type Inputs struct {
+	Observations Observations
+	// Judgments are oldest first, and a later one on the same finding wins.
+	// They and Proofs may include some that do not apply, which are left out.
+	Judgments []store.Ref[manifest.Review]
+	Proofs    []store.Ref[manifest.Proof]
+	Earlier   []manifest.EarlierAttempt
+}
+
+// InputsOf returns the inputs that a result says it was computed from.
+func InputsOf(result manifest.Result) Inputs {
+	in := Inputs{Observations{}, result.Judgments, result.Proofs, result.Earlier}
+	for _, arm := range result.Arms {
+		in.Observations[arm.Arm] = arm.Observations
+	}
+	return in
+}
+
+// Result scores every arm and combination of the baseline.
+func (b *Baseline) Result(ctx context.Context, in Inputs) (manifest.Result, error) {
+	result := manifest.Result{
+		Registration: b.Ref, Population: b.Registration.Population, Freeze: b.Manifest.Freeze,
+		Grade: b.Registration.Grade, Synthetic: b.Population.Synthetic || b.Manifest.Synthetic, Earlier: in.Earlier,
+	}
+	demonstrated, proofs, err := Proven(ctx, b.store, b.Population, in.Proofs)
+	if err != nil {
+		return result, err
+	}
+	result.Proofs = proofs
+	runs := map[string]armRun{}
+	for i, arm := range b.Arms {
+		ref := b.Registration.Arms[i]
+		run := armRun{arm: arm, demonstrated: demonstrated}
+		if run.observed, err = b.Observed(ctx, ref, in.Observations[ref]); err != nil {
+			return result, err
+		}
+		if run.judgments, err = b.judgments(ctx, run.observed, in.Judgments, &result); err != nil {
+			return result, err
+		}
+		scored, err := b.scoreArm(ctx, run)
+		if err != nil {
+			return result, fmt.Errorf("scoring %s: %w", arm.Name, err)
+		}
+		scored.Arm, scored.Observations = ref, in.Observations[ref]
+		runs[arm.Name], result.Arms = run, append(result.Arms, scored)
+	}
+	for _, combination := range b.Registration.Combinations {
+		scored, err := b.scoreCombination(ctx, combination, runs)
+		if err != nil {
+			return result, fmt.Errorf("scoring %s: %w", combination.Name, err)
+		}
+		result.Arms = append(result.Arms, scored)
+	}
+	slices.SortFunc(result.Judgments, func(a, b store.Ref[manifest.Review]) int { return cmp.Compare(a.Digest, b.Digest) })
+	b.decide(&result)
+	return result, nil
+}
+
+type armRun struct {
+	arm          manifest.Arm
+	observed     Observed
+	judgments    []scoring.Judgment
+	demonstrated []string
+}
+
+func (b *Baseline) contributor(ctx context.Context, run armRun, scopes []scoring.Scope) (scoring.Contributor, error) {
+	evidence, err := b.evidence(ctx, scopes, run.observed)
+	evidence.Judgments = run.judgments
+	for _, pair := range evidence.Pairs {
+		if slices.Contains(run.demonstrated, pair.ID) {
+			evidence.Demonstrated = append(evidence.Demonstrated, pair.ID)
+		}
+	}
+	return scoring.Contributor{Method: b.method(run.arm), Evidence: evidence}, err
+}
+
+func (b *Baseline) scoreArm(ctx context.Context, run armRun) (manifest.ArmResult, error) {
+	scored := manifest.ArmResult{Name: run.arm.Name, Work: b.work(run.arm, run.observed)}
+	own, err := b.contributor(ctx, run, b.Scopes(run.arm))
+	if err != nil {
+		return scored, err
+	}
+	scored.Scorecard, err = scoring.Score(own.Method, own.Evidence)
+	return scored, err
+}
+
+func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Combination, runs map[string]armRun) (manifest.ArmResult, error) {
+	scored := manifest.ArmResult{Name: combination.Name}
+	var scopes []scoring.Scope
+	for _, name := range combination.Of {
+		scopes = append(scopes, b.Scopes(runs[name].arm)...)
+	}
+	var contributors []scoring.Contributor
+	for _, name := range combination.Of {
+		run := runs[name]
+		contributor, err := b.contributor(ctx, run, scopes)
+		if err != nil {
+			return scored, err
+		}
+		// An arm with no scopes would be read as claiming them all.
+		if len(contributor.Method.Scopes) > 0 {
+			contributors = append(contributors, contributor)
+		}
+		work := b.work(run.arm, run.observed)
+		scored.Work.Completed += work.Completed
+		scored.Work.Deferred += work.Deferred
+		scored.Work.Cost += work.Cost
+		scored.Work.Failures = append(scored.Work.Failures, work.Failures...)
+	}
+	var err error
+	scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...)
+	return scored, err
+}
+
+// judgments returns the latest call on each finding of one arm, and cites those in result.
+func (b *Baseline) judgments(ctx context.Context, observed Observed, refs []store.Ref[manifest.Review], result *manifest.Result) ([]scoring.Judgment, error) {
+	reviews, err := getAll(ctx, b.store, refs)
+	if err != nil {
+		return nil, err
+	}
+	var judgments []scoring.Judgment
+	called := map[scoring.Judgment]bool{}
+	for i, review := range slices.Backward(reviews) {
+		if _, ours := observed.Record(review.Subject); !ours || review.Judgment == nil {
+			continue
+		}
+		finding := *review.Judgment
+		finding.Call = ""
+		if !called[finding] {
+			called[finding], judgments = true, append(judgments, *review.Judgment)
+			result.Judgments = append(result.Judgments, refs[i])
+		}
+	}
+	return judgments, nil
+}
+
+// decide holds every arm against the bars, and puts the primary arm first.
+func (b *Baseline) decide(result *manifest.Result) {
+	for i := range result.Arms {
+		arm := &result.Arms[i]
+		qualifies := arm.Name == b.Registration.Primary && result.Grade == manifest.Admission &&
+			!result.Synthetic && len(b.Population.Counts().Shortfalls()) == 0
+		for _, bar := range b.Registration.Bars {
+			if score, claimed := arm.Scorecard.Scope(bar.Scope); claimed {
+				arm.Decisions = append(arm.Decisions, decision(bar.Judge(score), qualifies))
+			}
+		}
+	}
+	if i := slices.IndexFunc(result.Arms, func(arm manifest.ArmResult) bool { return arm.Name == b.Registration.Primary }); i > 0 {
+		primary := result.Arms[i]
+		result.Arms = slices.Insert(slices.Delete(result.Arms, i, i+1), 0, primary)
+	}
+}
+
+func decision(verdict scoring.Verdict, qualifies bool) manifest.Decision {
+	status := manifest.Insufficient
+	switch {
+	case verdict.Outcome == scoring.Failed:
+		status = manifest.NoGo
+	case verdict.Outcome == scoring.Met && qualifies:
+		status = manifest.Go
+	case verdict.Outcome == scoring.Met:
+		status = manifest.GatesMet
+	}
+	return manifest.Decision{Status: status, Verdict: verdict}
+}
+
+// Statuses returns the primary arm's conclusions, by scope.
+func Statuses(result manifest.Result) map[string]manifest.Status {
+	statuses := map[string]manifest.Status{}
+	for _, decision := range result.Arms[0].Decisions {
+		statuses[decision.Verdict.Scope.String()] = decision.Status
+	}
+	return statuses
+}
+
+// Release binds every case of an admission to its role and to what each arm said of it.
+func (b *Baseline) Release(ctx context.Context, ref store.Ref[manifest.Result], result manifest.Result) (manifest.Release, error) {
+	release := manifest.Release{Registration: b.Ref, Manifest: b.Registration.Manifest, Result: ref}
+	scopes := slices.Clone(b.Registration.Method.Scopes)
+	for _, count := range b.Manifest.Counts.Scopes {
+		if !slices.Contains(scopes, count.Scope) {
+			scopes = append(scopes, count.Scope)
+		}
+	}
+	for _, slot := range b.Slots(scopes) {
+		release.Cases = append(release.Cases, manifest.ReleasedCase{ID: slot.ID, Role: slot.Role, Scopes: slot.Scopes, Case: slot.Case})
+	}
+	for _, arm := range result.Arms {
+		observed, err := b.Observed(ctx, arm.Arm, arm.Observations)
+		if err != nil {
+			return release, err
+		}
+		for i, released := range release.Cases {
+			release.Cases[i].Evidence = append(released.Evidence, observed.Of(released.Case)...)
+		}
+	}
+	return release, nil
+}

@@ -1,0 +1,111 @@
+package assay
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// Patch returns one of a result's cases as a unified diff.
+func (e *Engine) Patch(ctx context.Context, result *Result, c store.Ref[manifest.Case]) (string, error) {
+	return e.patch(ctx, e.store, result.Population, c)
+}
+
+func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Population, ref store.Ref[manifest.Case]) (string, error) {
+	builder, err := e.builder(s)
+	if err != nil {
+		return "", err
+	}
+	c, err := store.Get(ctx, s, ref)
+	if err != nil {
+		return "", err
+	}
+	return builder.Patch(ctx, cases.Repository(c.Repository), c)
+}
+
+// Judge signs a person's call on one finding of the named arm. For a reviewed
+// population the key must be an independent reviewer's. The stored result does
+// not change; see [Engine.Rescore]. Calling a finding on an ordinary push real
+// retires every baseline of the population, and later draws leave that push out.
+func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.Signer, judgment scoring.Judgment, note string) error {
+	if err := judgment.Validate(); err != nil {
+		return err
+	}
+	state, baseline, err := e.baseline(ctx, result)
+	if err != nil {
+		return err
+	}
+	observation, err := baseline.Sighting(ctx, result.Record, arm, judgment)
+	if err != nil {
+		return err
+	}
+	_, c, err := state.Baseline(baseline.Ref.Digest)
+	if err != nil {
+		return err
+	}
+	signed, err := e.ledger.SignAs(ctx, key, c.Reviewer, manifest.Review{Topic: manifest.TopicFinding, Subject: observation, Judgment: &judgment, Note: note})
+	if err != nil {
+		return err
+	}
+	return e.ledger.Record(ctx, custody.Event{Judged: &custody.Judged{Registration: baseline.Ref.Digest, Statement: signed}})
+}
+
+func (e *Engine) baseline(ctx context.Context, result *Result) (*custody.State, *tally.Baseline, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	baseline, err := tally.Load(ctx, e.store, result.Record.Registration)
+	return state, baseline, err
+}
+
+// Rescore scores a result's observations again, under the judgments and proofs
+// now on record. No arm runs. An admission can be rescored only if it registered
+// that hits need a judgment, and only until its release is reviewed.
+func (e *Engine) Rescore(ctx context.Context, previous digest.Digest) (*Result, error) {
+	started := time.Now()
+	result, err := e.Result(ctx, previous)
+	if err != nil {
+		return nil, err
+	}
+	_, baseline, err := e.baseline(ctx, result)
+	if err != nil {
+		return nil, err
+	}
+	scored, err := e.score(ctx, baseline, tally.InputsOf(result.Record).Observations)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.ledger.Receipt(ctx, scored, started, result.Receipt.Efforts); err != nil {
+		return nil, err
+	}
+	return e.Result(ctx, scored.Result)
+}
+
+// eligibility lists the scopes in which a current, reviewed GO lets the primary arm advise or block.
+func (e *Engine) eligibility(ctx context.Context, state *custody.State, r *Result) ([]manifest.Eligibility, error) {
+	eligible := []manifest.Eligibility{}
+	if !r.Standing.Current() || !r.Standing.ReleaseReviewed {
+		return eligible, nil
+	}
+	proven, _, err := tally.Proven(ctx, e.store, r.Population, state.ProofRefs())
+	for _, decision := range r.Primary().Decisions {
+		if decision.Status != manifest.Go {
+			continue
+		}
+		score, _ := r.Primary().Scorecard.Scope(decision.Verdict.Scope)
+		flagged := slices.DeleteFunc(slices.Clone(score.Pairs), func(pair scoring.PairOutcome) bool { return pair.Hits == 0 })
+		unproven := slices.ContainsFunc(flagged, func(pair scoring.PairOutcome) bool { return !slices.Contains(proven, pair.ID) })
+		eligible = append(eligible, manifest.Eligibility{Scope: score.Scope, MayBlock: len(flagged) > 0 && !unproven})
+	}
+	return eligible, err
+}

@@ -1,0 +1,164 @@
+package assay
+
+import (
+	"context"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Import keeps the files of a population made elsewhere, byte for byte, so that
+// it can be withdrawn on the record. The roster is an allowed_signers file's
+// text, and the key's owner is recorded as the producer. An import is never admissible.
+func (e *Engine) Import(ctx context.Context, name, roster string, producer ssh.Signer, paths ...string) (manifest.Import, error) {
+	imported := manifest.Import{Name: name}
+	review, err := custody.WithProducer(manifest.ReviewPolicy{Roster: roster, Reviewers: 1}, producer.PublicKey())
+	if err != nil {
+		return imported, err
+	}
+	if imported.Files, err = custody.StoreFiles(ctx, e.store, paths); err != nil {
+		return imported, err
+	}
+	_, err = custody.Start(ctx, e.ledger, e.store, custody.Opened{Name: name, Imported: true, Review: review}, imported, producer)
+	return imported, err
+}
+
+// Withdraw makes a population inadmissible, and its results no longer current.
+// The key must be an independent reviewer's. Every byte and digest stays, and so do its holds.
+func (e *Engine) Withdraw(ctx context.Context, name string, key ssh.Signer, reason, replacement string) error {
+	_, c, err := e.collection(ctx, name)
+	if err != nil {
+		return err
+	}
+	review := manifest.Review{Topic: manifest.TopicWithdrawal, Subject: c.Origin, Note: reason, Replacement: replacement}
+	signed, err := e.ledger.SignAs(ctx, key, c.Reviewer, review)
+	if err != nil {
+		return err
+	}
+	return e.ledger.Record(ctx, custody.Event{Withdrawn: &custody.Withdrawn{Collection: name, Statement: signed}})
+}
+
+// Demote gives up a held-out population whose cases have shaped a detector. Its
+// labels are opened, its repositories reserved, and it serves for development only.
+func (e *Engine) Demote(ctx context.Context, name, reason string) error {
+	_, c, err := e.collection(ctx, name)
+	if err != nil {
+		return err
+	}
+	vault, err := e.ledger.Open(ctx, c, e.config.Identities, "demotion")
+	if err != nil {
+		return err
+	}
+	state, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+		if state.Collections[name].Demoted != nil {
+			return nil, nil // finish an interrupted demotion
+		}
+		return &custody.Event{Demoted: &custody.Demoted{Collection: name, Reason: reason}}, nil
+	})
+	if err != nil {
+		return err
+	}
+	reserved, err := state.Collections[name].Reveal(ctx, custody.Unsealing(vault.Reader, e.config.Identities...), census.Tuning)
+	if err != nil {
+		return err
+	}
+	return e.Reserve(ctx, reserved)
+}
+
+// Retire ends the baseline of a registration. Its results stay as they were, and are no longer current.
+// For a reviewed population, the key must be on its roster.
+func (e *Engine) Retire(ctx context.Context, registration digest.Digest, key ssh.Signer, reason string) error {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return err
+	}
+	_, c, err := state.Baseline(registration)
+	if err != nil {
+		return err
+	}
+	signed, err := e.ledger.SignAs(ctx, key, c.Person, manifest.Review{Topic: manifest.TopicRetirement, Subject: registration, Note: reason})
+	if err != nil {
+		return err
+	}
+	return e.ledger.Record(ctx, custody.Event{Retired: &custody.Retired{Registration: registration, Statement: signed}})
+}
+
+// Park keeps the named arm out of admissions until [Engine.Unpark]. It may still run
+// in development. maintainers, if not empty, is an allowed_signers file's text,
+// with those who may unpark it beside the key's owner.
+func (e *Engine) Park(ctx context.Context, arm string, key ssh.Signer, reason, maintainers string) error {
+	_, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+		parked := custody.Parked{Arm: arm, Maintainers: maintainers}
+		review := manifest.Review{Topic: manifest.TopicParking, Subject: parked.Subject(state), Reviewer: custody.Stranger(key.PublicKey()), Note: reason}
+		var err error
+		parked.Statement, err = e.ledger.SignPublic(ctx, key, review)
+		return &custody.Event{Parked: &parked}, err
+	})
+	return err
+}
+
+// Unpark records a maintainer's decision that a parked arm may be run for qualification.
+func (e *Engine) Unpark(ctx context.Context, arm string, key ssh.Signer, decision string) error {
+	_, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+		parked, err := state.Parking(arm)
+		if err != nil {
+			return nil, err
+		}
+		review := manifest.Review{Topic: manifest.TopicUnparking, Subject: parked.Statement.Digest, Note: decision}
+		signed, err := e.ledger.SignAs(ctx, key, parked.Maintainer, review)
+		return &custody.Event{Unparked: &custody.Unparked{Arm: arm, Statement: signed}}, err
+	})
+	return err
+}
+
+// Reserve adds entries and relations to the reservation census. Nothing ever leaves it.
+func (e *Engine) Reserve(ctx context.Context, more census.Census) error {
+	_, err := e.ledger.Reserve(ctx, more)
+	return err
+}
+
+// Census returns the reservation census. It says nothing of which repositories are held out.
+func (e *Engine) Census(ctx context.Context) (census.Census, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return census.Census{}, err
+	}
+	return state.Census, nil
+}
+
+// Guard scans a detector's source tree for the repositories of the named
+// admission populations, or of all that are frozen. It needs a key to each that is still sealed.
+func (e *Engine) Guard(ctx context.Context, dir string, exceptions census.Exceptions, names ...string) (census.GuardReport, error) {
+	repositories, err := e.ledger.HeldOut(ctx, e.config.Identities, names)
+	if err != nil {
+		return census.GuardReport{}, err
+	}
+	return census.Guard(ctx, dir, repositories, exceptions)
+}
+
+// AddCalibration records a calibration, sound or not. A freeze goes by each evaluator's latest.
+func (e *Engine) AddCalibration(ctx context.Context, calibration manifest.Calibration) (store.Ref[manifest.Calibration], error) {
+	ref, err := store.Put(ctx, e.store, calibration)
+	if err != nil {
+		return ref, err
+	}
+	return ref, e.ledger.Record(ctx, custody.Event{Calibrated: &custody.Calibrated{Evaluator: calibration.Evaluator, Calibration: ref.Digest}})
+}
+
+// AddProof records a differential proof, successful or not. The record names its
+// repository in the clear and so reserves it: prove held-out pairs after their release.
+func (e *Engine) AddProof(ctx context.Context, proof manifest.Proof) (store.Ref[manifest.Proof], error) {
+	if err := e.Reserve(ctx, census.Of(census.Development, "named in a proof", manifest.Repository{ID: proof.Repository})); err != nil {
+		return store.Ref[manifest.Proof]{}, err
+	}
+	ref, err := store.Put(ctx, e.store, proof)
+	if err != nil {
+		return ref, err
+	}
+	return ref, e.ledger.Record(ctx, custody.Event{Proved: &custody.Proved{Proof: ref.Digest}})
+}

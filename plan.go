@@ -1,0 +1,174 @@
+package assay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/config"
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// A Plan says which arms to run on which cases, and how to judge them.
+type Plan struct {
+	// Population is the name of a frozen population, or a digest from [Engine.Draft].
+	Population string
+	// Grade defaults to draft for a digest and to development for a name.
+	Grade manifest.Grade
+	// Arms all run over the same cases, and are reported apart.
+	Arms         []Arm
+	Combinations []manifest.Combination
+	// Primary names the one arm or combination that can earn a GO. The default is the first arm.
+	Primary string
+	// Method says how findings are read. Its scopes are those of Bars, if there are any.
+	Method scoring.Method
+	// Bars are the scopes claimed, with their thresholds. An admission needs at least one.
+	Bars []scoring.Bar
+	// Replay takes defaults for its zero fields.
+	Replay manifest.ReplayPolicy
+	// Source is the detector's source tree. An admission pins it and guards it before the spend.
+	Source string
+	// Exceptions is a file that lists what the guard lets through, for [census.ReadExceptions].
+	Exceptions string
+	// Trial is any label. A new one runs the arms afresh instead of reusing their stored answers.
+	Trial string
+}
+
+// LoadPlan reads a plan from a TOML file, such as the registration that "assay init" writes.
+func LoadPlan(path string) (Plan, error) {
+	read, err := config.ReadPlan(path)
+	plan := Plan{
+		Population: read.Population, Grade: read.Grade, Combinations: read.Combinations, Primary: read.Primary, Method: read.Method,
+		Bars: read.Bars, Replay: read.Replay, Source: read.Source, Exceptions: read.Exceptions, Trial: read.Trial,
+	}
+	for _, arm := range read.Arms {
+		plan.Arms = append(plan.Arms, Arm{replay: arm})
+	}
+	return plan, err
+}
+
+// pinned is a plan with every part measured and named by its digest.
+type pinned struct {
+	ref          store.Ref[manifest.Registration]
+	registration manifest.Registration
+	arms         []*replay.Arm
+	identities   []manifest.Arm
+	exceptions   census.Exceptions
+	counts       manifest.Counts
+	// collection is empty for a draft.
+	collection string
+	// unsaved holds the registration and its parts until they are needed.
+	unsaved *store.Batch
+}
+
+func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
+	p := &pinned{unsaved: e.store.Batch()}
+	if err := e.pinPopulation(ctx, p, plan); err != nil {
+		return nil, err
+	}
+	if err := p.pinArms(ctx, plan); err != nil {
+		return nil, err
+	}
+	if err := p.pinMethod(plan); err != nil {
+		return nil, err
+	}
+	if err := p.pinGuard(plan); err != nil {
+		return nil, err
+	}
+	if err := custody.CheckRegistration(p.registration, p.identities); err != nil {
+		return nil, err
+	}
+	var err error
+	p.ref, err = store.Add(p.unsaved, p.registration)
+	return p, err
+}
+
+func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error {
+	r := &p.registration
+	if draft, err := store.ParseDigest(plan.Population); err == nil {
+		r.Grade, r.Population.Digest = cmp.Or(plan.Grade, manifest.Draft), draft
+		cases, err := store.Get(ctx, e.store, r.Population)
+		if err == nil && (cases.Grade != manifest.Draft || r.Grade != manifest.Draft) {
+			return custody.Refuse("a digest stands only for a draft; give a reviewed population by its name")
+		}
+		p.counts = cases.Counts()
+		return err
+	}
+	_, c, err := e.collection(ctx, plan.Population)
+	if err != nil {
+		return err
+	}
+	if c.Frozen == nil {
+		return cmp.Or(c.Changeable(), custody.Refuse("%s is not frozen; run assay freeze", c.Name))
+	}
+	r.Grade, r.Population.Digest, r.Manifest.Digest = cmp.Or(plan.Grade, manifest.Development), c.Frozen.Population, c.Frozen.Manifest
+	p.collection, p.counts = c.Name, c.Frozen.Counts
+	return nil
+}
+
+func (p *pinned) pinArms(ctx context.Context, plan Plan) error {
+	if len(plan.Arms) == 0 {
+		return errors.New("the plan has no arm")
+	}
+	for _, arm := range plan.Arms {
+		identity, err := arm.Identify(ctx)
+		if err != nil {
+			return err
+		}
+		ref, err := store.Add(p.unsaved, identity)
+		if err != nil {
+			return err
+		}
+		p.arms, p.identities, p.registration.Arms = append(p.arms, arm.replay), append(p.identities, identity), append(p.registration.Arms, ref)
+	}
+	p.registration.Primary, p.registration.Combinations = cmp.Or(plan.Primary, p.identities[0].Name), plan.Combinations
+	return nil
+}
+
+// pinMethod spells out every default, so that a later release's defaults cannot change a stored registration's meaning.
+func (p *pinned) pinMethod(plan Plan) error {
+	r := &p.registration
+	r.Method, r.Replay, r.Trial = plan.Method, plan.Replay, plan.Trial
+	if r.Method.Rolls != 0 && r.Replay.Rolls != 0 && r.Method.Rolls != r.Replay.Rolls {
+		return fmt.Errorf("the plan's method has %d rolls and its replay policy %d; set one", r.Method.Rolls, r.Replay.Rolls)
+	}
+	r.Replay.Rolls = cmp.Or(r.Replay.Rolls, r.Method.Rolls)
+	r.Replay = config.ReplayDefaults(r.Replay)
+	r.Method.Rolls, r.Method.Attribution = r.Replay.Rolls, cmp.Or(r.Method.Attribution, scoring.InChangedFunction)
+	if len(r.Method.Vocabulary.Families) == 0 {
+		r.Method.Vocabulary.Families = scoring.DefaultVocabulary().Families
+	}
+	r.Bars = slices.SortedFunc(slices.Values(plan.Bars), func(a, b scoring.Bar) int { return a.Compare(b.Scope) })
+	if len(r.Bars) > 0 {
+		r.Method.Scopes = nil
+		for _, bar := range r.Bars {
+			r.Method.Scopes = append(r.Method.Scopes, bar.Scope)
+		}
+	}
+	return replay.CheckPolicy(r.Replay)
+}
+
+func (p *pinned) pinGuard(plan Plan) (err error) {
+	if p.registration.Grade != manifest.Admission || plan.Source == "" {
+		return nil
+	}
+	if p.registration.Source, err = census.TreeDigest(plan.Source); err != nil {
+		return fmt.Errorf("the detector's source tree: %w", err)
+	}
+	if plan.Exceptions == "" {
+		return nil
+	}
+	if p.exceptions, err = census.ReadExceptions(plan.Exceptions); err != nil {
+		return err
+	}
+	ref, err := store.Add(p.unsaved, p.exceptions)
+	p.registration.Exceptions = ref.Link()
+	return err
+}

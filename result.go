@@ -1,0 +1,67 @@
+package assay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// A Result is a stored result, loaded with the records needed to read it.
+type Result struct {
+	// Digest commits to the result and to everything behind it.
+	Digest       digest.Digest
+	Record       manifest.Result
+	Registration manifest.Registration
+	Population   manifest.Population
+	// Receipt is zero if the process that scored the run died before writing it.
+	Receipt manifest.Receipt
+	// Standing says whether the result is still current, and what it entitles the arm to.
+	Standing manifest.Standing
+}
+
+// Primary returns the part of the result that belongs to the primary arm.
+func (r *Result) Primary() manifest.ArmResult { return r.Record.Arms[0] }
+
+// Scopes returns the primary arm's rates, one entry per scope.
+func (r *Result) Scopes() []scoring.ScopeScore { return r.Primary().Scorecard.Scopes }
+
+// Result loads the result with this digest.
+func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scored, ok := state.Result(result)
+	if !ok {
+		return nil, fmt.Errorf("result %s: %w in the ledger; assay status lists the results", result, store.ErrNotFound)
+	}
+	r := &Result{Digest: result, Standing: state.Standing(scored)}
+	if r.Record, err = store.Get(ctx, e.store, store.Ref[manifest.Result]{Digest: result}); err != nil {
+		return nil, err
+	}
+	if len(r.Record.Arms) == 0 {
+		return nil, fmt.Errorf("%w: the result %s has no arm", store.ErrCorrupt, result)
+	}
+	if r.Registration, err = store.Get(ctx, e.store, r.Record.Registration); err != nil {
+		return nil, err
+	}
+	if r.Population, err = store.Get(ctx, e.store, r.Record.Population); err != nil {
+		return nil, err
+	}
+	link, err := e.store.Name(ctx, custody.ReceiptName(result))
+	if err == nil {
+		r.Receipt, err = store.Get(ctx, e.store, store.Ref[manifest.Receipt](link))
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	r.Standing.Eligibility, err = e.eligibility(ctx, state, r)
+	return r, err
+}

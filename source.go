@@ -1,0 +1,178 @@
+package assay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/config"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
+)
+
+// Draft builds unreviewed cases from advisory files, as [population.ReadAdvisories]
+// reads them, and returns the digest to use as [Plan.Population]. It reserves
+// the repositories it touched. Zero fields of draw take their defaults.
+func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories ...string) (digest.Digest, error) {
+	builder, err := e.builder(e.store)
+	if err != nil {
+		return "", err
+	}
+	if err := e.ledger.CheckOpenSeed(ctx, draw.Seed); err != nil {
+		return "", err
+	}
+	read, err := population.ReadAdvisories(advisories...)
+	if err != nil {
+		return "", err
+	}
+	ref, sourcing, err := source(ctx, builder, config.DrawDefaults(draw), read)
+	if err != nil {
+		return "", err
+	}
+	state, err := e.ledger.Reserve(ctx, census.Of(census.Development, "used in a draft", sourcing.Repositories...))
+	if err != nil {
+		return "", err
+	}
+	selection, err := builder.Unreviewed(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	selection.DroppedPushes = state.Defects
+	cases, err := builder.Assemble(ctx, selection)
+	return cases.Digest, err
+}
+
+func source(ctx context.Context, builder *population.Builder, draw manifest.DrawPolicy, advisories []manifest.Advisory) (store.Ref[manifest.Sourcing], manifest.Sourcing, error) {
+	ref, err := builder.Source(ctx, draw, scoring.DefaultVocabulary(), advisories)
+	if err != nil {
+		return ref, manifest.Sourcing{}, err
+	}
+	sourcing, err := store.Get(ctx, builder.Store, ref)
+	return ref, sourcing, err
+}
+
+// A Policy says how a reviewed population is built. It cannot change once sourcing has begun.
+type Policy struct {
+	// Name is public, so it should give no repository away.
+	Name string
+	// Grade is development or admission.
+	Grade manifest.Grade
+	// Draw takes defaults for its zero fields. An admission's seed is a secret.
+	Draw manifest.DrawPolicy
+	// Roster is the text of an OpenSSH allowed_signers file, with the producer and the reviewers.
+	Roster string
+	// Reviewers is how many people must confirm each fix. The default is one.
+	Reviewers int
+	// Evaluators must each have a sound calibration before the freeze.
+	Evaluators []string
+	// Keyholders are the age recipients that an admission is sealed to.
+	Keyholders []string
+}
+
+// LoadPolicy reads a policy from a TOML file, such as the one that "assay init" writes.
+func LoadPolicy(path string) (Policy, error) {
+	policy, err := config.ReadPolicy(path)
+	return Policy(policy), err
+}
+
+// Sourced says what came of following advisories into history.
+type Sourced struct {
+	Candidates int                  `json:"candidates"`
+	Excluded   []manifest.Exclusion `json:"excluded"`
+}
+
+// Source starts the population that policy names, and proposes its candidates.
+// The key's owner becomes its producer, and can never review it. To add fixes,
+// call again with all the advisories; reviews of unchanged candidates stand.
+func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer, advisories ...string) (Sourced, error) {
+	read, err := population.ReadAdvisories(advisories...)
+	if err != nil {
+		return Sourced{}, err
+	}
+	record := manifest.Policy{
+		Name: policy.Name, Grade: policy.Grade, Draw: config.DrawDefaults(policy.Draw),
+		Review:     manifest.ReviewPolicy{Roster: policy.Roster, Reviewers: max(policy.Reviewers, 1)},
+		Evaluators: slices.Compact(slices.Sorted(slices.Values(policy.Evaluators))),
+	}
+	vault, err := e.ledger.Begin(ctx, record, producer, policy.Keyholders, e.config.Identities)
+	if err != nil {
+		return Sourced{}, err
+	}
+	builder, err := e.builder(vault.Store)
+	if err != nil {
+		return Sourced{}, err
+	}
+	ref, sourcing, err := source(ctx, builder, record.Draw, read)
+	if err != nil {
+		return Sourced{}, err
+	}
+	if policy.Grade == manifest.Development {
+		if _, err := e.ledger.Reserve(ctx, census.Of(census.Development, "sourced for "+policy.Name, sourcing.Repositories...)); err != nil {
+			return Sourced{}, err
+		}
+	}
+	sourced := Sourced{len(sourcing.Candidates), append([]manifest.Exclusion{}, sourcing.Excluded...)}
+	return sourced, e.ledger.Offer(ctx, vault, producer, ref)
+}
+
+// Frozen is what anyone may know of a frozen population.
+type Frozen struct {
+	// Digest is that of the blind manifest, which a reviewer approves before a spend.
+	Digest   digest.Digest          `json:"digest"`
+	Manifest manifest.BlindManifest `json:"manifest"`
+}
+
+// Freeze fixes a population from the candidates that reviewers confirmed. The
+// same sources, policy, reviews and census give the same digests on any machine.
+// Until it is spent, a population can be frozen again with more cases, which
+// voids its registration.
+func (e *Engine) Freeze(ctx context.Context, name string) (Frozen, error) {
+	_, c, err := e.collection(ctx, name)
+	if err != nil {
+		return Frozen{}, err
+	}
+	if err := c.Changeable(); err != nil {
+		return Frozen{}, err
+	}
+	vault, err := e.ledger.Open(ctx, c, e.config.Identities, "freeze")
+	if err != nil {
+		return Frozen{}, err
+	}
+	builder, err := e.builder(vault.Store)
+	if err != nil {
+		return Frozen{}, err
+	}
+	frozen, err := e.ledger.Freeze(ctx, vault, builder)
+	if err != nil {
+		return Frozen{}, err
+	}
+	return Frozen{frozen.Manifest, frozen.Blind(c.Grade)}, nil
+}
+
+// Export writes what the licences allow of a population to a new directory, and
+// the rest as digests. Give its name, or a draft's digest. It refuses one that is held out.
+func (e *Engine) Export(ctx context.Context, name, dir string) (population.Exported, error) {
+	p := &pinned{}
+	if err := e.pinPopulation(ctx, p, Plan{Population: name}); err != nil {
+		return population.Exported{}, err
+	}
+	if p.collection != "" {
+		_, c, err := e.collection(ctx, name)
+		if err != nil {
+			return population.Exported{}, err
+		}
+		if err := c.Publishable(); err != nil {
+			return population.Exported{}, err
+		}
+	}
+	builder, err := e.builder(e.store)
+	if err != nil {
+		return population.Exported{}, err
+	}
+	return builder.Export(ctx, p.registration.Population, dir)
+}

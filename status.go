@@ -1,0 +1,126 @@
+package assay
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Status is the state of a store. Nothing in it is held out.
+type Status struct {
+	Populations []PopulationStatus `json:"populations"`
+	// Results are oldest first.
+	Results []ResultStatus `json:"results"`
+	// Parked names the arms that may not be run for qualification.
+	Parked []string   `json:"parked"`
+	Ledger store.Head `json:"ledger"`
+	// Next suggests a command if the store has no population.
+	Next string `json:"next,omitempty"`
+}
+
+// A PopulationStatus says where one named population stands.
+type PopulationStatus struct {
+	Name  string         `json:"name"`
+	Grade manifest.Grade `json:"grade,omitempty"`
+	// Stage is one of opened, in-review, frozen, stale, registered, spent,
+	// released, complete, demoted, imported and withdrawn.
+	Stage string `json:"stage"`
+	// Next is the command for the next step, or empty if there is none.
+	Next string `json:"next,omitempty"`
+	// Reviews counts the signed reviews of its fixes and pushes.
+	Reviews int `json:"reviews"`
+	// Frozen is nil before the freeze.
+	Frozen       *Frozen       `json:"frozen,omitempty"`
+	Registration digest.Digest `json:"registration,omitempty"`
+	Exceptions   digest.Digest `json:"exceptions,omitempty"`
+	Result       digest.Digest `json:"result,omitempty"`
+	Release      digest.Digest `json:"release,omitempty"`
+}
+
+// A ResultStatus is one recorded result.
+type ResultStatus struct {
+	Digest       digest.Digest  `json:"digest"`
+	Registration digest.Digest  `json:"registration"`
+	Grade        manifest.Grade `json:"grade"`
+	Population   string         `json:"population,omitempty"`
+	Arms         []string       `json:"arms"`
+	// Current is false once it is withdrawn, retired or superseded, and Statuses is then left out.
+	Current  bool                       `json:"current"`
+	Statuses map[string]manifest.Status `json:"statuses,omitempty"`
+}
+
+// Status returns the state of every population and result, and the next step for each. It needs no key.
+func (e *Engine) Status(ctx context.Context) (Status, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{
+		Populations: []PopulationStatus{}, Results: []ResultStatus{}, Ledger: state.Head,
+		Parked: append([]string{}, slices.Sorted(maps.Keys(state.Parked))...), Next: state.Next(),
+	}
+	for _, name := range state.Names() {
+		status.Populations = append(status.Populations, populationStatus(state, state.Collections[name]))
+	}
+	for _, scored := range state.Results {
+		r := state.Registrations[scored.Registration]
+		result := ResultStatus{Digest: scored.Result, Registration: r.Registration, Grade: r.Grade, Population: r.Collection, Current: state.Standing(scored).Current()}
+		for _, arm := range r.Arms {
+			result.Arms = append(result.Arms, arm.Name)
+		}
+		if result.Current {
+			result.Statuses = scored.Statuses
+		}
+		status.Results = append(status.Results, result)
+	}
+	return status, nil
+}
+
+func populationStatus(state *custody.State, c *custody.Collection) PopulationStatus {
+	status := PopulationStatus{
+		Name: c.Name, Grade: c.Grade, Reviews: len(c.Statements),
+		Registration: c.Registration, Exceptions: state.Registrations[c.Registration].Exceptions,
+	}
+	status.Stage, status.Next = state.Stage(c)
+	if c.Frozen != nil {
+		status.Frozen = &Frozen{c.Frozen.Manifest, c.Frozen.Blind(c.Grade)}
+	}
+	if c.Scored != nil {
+		status.Result, status.Release = c.Scored.Result, c.Scored.Release
+	}
+	return status
+}
+
+// A LogEntry is one event of the ledger.
+type LogEntry struct {
+	Head store.Head `json:"head"`
+	// At is the writer's clock, in RFC 3339.
+	At         string `json:"at"`
+	Action     string `json:"action"`
+	Population string `json:"population,omitempty"`
+	Detail     string `json:"detail,omitempty"`
+	// Cites lists the objects that the event stands on.
+	Cites []digest.Digest `json:"cites,omitempty"`
+	// Signatures maps the digest of each review in the event to its armored SSH signature.
+	Signatures map[digest.Digest]string `json:"signatures,omitempty"`
+}
+
+// Log returns the ledger, oldest first: every access, review, freeze, spend and lifecycle change.
+func (e *Engine) Log(ctx context.Context) ([]LogEntry, error) {
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	log := make([]LogEntry, len(state.Entries))
+	for i, entry := range state.Entries {
+		s := entry.Event.Summary()
+		log[i] = LogEntry{entry.Head, entry.Event.At, s.Action, s.Population, s.Detail, s.Cites, entry.Event.Signatures()}
+	}
+	return log, nil
+}
