@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay/internal/custody"
 )
 
 // app holds the streams and the flags that every command shares.
@@ -12,13 +14,18 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	storeURL string
-	mirrors  string
-	identity string
-	workers  int
-	json     bool
+	storeURL  string
+	mirrors   string
+	identity  string
+	key       string
+	algorithm string
+	workers   int
+	json      bool
 
-	printed bool // a JSON document is already on stdout
+	progress *progress
+	// resumeHint says how to go on after an interruption.
+	resumeHint string
+	printed    bool // a JSON document is already on stdout
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -33,15 +40,19 @@ Exit status: 0 done or GO; 1 NO-GO or a failed check; 2 bad usage or input;
 		Example: `  assay demo
   assay try --advisories fixes.csv --arm bandit
   assay verify`,
+		Version:       custody.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	cobra.EnableCommandSorting = false
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.storeURL, "store", envOr("ASSAY_STORE", ".assay"), "the store: a `directory`, s3://bucket/prefix or a bundle (ASSAY_STORE)")
 	flags.StringVar(&a.mirrors, "mirrors", os.Getenv("ASSAY_MIRRORS"), "`directory` of git repositories; nothing is cloned (ASSAY_MIRRORS)")
 	flags.StringVar(&a.identity, "identity", os.Getenv("ASSAY_IDENTITY"), "age key `file` of a custodian or reviewer (ASSAY_IDENTITY)")
+	flags.StringVar(&a.key, "key", os.Getenv("ASSAY_KEY"), "SSH key `file` to sign with; a .pub file uses your agent (ASSAY_KEY)")
+	flags.StringVar(&a.algorithm, "digest", "", "`algorithm` of a new store: blake3 (default) or sha256")
 	flags.IntVar(&a.workers, "workers", 0, "cases to work on at once (default: one per core)")
 	flags.BoolVar(&a.json, "json", false, "print one JSON document on stdout")
 	a.addCommands(root)

@@ -11,13 +11,56 @@ func (a *app) addCommands(root *cobra.Command) {
 		root.AddCommand(commands...)
 	}
 	group("measure", "Measure a detector:",
+		a.demoCommand(),
+		a.tryCommand(),
 		a.scoreCommand(),
+		a.replayCommand(),
+		a.rescoreCommand(),
+		a.outputCommand(),
+		a.reportCommand(),
+		a.compareCommand(),
 		// measure
 	)
 
-	group("evidence", "Prove and claim:")// evidence
+	group("admission", "Build a reviewed population and admit a detector:",
+		a.initCommand(),
+		a.statusCommand(),
+		a.sourceCommand(),
+		a.freezeCommand(),
+		a.registerCommand(),
+		a.admitCommand(),
+	)
+	group("custody", "Keep custody:",
+		a.censusCommand(),
+		a.guardCommand(),
+		a.importCommand(),
+		a.withdrawCommand(),
+		a.demoteCommand(),
+		a.retireCommand(),
+		a.parkCommand(),
+		a.unparkCommand(),
+		a.exportCommand(),
+	)
+	group("audit", "Audit and keep a store:",
+		a.verifyCommand(),
+		a.showCommand(),
+		a.logCommand(),
+		a.diffCommand(),
+		a.bundleCommand(),
+		a.copyCommand(),
+		a.expireCommand(),
+	)
+	group("evidence", "Prove and claim:",
+		a.proveCommand(),
+		a.calibrateCommand(),
+		a.claimCommand(),
+		// evidence
+	)
 
 	group("setup", "Set up and look into inputs:",
+		a.doctorCommand(),
+		a.keygenCommand(),
+		a.starterCommand(),
 		parent("inspect", "Show how Assay reads an input",
 			a.inspectAdvisoryCommand(),
 			a.inspectRepositoryCommand(),

@@ -19,7 +19,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr), resumeHint: "run the same command again to resume"}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	return a.exitStatus(ctx, root.ExecuteContext(ctx))

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/store"
 )
 
 // An exitCode is returned as an error by a command that has already said what happened.
@@ -44,6 +46,7 @@ func (p page) line(format string, args ...any) {
 
 // emit prints a command's answer: document under --json, and otherwise what describe writes.
 func emit[T any](a *app, document T, describe func(page)) error {
+	a.progress.clear()
 	a.printed = true
 	if a.json {
 		return writeJSON(a.stdout, document)
@@ -61,6 +64,7 @@ func writeJSON[T any](w io.Writer, document T) error {
 
 // tell prints a message for people on stderr.
 func (a *app) tell(format string, args ...any) {
+	a.progress.clear()
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
 		fmt.Fprintln(a.stderr, plain.Text(line))
 	}
@@ -76,7 +80,7 @@ func (a *app) exitStatus(ctx context.Context, err error) int {
 	}
 	code := classify(err)
 	if ctx.Err() != nil {
-		code, err = exitInterrupted, errors.New("interrupted; run the same command again to resume")
+		code, err = exitInterrupted, errors.New("interrupted; "+a.resumeHint)
 	}
 	a.tell("assay: %v", err)
 	if a.json && !a.printed {
@@ -85,4 +89,14 @@ func (a *app) exitStatus(ctx context.Context, err error) int {
 	return int(code)
 }
 
-func classify(error) exitCode { return exitUsage }
+func classify(err error) exitCode {
+	switch {
+	case errors.Is(err, assay.ErrInstrument):
+		return exitImpaired
+	case errors.Is(err, assay.ErrInsufficient):
+		return exitInsufficient
+	case errors.Is(err, store.ErrCorrupt):
+		return exitFailed
+	}
+	return exitUsage
+}

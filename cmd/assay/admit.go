@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/scoring"
+)
+
+func (a *app) registerCommand() *cobra.Command {
+	var check, replace bool
+	var quality scoring.Quality
+	command := &cobra.Command{
+		Use:   "register FILE",
+		Short: "Pin arms, scopes and thresholds before the labels open",
+		Long: `Register pins a registration file on the record, and shows from the blind
+manifest's counts whether each gate can be met, how many more cases it needs if
+not, and how likely a detector of a given quality is to pass it. It needs no key.
+
+It exits 3 if the population is a pilot or no scope is within reach.`,
+		Example: `  assay register --check --true-recall 0.9 registration.toml
+  assay register registration.toml`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			if min(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) < 0 || !(max(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) <= 1) {
+				return errors.New("a true rate is a fraction from 0 to 1")
+			}
+			plan, err := assay.LoadPlan(args[0])
+			if err != nil {
+				return err
+			}
+			var outlook assay.Outlook
+			if check {
+				outlook, err = s.engine.Outlook(ctx, plan)
+			} else {
+				outlook, err = s.engine.Register(ctx, plan, replace)
+			}
+			if err != nil && !errors.Is(err, assay.ErrInsufficient) {
+				return err
+			}
+			document := forecast(outlook, quality, !check && err == nil)
+			if err := emitWithNext(ctx, a, s, plan.Population, document, document.describe); err != nil {
+				return err
+			}
+			if check && !document.withinReach() {
+				return exitInsufficient
+			}
+			return err
+		}),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&check, "check", false, "show the outlook and record nothing")
+	flags.BoolVar(&replace, "replace", false, "void the registration in force, on the record")
+	flags.Float64Var(&quality.Recall, "true-recall", 0.95, "recall of the supposed detector")
+	flags.Float64Var(&quality.FalseAlarms, "true-false-alarms", 0.01, "its share of ordinary pushes with a false alarm")
+	flags.Float64Var(&quality.PairCorrectness, "true-pair-correctness", 0.9, "its pair correctness")
+	command.MarkFlagsMutuallyExclusive("check", "replace")
+	return command
+}
+
+type registration struct {
+	assay.Outlook
+	Registered bool     `json:"registered"`
+	Chances    []chance `json:"chances"`
+	quality    scoring.Quality
+}
+
+// A chance is how likely the supposed detector is to pass one gate.
+type chance struct {
+	scoring.Scope
+	Measure scoring.Measure `json:"measure"`
+	Chance  float64         `json:"chance"`
+}
+
+func forecast(outlook assay.Outlook, quality scoring.Quality, registered bool) registration {
+	r := registration{Outlook: outlook, Registered: registered, Chances: []chance{}, quality: quality}
+	for _, scope := range outlook.Scopes {
+		for _, gate := range scope.Bar.Gates {
+			r.Chances = append(r.Chances, chance{scope.Bar.Scope, gate.Measure, gate.Chance(scope.Pairs, scope.Pushes, quality)})
+		}
+	}
+	return r
+}
+
+func (r registration) withinReach() bool {
+	return len(r.Shortfalls) == 0 && slices.ContainsFunc(r.Scopes, func(scope assay.ScopeOutlook) bool { return scope.Feasibility.Feasible })
+}
+
+func (r registration) describe(p page) {
+	for _, scope := range r.Scopes {
+		verdict := "within reach"
+		if !scope.Feasibility.Feasible {
+			verdict = "INSUFFICIENT"
+		}
+		p.line("%s: %d pairs, %d ordinary pushes: %s", scope.Bar.Scope, scope.Pairs, scope.Pushes, verdict)
+		for _, gate := range scope.Feasibility.Gates {
+			p.line("  %s\t%s", gate.Gate, r.prospect(scope, gate))
+		}
+		for _, reason := range scope.Feasibility.Reasons {
+			p.line("  %s", reason)
+		}
+	}
+	p.line("Chances are for a detector with true recall %g, false alarms %g and pair correctness %g.", r.quality.Recall, r.quality.FalseAlarms, r.quality.PairCorrectness)
+	for _, shortfall := range r.Shortfalls {
+		p.line("Only a pilot: %s.", shortfall)
+	}
+	if r.Registered {
+		p.line("Registered %s", r.Registration)
+	} else {
+		p.line("Nothing was registered.")
+	}
+}
+
+func (r registration) prospect(scope assay.ScopeOutlook, gate scoring.GateFeasibility) string {
+	if gate.Reachable {
+		return fmt.Sprintf("%.0f%% chance of passing", 100*gate.Gate.Chance(scope.Pairs, scope.Pushes, r.quality))
+	}
+	return "cannot be met"
+}
+
+func (a *app) admitCommand() *cobra.Command {
+	var resume, spendOnly bool
+	command := &cobra.Command{
+		Use:   "admit FILE",
+		Short: "Spend a held-out population on its registration, once",
+		Long: `Admit probes the arms, guards the detector's source, spends the population,
+replays it, releases it, and prints GO, NO-GO or insufficient for each scope.
+The spend cannot be undone. Nothing is spent if a check before it fails.
+
+It exits 0 only if every claimed scope is a GO. Otherwise it exits 4 if any case
+failed to run, 1 if any scope is a NO-GO, and 3 if not.`,
+		Example: `  assay admit registration.toml --identity custodian.key
+  assay admit --resume registration.toml --identity custodian.key`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			plan, err := assay.LoadPlan(args[0])
+			if err != nil {
+				return err
+			}
+			begin := s.engine.Spend
+			if resume {
+				begin = s.engine.Resume
+			}
+			run, err := begin(ctx, plan)
+			if err != nil {
+				return err
+			}
+			a.resumeHint = "continue with assay admit --resume"
+			if !spendOnly {
+				return a.finish(ctx, run)
+			}
+			return emit(a, map[string]string{"spent": plan.Population}, func(p page) {
+				p.line("%s is spent. Run assay replay --shard I/N for each shard, then assay admit --resume.", plan.Population)
+			})
+		}),
+	}
+	command.Flags().BoolVar(&resume, "resume", false, "continue the run of an earlier spend")
+	command.Flags().BoolVar(&spendOnly, "spend-only", false, "stop after the spend, so that shards can do the replay")
+	command.MarkFlagsMutuallyExclusive("resume", "spend-only")
+	return command
+}

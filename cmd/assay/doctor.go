@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/crypto/ssh"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/sshkeys"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+type checkState string
+
+const (
+	checkOK     checkState = "ok"
+	checkFailed checkState = "failed"
+	// checkAbsent is for what is optional and is not there. It is not a pass.
+	checkAbsent checkState = "absent"
+)
+
+type check struct {
+	Name   string     `json:"name"`
+	State  checkState `json:"state"`
+	Detail string     `json:"detail"`
+}
+
+func outcome(name, detail string, err error) check {
+	if err != nil {
+		return check{name, checkFailed, err.Error()}
+	}
+	return check{name, checkOK, detail}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	var arms []string
+	command := &cobra.Command{
+		Use:   "doctor [REGISTRATION]",
+		Short: "Check git, the store, keys and arms",
+		Long: `Doctor checks what Assay depends on, and probes each arm: those of a registration
+file, those given with --arm, or else whichever presets are installed. It changes
+nothing, and exits 1 if a check fails.`,
+		Example: "  assay doctor\n  assay doctor --arm my-arm.toml --key ~/.ssh/id_ed25519",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			checks := append([]check{checkGit(ctx), a.checkStore(ctx), a.checkIdentity(), a.checkKey(), checkSandbox(ctx)}, checkArms(ctx, args, arms)...)
+			ok := !slices.ContainsFunc(checks, func(c check) bool { return c.State == checkFailed })
+			document := struct {
+				OK     bool    `json:"ok"`
+				Checks []check `json:"checks"`
+			}{ok, checks}
+			err := emit(a, document, func(p page) {
+				for _, c := range checks {
+					p.line("%s\t%s\t%s", c.State, c.Name, c.Detail)
+				}
+			})
+			if err == nil && !ok {
+				return exitFailed
+			}
+			return err
+		},
+	}
+	command.Flags().StringArrayVar(&arms, "arm", nil, "a preset or arm `file` to probe (repeatable)")
+	return command
+}
+
+func checkGit(ctx context.Context) check {
+	version, err := exec.CommandContext(ctx, "git", "version").Output()
+	if err != nil {
+		err = fmt.Errorf("%w; install git", err)
+	}
+	return outcome("git", strings.TrimSpace(string(version)), err)
+}
+
+func (a *app) checkStore(ctx context.Context) check {
+	s, _, err := openStore(ctx, a.storeURL, store.Options{MustExist: true})
+	if errors.Is(err, errNoStore) {
+		return check{"store", checkAbsent, "none at " + a.storeURL + " yet"}
+	}
+	if err != nil {
+		return outcome("store", "", err)
+	}
+	defer s.Close()
+	engine, err := assay.Open(ctx, assay.Config{Store: s})
+	if err != nil {
+		return outcome("store", "", err)
+	}
+	status, err := engine.Status(ctx)
+	return outcome("store", fmt.Sprintf("%s opens, with %d ledger entries in order; assay verify checks the rest", a.storeURL, status.Ledger.Length), err)
+}
+
+func (a *app) checkIdentity() check {
+	config, err := a.config()
+	if err == nil && a.identity == "" {
+		return check{"age key", checkAbsent, "only admissions need --identity"}
+	}
+	return outcome("age key", fmt.Sprintf("%d in %s", len(config.Identities), a.identity), err)
+}
+
+func (a *app) checkKey() check {
+	if a.key == "" {
+		return check{"SSH key", checkAbsent, "only signed steps need --key"}
+	}
+	key, err := a.signer()
+	if err != nil {
+		return outcome("SSH key", "", err)
+	}
+	_, err = sshkeys.Sign(key, manifest.SignatureNamespace, []byte("doctor"))
+	return outcome("SSH key", ssh.FingerprintSHA256(key.PublicKey())+" signs", err)
+}
+
+func checkSandbox(ctx context.Context) check {
+	if err := exec.CommandContext(ctx, "bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run(); err != nil {
+		return check{"sandbox", checkAbsent, "arms run without one, since bubblewrap does not work here: " + err.Error()}
+	}
+	return check{"sandbox", checkOK, "bubblewrap"}
+}
+
+func checkArms(ctx context.Context, registrations, names []string) []check {
+	var checks []check
+	optional := len(registrations)+len(names) == 0
+	if optional {
+		names = []string{"bandit", "ruff", "eslint"}
+	}
+	for _, path := range registrations {
+		plan, err := assay.LoadPlan(path)
+		checks = append(checks, outcome("registration", path, err))
+		for _, arm := range plan.Arms {
+			checks = append(checks, probe(ctx, arm))
+		}
+	}
+	for _, name := range names {
+		if _, err := exec.LookPath(name); err != nil && optional {
+			checks = append(checks, check{name, checkAbsent, "not on PATH"})
+		} else if arm, err := assay.LoadArm(name); err != nil {
+			checks = append(checks, outcome(name, "", err))
+		} else {
+			checks = append(checks, probe(ctx, arm))
+		}
+	}
+	return checks
+}
+
+// probe uses a store of its own, so that the user's is left as it was.
+func probe(ctx context.Context, arm assay.Arm) check {
+	identity, err := arm.Identify(ctx)
+	if err != nil {
+		return outcome(arm.Name(), "", err)
+	}
+	scratch, err := store.Open(ctx, store.Memory(), store.Options{})
+	if err != nil {
+		return outcome(arm.Name(), "", err)
+	}
+	engine, err := assay.Open(ctx, assay.Config{Store: scratch})
+	if err == nil {
+		err = engine.Probe(ctx, arm)
+	}
+	return outcome(arm.Name(), identity.Version+" passed its probe", err)
+}

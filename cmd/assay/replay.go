@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/manifest"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	var arms armFlags
+	var population, shardText string
+	command := &cobra.Command{
+		Use:   "replay (FILE | --population NAME|DIGEST --arm PRESET|FILE)",
+		Short: "Run a plan on a frozen population or a draft, whole or in shards",
+		Long: `Replay runs the arms of a registration file, or those given by flags, and prints
+the result. Finished cases are not run again.
+
+With --shard it runs one part of the cases and prints no result. Once every shard
+has run against the same store, run it without --shard to finish and score.
+Shards of an admission need assay admit --spend-only first.`,
+		Example: `  assay replay registration.toml
+  assay replay --population blake3:5f1c... --arm bandit --shard 0/3 --store s3://bucket/assay`,
+		Args: onlyAfterDash(1),
+	}
+	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+		shard, err := parseShard(shardText)
+		if err != nil {
+			return err
+		}
+		plan, err := planFrom(command, args, population, arms)
+		if err != nil {
+			return err
+		}
+		begin := s.engine.Start
+		if plan.Grade == manifest.Admission {
+			begin = s.engine.Resume
+		}
+		run, err := begin(ctx, plan)
+		if err != nil {
+			return err
+		}
+		if shardText == "" {
+			return a.finish(ctx, run)
+		}
+		return a.replayShard(ctx, run, shard)
+	})
+	arms.add(command)
+	command.Flags().StringVar(&population, "population", "", "a frozen population's `name`, or a draft's digest from assay source")
+	command.Flags().StringVar(&shardText, "shard", "", "run only part `I/N` of the cases; I counts from 0")
+	return command
+}
+
+func planFrom(command *cobra.Command, args []string, population string, arms armFlags) (assay.Plan, error) {
+	files, argv := splitAtDash(command, args)
+	if len(files) == 0 {
+		if population == "" {
+			return assay.Plan{}, errors.New("give a registration file, or --population with --arm")
+		}
+		plan, err := arms.build(argv)
+		plan.Population = population
+		return plan, err
+	}
+	var ignored []string
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && flag.Name != "shard" {
+			ignored = append(ignored, "--"+flag.Name)
+		}
+	})
+	if ignored = append(ignored, argv...); len(ignored) > 0 {
+		return assay.Plan{}, fmt.Errorf("%s holds the whole plan; set %s there", files[0], ignored[0])
+	}
+	return assay.LoadPlan(files[0])
+}
+
+func parseShard(text string) (assay.Shard, error) {
+	if text == "" {
+		return assay.Shard{}, nil
+	}
+	indexText, countText, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(indexText)
+	count, countErr := strconv.Atoi(countText)
+	if indexErr != nil || countErr != nil || index < 0 || index >= count {
+		return assay.Shard{}, fmt.Errorf("--shard %s: write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3", text)
+	}
+	return assay.Shard{Index: index, Count: count}, nil
+}
+
+func (a *app) replayShard(ctx context.Context, run *assay.Run, shard assay.Shard) error {
+	if err := run.Replay(ctx, shard); err != nil {
+		return err
+	}
+	document := map[string]int{"shard": shard.Index, "shards": shard.Count}
+	return emit(a, document, func(p page) {
+		p.line("Shard %d/%d has been tried. Once all have, run again without --shard for the result and any failures.", shard.Index, shard.Count)
+	})
+}
+
+func (a *app) finish(ctx context.Context, run *assay.Run) error {
+	if err := run.Replay(ctx, assay.Shard{}); err != nil {
+		return err
+	}
+	result, err := run.Close(ctx)
+	if err != nil {
+		return err
+	}
+	return a.printResult(result)
+}
+
+func (a *app) rescoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "rescore RESULT",
+		Short:   "Score a result's observations again, under new judgments and proofs",
+		Example: "  assay rescore 5f1c0a",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			previous, err := s.resolve(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			result, err := s.engine.Rescore(ctx, previous)
+			if err != nil {
+				return err
+			}
+			return a.printResult(result)
+		}),
+	}
+}
+
+func (a *app) outputCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "output RESULT",
+		Short:   "Print the detector's own output behind a result, while it is kept",
+		Example: "  assay output 5f1c0a | less",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			result, err := s.result(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			var logs strings.Builder
+			if err := s.engine.Logs(ctx, &logs, result); err != nil {
+				return err
+			}
+			if a.json {
+				return emit(a, map[string]string{"output": logs.String()}, nil)
+			}
+			if logs.Len() == 0 {
+				a.tell("No output is kept for this result.")
+			}
+			_, err = fmt.Fprint(a.stdout, plain.Lines(logs.String()))
+			return err
+		}),
+	}
+}

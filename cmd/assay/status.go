@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "status",
+		Short:   "Show where each population stands, and the next step",
+		Example: "  assay status",
+		Args:    cobra.NoArgs,
+	}
+	show := a.withSession(mustExist, func(ctx context.Context, s *session, _ []string) error {
+		status, err := s.engine.Status(ctx)
+		if err != nil {
+			return err
+		}
+		return emit(a, status, func(p page) { p.status(status) })
+	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		err := show(command, args)
+		if !errors.Is(err, errNoStore) {
+			return err
+		}
+		empty := assay.Status{Populations: []assay.PopulationStatus{}, Results: []assay.ResultStatus{}, Parked: []string{}, Next: "assay demo, or assay try --advisories PATH --arm bandit"}
+		return emit(a, empty, func(p page) {
+			p.line("There is no store at %s yet.", a.storeURL)
+			p.status(empty)
+		})
+	}
+	return command
+}
+
+func (p page) status(status assay.Status) {
+	for _, population := range status.Populations {
+		p.line("%s: %s", population.Name, strings.TrimPrefix(string(population.Grade)+", "+population.Stage, ", "))
+		if frozen := population.Frozen; frozen != nil {
+			p.frozen(*frozen)
+		} else if population.Reviews > 0 {
+			p.line("%d signed reviews", population.Reviews)
+		}
+		p.next(population.Next)
+		p.line("")
+	}
+	for _, result := range status.Results {
+		note := ""
+		if !result.Current {
+			note = ", no longer current"
+		}
+		p.line("Result %s (%s%s): %s", result.Digest, result.Grade, note, strings.Join(result.Arms, ", "))
+		for _, scope := range slices.Sorted(maps.Keys(result.Statuses)) {
+			p.line("  %s\t%s", scope, result.Statuses[scope])
+		}
+	}
+	for _, arm := range status.Parked {
+		p.line("Parked: %s", arm)
+	}
+	p.next(status.Next)
+}
+
+func (p page) next(step string) {
+	if step != "" {
+		p.line("Next: %s", step)
+	}
+}
+
+// population returns the status of one population. It is zero for a draft.
+func (s *session) population(ctx context.Context, name string) (assay.PopulationStatus, error) {
+	status, err := s.engine.Status(ctx)
+	if i := slices.IndexFunc(status.Populations, func(p assay.PopulationStatus) bool { return p.Name == name }); i >= 0 {
+		return status.Populations[i], nil
+	}
+	return assay.PopulationStatus{}, err
+}
+
+// emitWithNext is emit for a step in a population's life. People are also told the step after it.
+func emitWithNext[T any](ctx context.Context, a *app, s *session, name string, document T, describe func(page)) error {
+	population, err := s.population(ctx, name)
+	if err != nil {
+		return err
+	}
+	return emit(a, document, func(p page) {
+		describe(p)
+		p.next(population.Next)
+	})
+}
+
+func (a *app) logCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "log [NAME]",
+		Short:   "List the ledger: every access, review, freeze, spend and withdrawal",
+		Long:    "Log lists the ledger, or one population's part of it. With --json it also gives each signature.",
+		Example: "  assay log first",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			log, err := s.engine.Log(ctx)
+			if err != nil {
+				return err
+			}
+			if len(args) > 0 {
+				if log = slices.DeleteFunc(log, func(entry assay.LogEntry) bool { return entry.Population != args[0] }); len(log) == 0 {
+					return fmt.Errorf("this store has no population %q; assay status lists them", args[0])
+				}
+			}
+			return emit(a, map[string][]assay.LogEntry{"entries": log}, func(p page) {
+				for _, entry := range log {
+					cited := ""
+					if len(entry.Cites) > 0 {
+						cited = entry.Cites[0].Encoded()[:12]
+					}
+					p.line("%d\t%s\t%s\t%s\t%s\t%s", entry.Head.Length, entry.At, entry.Action, entry.Population, cited, entry.Detail)
+				}
+			})
+		}),
+	}
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay/store"
+	"github.com/assaybench/assay/store/s3store"
+)
+
+func (a *app) copyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "copy [SOURCE] DESTINATION",
+		Short: "Copy a store or a bundle into another store",
+		Long: `Copy verifies the source, which is --store unless given, and adds what the
+destination lacks. Run it again to resume or to bring a copy up to date. A copy
+can be verified and read, but an admission can be spent only in the original.`,
+		Example: "  assay copy .assay s3://bucket/backup",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 2 {
+				a.storeURL, args = args[0], args[1:]
+			}
+			return a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+				destination, _, err := openStore(ctx, args[0], store.Options{Algorithm: s.store.Algorithm()})
+				if err != nil {
+					return err
+				}
+				copied, err := store.Copy(ctx, destination, s.store)
+				if err := errors.Join(err, destination.Close()); err != nil {
+					return err
+				}
+				return emit(a, map[string]int{"objects": copied.Objects}, func(p page) { p.line("%s now has all %d objects.", args[0], copied.Objects) })
+			})(command, args)
+		},
+	}
+}
+
+func (a *app) bundleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "bundle DIGEST FILE",
+		Short: "Write everything under a digest to one file, for an auditor",
+		Long: `A bundle holds what assay verify needs to audit the digest offline. That includes
+labels, source excerpts, findings and the whole ledger; what is sealed stays sealed.
+To publish, use assay report --shareable or assay export.`,
+		Example: "  assay bundle 5f1c0a result.bundle\n  assay verify result.bundle",
+		Args:    cobra.ExactArgs(2),
+		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			root, err := s.resolve(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if _, err := os.Lstat(args[1]); err == nil {
+				return fmt.Errorf("%s exists already; move it away or choose another name", args[1])
+			}
+			partial, err := os.CreateTemp(filepath.Dir(args[1]), ".assay-bundle-")
+			if err != nil {
+				return err
+			}
+			defer os.Remove(partial.Name())
+			if err := errors.Join(s.engine.Bundle(ctx, partial, root), partial.Sync(), partial.Close()); err != nil {
+				return err
+			}
+			if err := os.Rename(partial.Name(), args[1]); err != nil {
+				return err
+			}
+			return emit(a, map[string]string{"root": root.String(), "file": args[1]}, func(p page) { p.line("Wrote %s to %s.", root, args[1]) })
+		}),
+	}
+}
+
+func (a *app) expireCommand() *cobra.Command {
+	var days int
+	command := &cobra.Command{
+		Use:   "expire",
+		Short: "Remove raw output and logs that are past their deadline",
+		Long: `Expire removes transient records at their registered deadline, with any earlier
+versions of them. No result depends on one.`,
+		Example: "  assay expire\n  assay expire --store s3://bucket/assay --lifecycle 30",
+		Args:    cobra.NoArgs,
+	}
+	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, _ []string) error {
+		if command.Flags().Changed("lifecycle") {
+			if !isS3(a.storeURL) {
+				return errors.New("only an S3 store has lifecycle rules; run assay expire on a schedule instead")
+			}
+			if err := s3store.SetRetention(ctx, a.storeURL, days); err != nil {
+				return err
+			}
+		}
+		removed, err := s.store.Expire(ctx, time.Now())
+		if err != nil {
+			return err
+		}
+		return emit(a, map[string]int{"removed": removed}, func(p page) { p.line("Removed %d transient records.", removed) })
+	})
+	command.Flags().IntVar(&days, "lifecycle", 0, "also have the S3 bucket itself remove them after this many `days`")
+	return command
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

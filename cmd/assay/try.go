@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/config"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// drawFlags say which cases a draft takes.
+type drawFlags struct {
+	advisories []string
+	policy     manifest.DrawPolicy
+}
+
+func (f *drawFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&f.advisories, "advisories", nil, "OSV records or a CSV of fixes: a file, directory or zip at this `path` (repeatable)")
+	flags.StringVar(&f.policy.Seed, "seed", "", "seed of the ordinary draw")
+	flags.IntVar(&f.policy.OrdinaryPerPositive, "ordinary", 0, "ordinary pushes to draw per fix (default 20)")
+	flags.IntVar(&f.policy.MaxPositivesPerRepository, "max-per-repository", 0, "most fixes to take from one repository (default 5)")
+	require(command, "advisories")
+}
+
+// armFlags describe a plan without a file.
+type armFlags struct {
+	arms                []string
+	attribution, cost   string
+	timeout, budgetTime time.Duration
+	plan                assay.Plan
+}
+
+func (f *armFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringArrayVar(&f.arms, "arm", nil, "a preset (bandit, ruff, eslint) or an arm `file` (repeatable)")
+	flags.StringVar(&f.attribution, "attribution", "", "which findings belong to a push: changed-function (default), changed-line or new-since-base")
+	flags.IntVar(&f.plan.Replay.Rolls, "rolls", 0, "times to run each case (default 1)")
+	flags.IntVar(&f.plan.Replay.Attempts, "attempts", 0, "most tries at a case that fails (default 3)")
+	flags.DurationVar(&f.timeout, "timeout", 0, "longest that one run of the detector may take (default 10m)")
+	flags.DurationVar(&f.budgetTime, "budget-time", 0, "stop once the detector has run this long in all")
+	flags.StringVar(&f.cost, "budget-cost", "0", "stop once the detector has reported this `amount` of cost")
+	flags.BoolVar(&f.plan.Replay.RequireIsolation, "require-isolation", false, "refuse to run outside bubblewrap")
+	flags.StringVar(&f.plan.Trial, "trial", "", "a new `label` runs the detector afresh instead of reusing its stored answers")
+}
+
+// build returns the plan, less its population. argv is a command to run as one more arm.
+func (f *armFlags) build(argv []string) (plan assay.Plan, err error) {
+	plan = f.plan
+	plan.Method.Attribution = scoring.Attribution(f.attribution)
+	if f.timeout < 0 || f.budgetTime < 0 {
+		return plan, errors.New("--timeout and --budget-time cannot be negative")
+	}
+	plan.Replay.TimeoutSeconds, plan.Replay.BudgetSeconds = config.Seconds(f.timeout), config.Seconds(f.budgetTime)
+	if plan.Replay.BudgetCost, err = config.ParseCost(f.cost); err != nil {
+		return plan, err
+	}
+	for _, name := range f.arms {
+		arm, err := assay.LoadArm(name)
+		if err != nil {
+			return plan, err
+		}
+		plan.Arms = append(plan.Arms, arm)
+	}
+	if len(argv) > 0 {
+		arm, err := assay.Command(argv...)
+		if err != nil {
+			return plan, err
+		}
+		plan.Arms = append(plan.Arms, arm)
+	}
+	if len(plan.Arms) == 0 {
+		return plan, errors.New("name a detector with --arm, or give its command after --")
+	}
+	return plan, plan.Method.Validate()
+}
+
+// onlyAfterDash allows at most n arguments before "--".
+func onlyAfterDash(n int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if before, _ := splitAtDash(command, args); len(before) > n {
+			return errors.New("unexpected argument " + before[n] + "; a detector's command goes after --, and each path after its own --advisories")
+		}
+		return nil
+	}
+}
+
+func splitAtDash(command *cobra.Command, args []string) (before, after []string) {
+	if dash := command.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+func (a *app) tryCommand() *cobra.Command {
+	var draw drawFlags
+	var arms armFlags
+	command := &cobra.Command{
+		Use:   "try --advisories PATH (--arm PRESET|FILE | -- COMMAND ARG...)",
+		Short: "Measure a detector on unreviewed fixes, as a draft",
+		Long: `Try follows advisories to their fixes, draws ordinary commits from the same
+histories, replays the detector and prints its rates for each scope. Nobody has
+reviewed the labels, so the result is a draft. Run it again to resume.
+
+A command runs in a checkout of each case, and prints SARIF on stdout.`,
+		Example: `  assay try --advisories fixes.csv --arm bandit
+  assay try --advisories osv.zip --advisories families.csv --mirrors ~/mirrors --arm ruff --arm bandit
+  assay try --advisories fixes.csv -- my-scanner --sarif .`,
+		Args: onlyAfterDash(0),
+	}
+	command.RunE = a.withSession(mayCreate, func(ctx context.Context, s *session, argv []string) error {
+		result, err := try(ctx, s.engine, draw, arms, argv)
+		if errors.Is(err, assay.ErrInstrument) && a.json {
+			a.printed = true
+			return errors.Join(err, writeJSON(a.stdout, unusable(err)))
+		}
+		if err != nil {
+			return err
+		}
+		return a.printResult(result)
+	})
+	draw.add(command)
+	arms.add(command)
+	return command
+}
+
+func try(ctx context.Context, engine *assay.Engine, draw drawFlags, arms armFlags, argv []string) (*assay.Result, error) {
+	plan, err := arms.build(argv)
+	if err != nil {
+		return nil, err
+	}
+	// Sourcing may clone for a long time, so a missing tool is reported first.
+	for _, arm := range plan.Arms {
+		if _, err := arm.Identify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	draft, err := engine.Draft(ctx, draw.policy, draw.advisories...)
+	if err != nil {
+		return nil, err
+	}
+	plan.Population = draft.String()
+	return engine.Measure(ctx, plan)
+}
+
+// unmeasured is try's document when the detector could not be run at all. It has no rate to misread.
+type unmeasured struct {
+	Grade     manifest.Grade       `json:"grade"`
+	State     manifest.State       `json:"state"`
+	Error     string               `json:"error"`
+	Scopes    []scoring.ScopeScore `json:"scopes"`
+	Completed int                  `json:"completed"`
+	Failed    int                  `json:"failed"`
+	Excluded  []manifest.Exclusion `json:"excluded"`
+}
+
+func unusable(err error) unmeasured {
+	return unmeasured{manifest.Draft, manifest.InstrumentFailure, err.Error(), []scoring.ScopeScore{}, 0, 1, []manifest.Exclusion{}}
+}
