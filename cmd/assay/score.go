@@ -22,9 +22,9 @@ func (a *app) scoreCommand() *cobra.Command {
 		Use:   "score --truth FILE --findings PATH",
 		Short: "Score SARIF you already have against expected results",
 		Long: `Scores findings with no store and no git. The truth is a table with the columns
-path, family (or cwe) and vulnerable, and optionally line, end_line, id and
-ecosystem; or the OWASP Benchmark's expected-results CSV; or the OpenSSF CVE
-Benchmark's JSON, as a file or a directory.
+path, family (or cwe) and vulnerable, and optionally line, end_line, id,
+ecosystem and origin; or the OWASP Benchmark's expected-results CSV; or the
+OpenSSF CVE Benchmark's JSON, as a file or a directory.
 
 In a directory of findings, a log named for a case speaks for that case alone:
 BenchmarkTest00001.sarif, CVE-2020-8203.prePatch.sarif, CVE-2020-8203.postPatch.sarif.
@@ -91,7 +91,7 @@ func (f scoreFlags) readVocabulary() (scoring.Vocabulary, error) {
 		return vocabulary, err
 	}
 	if len(file.Families) > 0 {
-		vocabulary.Families = file.Families
+		vocabulary = withFamilies(vocabulary, file.Families)
 	}
 	for _, rule := range slices.Sorted(maps.Keys(file.Rules)) {
 		for _, family := range file.Rules[rule] {
@@ -105,7 +105,29 @@ func (f scoreFlags) readVocabulary() (scoring.Vocabulary, error) {
 	return vocabulary, nil
 }
 
+// withFamilies replaces a vocabulary's families, and carries each rule into
+// the new ones that share a name or a weakness with its old ones.
+func withFamilies(old scoring.Vocabulary, families map[scoring.Family][]scoring.CWE) scoring.Vocabulary {
+	vocabulary := scoring.Vocabulary{Families: families, Rules: map[string][]scoring.Family{}}
+	for rule, was := range old.Rules {
+		carried := slices.Clone(was)
+		for _, family := range was {
+			for _, cwe := range old.Families[family] {
+				carried = append(carried, vocabulary.FamiliesOf(cwe)...)
+			}
+		}
+		vocabulary.Rules[rule] = slices.DeleteFunc(carried, func(family scoring.Family) bool {
+			_, known := families[family]
+			return !known
+		})
+	}
+	return vocabulary
+}
+
 func describeTruthResult(p page, result truth.Result) {
+	if result.Origin != "" {
+		p.line("Cases: %s\n", result.Origin)
+	}
 	for _, scope := range result.Scopes {
 		if scope.Ecosystem == truth.Unspecified {
 			p.line("%s", scope.Family)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assaybench/assay/internal/table"
@@ -25,7 +26,7 @@ type cveEntry struct {
 		Weaknesses []struct {
 			Location struct {
 				File string
-				Line int
+				Line json.Number
 			}
 		}
 	}
@@ -106,10 +107,11 @@ func (t *Truth) addCVE(entry cveEntry) error {
 	c := &expected{id: id, vulnerable: true, commits: [2]string{strings.ToLower(entry.PrePatch.Commit), strings.ToLower(entry.PostPatch.Commit)}}
 	for _, weakness := range entry.PrePatch.Weaknesses {
 		at := weakness.Location
-		if at.File == "" || at.Line < 1 {
+		line, _ := strconv.Atoi(strings.TrimSuffix(at.Line.String(), ".0"))
+		if at.File == "" || line < 1 {
 			return fmt.Errorf("%s: a weakness needs a location with a file and a line", id)
 		}
-		c.sites = append(c.sites, scoring.Site{Path: cleanPath(at.File), StartLine: at.Line, EndLine: at.Line})
+		c.sites = append(c.sites, scoring.Site{Path: cleanPath(at.File), StartLine: line, EndLine: line})
 	}
 	var cwes []scoring.CWE
 	for _, text := range entry.CWEs {

@@ -11,6 +11,8 @@ import (
 // A Result is how a set of findings did against a truth.
 type Result struct {
 	Format Format `json:"format"`
+	// Origin is where a table says its cases come from, such as "synthetic".
+	Origin string `json:"origin,omitempty"`
 	// Complete reports that no outcome is unknown.
 	Complete bool `json:"complete"`
 	// Scopes are sorted by [scoring.Scope.Compare].
@@ -44,7 +46,7 @@ type ScopeResult struct {
 // for a case speaks for that case alone. Root is the directory that was
 // scanned; if it is empty, Score works it out from absolute paths.
 func (t *Truth) Score(findings, root string) (Result, error) {
-	result := Result{Format: t.format, Complete: true, Notes: []string{}, Excluded: append([]Exclusion{}, t.excluded...)}
+	result := Result{Format: t.format, Origin: t.origin, Complete: true, Notes: []string{}, Excluded: append([]Exclusion{}, t.excluded...)}
 	g := &gatherer{directory: newDirectory(t), root: root, records: map[subject]record{}, result: &result}
 	if err := g.readPath(findings); err != nil {
 		return Result{}, err

@@ -1,6 +1,7 @@
 package truth
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -26,15 +27,26 @@ var columns = []table.Column{
 	{Name: "line", Synonyms: []string{"start line", "lines", "line number"}},
 	{Name: "end_line"},
 	{Name: "ecosystem", Synonyms: []string{"language"}},
+	{Name: "origin"},
 }
 
 var owaspRow = regexp.MustCompile(`(?mi)^"?\w+Test\d+"?\s*[,;\t]`)
 
-func (t *Truth) readTable(name string, text []byte) error {
+// parseRows reads OWASP rows by position when their header, which is a comment,
+// has been lost or was not converted along with them.
+func parseRows(name string, text []byte) ([]table.Row, error) {
 	rows, err := table.Parse(name, text, columns...)
-	if errors.Is(err, table.ErrNoHeader) && owaspRow.Match(text) {
-		rows, err = table.ParseHeadless(name, text, "test name", "category", "vulnerable", "cwe")
+	headless := errors.Is(err, table.ErrNoHeader) || len(rows) > 0 && rows[0].Has("test name") && rows[0].Get("vulnerable") == ""
+	first := owaspRow.FindIndex(text)
+	if !headless || first == nil {
+		return rows, err
 	}
+	blanks := bytes.Repeat([]byte("\n"), bytes.Count(text[:first[0]], []byte("\n")))
+	return table.ParseHeadless(name, append(blanks, text[first[0]:]...), "test name", "category", "vulnerable", "cwe")
+}
+
+func (t *Truth) readTable(name string, text []byte) error {
+	rows, err := parseRows(name, text)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
@@ -47,7 +59,11 @@ func (t *Truth) readTable(name string, text []byte) error {
 		return fmt.Errorf("%s: the header has no column for path; add it", name)
 	}
 	byID := map[string]*expected{}
+	t.origin = rows[0].Get("origin")
 	for _, row := range rows {
+		if origin := row.Get("origin"); !strings.EqualFold(origin, t.origin) {
+			return row.Errorf("the origin is %q here and %q above; real and synthetic cases are never pooled, so give each origin its own file", origin, t.origin)
+		}
 		c, err := read(row)
 		if err == nil {
 			c.vulnerable, err = parseVulnerable(row.Get("vulnerable"))

@@ -4,7 +4,7 @@
 // [Read] takes three formats, and tells them apart by their content:
 //
 //   - Assay's table, with the columns path, family or cwe, vulnerable, and
-//     optionally line, end_line, id and ecosystem;
+//     optionally line, end_line, id, ecosystem and origin;
 //   - the OWASP Benchmark's expected-results CSV;
 //   - the OpenSSF CVE Benchmark's JSON, as one file or a directory of them.
 //
@@ -47,6 +47,7 @@ const Unspecified scoring.Ecosystem = "unspecified"
 // A Truth is a set of cases, each known to be vulnerable or clean.
 type Truth struct {
 	format     Format
+	origin     string
 	vocabulary scoring.Vocabulary
 	cases      []*expected
 	excluded   []Exclusion
@@ -105,7 +106,7 @@ func (t *Truth) read(path string) error {
 		return err
 	case len(bytes.TrimSpace(text)) == 0:
 		return fmt.Errorf("%s is empty", path)
-	case startsAsJSON.Match(text):
+	case startsAsJSON.Match(text) || bytes.Contains(text, []byte(`"prePatch":`)):
 		return t.readCVEs(path, text)
 	}
 	return t.readTable(path, text)

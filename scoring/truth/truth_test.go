@@ -166,7 +166,7 @@ const (
 )
 
 func TestOWASPBenchmark(t *testing.T) {
-	for _, text := range []string{owaspHeader + owaspRows, owaspRows} {
+	for _, text := range []string{owaspHeader + owaspRows, owaspRows, owaspHeader + "Results\n" + strings.ReplaceAll(owaspRows, ",", ";")} {
 		check(t, text, map[string]trial{
 			"one log": {
 				files{"x.sarif": scan("/ci/src/BenchmarkTest00001.java:70:23 src/BenchmarkTest00002.java:9:328 src/BenchmarkTest000031.java:1:328")},
@@ -200,7 +200,7 @@ func TestOpenSSFBenchmark(t *testing.T) {
 		"an ambiguous file": {files{"all.sarif": scan("index.js:7:79 lib/x.js:7:79")}, "xss 1+2/3"},
 		"a failed log":      {files{"CVE-2099-0001.sarif": scan("", failed), "CVE-2099-0002.sarif": ""}, "xss 0+3/3"},
 	})
-	check(t, record("CVE-2099-0001", "index.js", `"CWE-078","CWE-094"`), map[string]trial{
+	check(t, strings.Replace(record("CVE-2099-0001", "index.js", `"CWE-078","CWE-094"`), ":7", `:"7"`, 1), map[string]trial{
 		"one record, two families": {files{"out.sarif": scan("/w/index.js:7:94")}, "code-injection 1/1; command-injection 0/1"},
 	})
 }
@@ -237,8 +237,10 @@ func TestBadTruthNamesThePlaceAndTheCure(t *testing.T) {
 		header + "a,1,xss,y\na,1,xss,n\n":   "truth:3: \"a:1 [xss]\" is both vulnerable and clean",
 		table + "two,app/c.py,,,xss,true\n": "give the cases different ids",
 		owaspHeader + "T1,xss,true,high\n":  `"high" is not a CWE`,
-		scan(""):                            `it has no "CVE"`,
-		records[0][:50]:                     "unexpected EOF",
+		"path,cwe,vulnerable,origin\na,79,y,real\nb,79,y,synthetic\n": "never pooled",
+		"// saved by hand\n" + records[0]:                             "truth:1: not an OpenSSF",
+		scan(""):                                                      `it has no "CVE"`,
+		records[0][:50]:                                               "unexpected EOF",
 		records[0] + record("CVE-2099-0001", "b.js", `"CWE-79"`): "two records that differ",
 		record("CVE-2099-0001", "", `"CWE-79"`):                  "needs a location",
 	} {
