@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"math"
@@ -21,7 +20,7 @@ import (
 var screenshots = flag.String("screenshots", "", "`directory` to keep pictures of the pages in")
 
 const hostile = `"'></title></style></svg><script>window.owned=1</script><img src=x.png onerror=window.owned=1>` +
-	"[link](javascript:owned) @someone http://127.0.0.1/ `|*bold*\x1b[2J\u202e\r\n# {{.}} ]]>\xff"
+	"[link](javascript:owned) @someone http://forge.invalid/ `|*bold*\x1b[2J\u202e\r\n# {{.}} ]]>\xff"
 
 // leastContrast finds the worst ratio, as WCAG defines it, between a text and its background.
 const leastContrast = `(() => {
@@ -100,10 +99,7 @@ func TestPageInABrowser(t *testing.T) {
 	opened = append(opened, b.show(html))
 	checkPlot(b, in)
 	checkAccessible(b)
-	if pdf := testenv.Ask(b.Browser, chromedp.PrintToPDF()); !bytes.HasPrefix(pdf, []byte("%PDF")) {
-		t.Error("the page does not print")
-	}
-	b.keep("report.pdf", chromedp.PrintToPDF())
+	checkPrint(b)
 	if diff := cmp.Diff(opened, b.Requests()); diff != "" {
 		t.Errorf("the pages asked for more than themselves:\n%s", diff)
 	}
@@ -130,6 +126,21 @@ func checkPlot(b tab, in report.Input) {
 	if diff := cmp.Diff(want, got, cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 0.005 })); diff != "" {
 		b.t.Errorf("the marks are misplaced:\n%s", diff)
 	}
+}
+
+func checkPrint(b tab) {
+	const a4 = 680 // pixels between the margins
+	b.Do(chromedp.EmulateViewport(a4, 900))
+	if _, err := chromedp.Call(b.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
+		b.t.Fatal(err)
+	}
+	if !testenv.Eval[bool](b.Browser, `document.querySelector("#cases details table").checkVisibility()`) {
+		b.t.Error("folded cases would not be printed")
+	}
+	if testenv.Eval[bool](b.Browser, "document.documentElement.scrollWidth > innerWidth") {
+		b.t.Error("the page is wider than the paper")
+	}
+	b.keep("print.png", chromedp.FullScreenshot(100))
 }
 
 func checkAccessible(b tab) {

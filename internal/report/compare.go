@@ -140,7 +140,7 @@ func thresholds(bars []scoring.Bar) map[string][]string {
 		for _, gate := range bar.Gates {
 			rules = append(rules, gate.String())
 		}
-		out[bar.Scope.String()] = rules
+		out[bar.String()] = rules
 	}
 	return out
 }

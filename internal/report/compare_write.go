@@ -34,7 +34,7 @@ func (c Comparison) String() string {
 		shifts = append(shifts,
 			fact{"recall", shiftCell(scoring.Recall, scope.Recall, "gained", "lost")},
 			fact{"false alarms", shiftCell(scoring.FalseAlarms, scope.FalseAlarms, "new", "gone")})
-		blocks = append(blocks, heading(scope.Scope.String()), shifts)
+		blocks = append(blocks, heading(scope.String()), shifts)
 	}
 	blocks = append(blocks, paragraph("This compares two arms on the same cases. It is not a trend. Each p is from the exact McNemar test and is not corrected for the number of scopes. Unknown cases are left out. With several rolls, p counts which way cases moved, and the difference how far."))
 	var out bytes.Buffer

@@ -153,7 +153,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	want := structure(render(planted("plain")))
 	for _, text := range []string{
 		hostile, "a | b", `a \| b`, "# title", "1. item", "12) item", "- item", "> quote", "---", "===", "```", "~~~", "    code", "**b** _i_ ~~s~~", "a_b_c_ _d", "![i](x.png)",
-		"www.forge.invalid", "https://forge.invalid/a|b`c", "someone@forge.invalid", "<b>", "&lt;", `end\`, "[ ] task", "[x]: y", "x.y+z@forge.invalid`", "a@b c@d",
+		"www.forge.invalid", "https://forge.invalid/a|b`c", "someone@forge.invalid", "<b>", "&lt;", `end\`, "[ ] task", "[x]: y", "x.y+z@forge.invalid`", "a@b c@d", "[1%, 2%](x)", "[1%, 2%]: x",
 	} {
 		if diff := cmp.Diff(want, structure(render(planted(text)))); diff != "" {
 			t.Errorf("%q changed the page:\n%s", text, diff)

@@ -16,7 +16,9 @@ var (
 	// Forges make links of addresses, mentions and references even when they
 	// are escaped. They leave code spans alone.
 	linkable = regexp.MustCompile(`(?i)\S*(?:@|://|www\.|#\d|mailto:|xmpp:)\S*`)
+	// These two need no escape, and the source reads better without.
 	inWord   = regexp.MustCompile(`([[:alnum:]])\\_([[:alnum:]])`)
+	interval = regexp.MustCompile(`\\\[([\d.]+%, [\d.]+%)\\\]( |$)`)
 )
 
 // markdownText escapes s so that it reads as itself.
@@ -24,7 +26,8 @@ func markdownText(s string) string {
 	s = strings.TrimSpace(plain.Text(s))
 	var out strings.Builder
 	escape := func(part string) {
-		out.WriteString(inWord.ReplaceAllString(markup.ReplaceAllString(part, `\$0`), "${1}_$2"))
+		part = markup.ReplaceAllString(part, `\$0`)
+		out.WriteString(interval.ReplaceAllString(inWord.ReplaceAllString(part, "${1}_$2"), "[$1]$2"))
 	}
 	done := 0
 	for _, at := range linkable.FindAllStringIndex(s, -1) {

@@ -131,6 +131,15 @@ func TestShareableReportNamesNoCase(t *testing.T) {
 	}
 }
 
+func TestNoReportHoldsTheSeedOfAnAdmission(t *testing.T) {
+	in := world(t, shipped)
+	in.Sourcing.Policy.Seed = "hunter2"
+	says(t, write(t, report.Full(in), "text"), "Seed of the draw hunter2")
+	if strings.Contains(write(t, report.Full(admitted(in)), "text"), "hunter2") {
+		t.Error("the seed is in the report")
+	}
+}
+
 func TestSummaryHasNoFieldForText(t *testing.T) {
 	var check func(path string, of reflect.Type)
 	check = func(path string, of reflect.Type) {

@@ -97,7 +97,7 @@ func TestWhatAReportSays(t *testing.T) {
 	topics := map[string][]string{
 		"what was measured": {
 			"Population " + in.Record.Population.String(), "Freeze " + in.Record.Freeze.String(), "Version 4.5.6", "Model local model-7",
-			"Configuration and facts " + in.Identities["shipped"].Configuration.String(), "changed-function",
+			"Configuration, facts " + in.Identities["shipped"].Configuration.String(), "changed-function",
 			"sql-injection/python 89, 564 recall lower limit ≥ 70%;", "Assay v1.2.3, go1.26.8 linux/amd64", "2026-03-01 10:00:00 UTC to 2026-03-01 10:04:00 UTC",
 		},
 		"the funnel": {"Advisories read 52 Fixes traced to source 45 Fixes kept as pairs 43 Left out: no-fix-commit (the advisory names no fix commit) 6", "one for each push 486"},

@@ -54,7 +54,7 @@ func (l caseList) fold() fold {
 			unknown = append(unknown, l.pushRow(push))
 		}
 	}
-	t := table{Title: "Cases of " + l.score.Scope.String(), Columns: []column{{Title: "Case"}, {Title: "Outcome"}, {Title: "Sites and findings"}}}
+	t := table{Title: "Cases of " + l.score.String(), Columns: []column{{Title: "Case"}, {Title: "Outcome"}, {Title: "Sites and findings"}}}
 	var counts []string
 	for _, group := range []struct {
 		noun string
@@ -67,9 +67,9 @@ func (l caseList) fold() fold {
 		}
 	}
 	if len(counts) == 0 {
-		return fold{l.score.Scope.String(), []block{paragraph("No pair and no false alarm.")}}
+		return fold{l.score.String(), []block{paragraph("No pair and no false alarm.")}}
 	}
-	return fold{l.score.Scope.String() + ": " + some(counts, len(counts)), []block{t}}
+	return fold{l.score.String() + ": " + some(counts, len(counts)), []block{t}}
 }
 
 func (l caseList) pairRow(pair scoring.PairOutcome) row {

@@ -8,15 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
 )
 
 // page follows the one template of all reports (REC-8), after a verdict.
 func (r Report) page() page {
 	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.notices()}
-	if len(r.summary.Arms) > 0 {
-		p.Title += ": " + r.armName(0)
+	if name := r.names.arms[0].name; name != "" {
+		p.Title += ": " + clip(name)
 	}
 	p.Sections = []section{
 		{"verdict", "Verdict", r.verdict()},
@@ -72,7 +75,7 @@ func (r Report) armRecord(i int) facts {
 	}
 	f.digest("Identity", arm.Identity)
 	f.digest("Program", arm.Program)
-	f.digest("Configuration and facts", arm.Configuration)
+	f.digest("Configuration, facts", arm.Configuration)
 	return f
 }
 
@@ -86,7 +89,7 @@ func (r Report) methodRecord() facts {
 	for _, setting := range []struct {
 		value  int
 		format string
-	}{{m.Attempts, "at most %d attempts"}, {m.TimeoutSeconds, "%d s each"}, {m.CanaryEvery, "a canary every %d cases, if the arm has one"}, {m.BudgetSeconds, "a budget of %d s"}} {
+	}{{m.Attempts, "at most %d attempts"}, {m.TimeoutSeconds, "%d s for each"}, {m.CanaryEvery, "any canary every %d cases"}, {m.BudgetSeconds, "a budget of %d s"}} {
 		if setting.value > 0 {
 			replay = append(replay, fmt.Sprintf(setting.format, setting.value))
 		}
@@ -96,7 +99,8 @@ func (r Report) methodRecord() facts {
 	}
 	f.add("Replay", strings.Join(replay, ", "))
 	f.add("Verification", fmt.Sprintf("%s and %s", plural(m.Judgments, "judgment"), plural(m.Proofs, "differential proof")))
-	if r.private != nil && r.private.Sourcing != nil {
+	// The seed of an admission also salts its digests, so no report has it.
+	if r.private != nil && r.private.Sourcing != nil && r.summary.Grade != termOf(manifest.Admission) {
 		f.add("Seed of the draw", clip(r.private.Sourcing.Policy.Seed))
 	}
 	return f
@@ -168,8 +172,9 @@ func (r Report) artifacts() []block {
 	if !s.Standing.Release.IsZero() {
 		f.add("Release reviewed", yesOrNo(s.Standing.ReleaseReviewed))
 	}
-	if s.Run != nil {
-		f.digest(fmt.Sprintf("Ledger entry %d", s.Run.LedgerLength), s.Run.Ledger)
+	if s.Run != nil && !s.Run.Ledger.IsZero() {
+		head := store.Head{Journal: "ledger", Length: s.Run.LedgerLength, Digest: digest.Digest(s.Run.Ledger.String())}
+		f = append(f, fact{"Ledger, for --head", cell{Text: head.String(), Style: code}})
 	}
 	return []block{
 		paragraph("With the store or a bundle of it, this command checks every object behind the result and computes it again:"),
