@@ -222,6 +222,24 @@ func TestAPairIsTheFixUndoneAndAppliedWithoutWhatGivesItAway(t *testing.T) {
 	}
 }
 
+func TestChangedLinesAreExactInALongFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo := w.repository("shop")
+	w.features(repo, 2)
+	var lines []string
+	for i := range 3000 {
+		lines = append(lines, fmt.Sprintf("step(%d)\n", i), "pause()\n")
+	}
+	repo.Commit("Add", files{"long.py": strings.Join(lines, "")})
+	lines = slices.Insert(slices.Delete(lines, 10, 50), 100, "check()\n")
+	lines = slices.Insert(lines, 5000, "check()\n", "again()\n")
+	p := w.draft(traversal("A", "shop", repo.Commit("Fix", files{"long.py": strings.Join(lines, "")})))
+	if diff := cmp.Diff([]scoring.Lines{{Start: 101, End: 101}, {Start: 5001, End: 5002}}, stored(w, p.Positives[0].Fixed).Changes[0].Lines); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAChoiceMustKeepToItsCandidate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
 )
 
 // An obstacle is an error that leaves one thing out, and does not end the run.
@@ -42,8 +43,8 @@ func asObstacle(err error) *obstacle {
 	switch {
 	case errors.Is(err, git.ErrMissing), errors.Is(err, git.ErrCorrupt):
 		return excludef(manifest.ObjectsMissing, "the copy of the repository lacks objects or is damaged; use a full clone")
-	case errors.Is(err, git.ErrTooLarge):
-		return excludef(manifest.TooLarge, "the commit or its trees are too large to read")
+	case errors.Is(err, git.ErrTooLarge), errors.Is(err, store.ErrTooLarge):
+		return excludef(manifest.TooLarge, "the commit is too large to read or to store")
 	}
 	return nil
 }

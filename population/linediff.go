@@ -9,7 +9,7 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
-// diffLines returns the indexes of the lines that a shortest edit removes from before and adds to after.
+// diffLines returns the indexes of the lines that an edit removes from before and adds to after.
 func diffLines(before, after []string) (removed, added []int) {
 	if slices.Equal(before, after) {
 		return nil, nil
@@ -28,9 +28,7 @@ func diffLines(before, after []string) (removed, added []int) {
 	}
 	oldText, oldIndexes, removed := encode(before)
 	newText, newIndexes, added := encode(after)
-	differ := diffmatchpatch.New()
-	differ.DiffTimeout = 0 // A clock must not decide a result.
-	for _, edit := range differ.DiffMainRunes(oldText, newText, false) {
+	for _, edit := range diffInPieces(oldText, newText) {
 		n := utf8.RuneCountInString(edit.Text)
 		switch edit.Type {
 		case diffmatchpatch.DiffDelete:
@@ -44,6 +42,47 @@ func diffLines(before, after []string) (removed, added []int) {
 	slices.Sort(removed)
 	slices.Sort(added)
 	return removed, added
+}
+
+// diffInPieces finds a shortest edit for texts of usual length. That takes quadratic
+// time at worst, so long texts are first cut where they most likely correspond.
+func diffInPieces(before, after []rune) []diffmatchpatch.Diff {
+	const longestPiece = 4000
+	if len(before)+len(after) <= longestPiece || len(before) == 0 || len(after) == 0 || slices.Equal(before, after) {
+		differ := diffmatchpatch.New()
+		differ.DiffTimeout = 0 // A clock must not decide a result.
+		return differ.DiffMainRunes(before, after, false)
+	}
+	i, j := cutPoint(before, after)
+	return append(diffInPieces(before[:i], after[:j]), diffInPieces(before[i:], after[j:])...)
+}
+
+// cutPoint picks a line from the middle of before that each text has once. Of those it
+// takes the one that moved a typical distance. Failing that, it halves both texts.
+func cutPoint(before, after []rune) (i, j int) {
+	const repeated = -1
+	index := func(text []rune) map[rune]int {
+		places := make(map[rune]int, len(text))
+		for i, symbol := range text {
+			if _, seen := places[symbol]; seen {
+				i = repeated
+			}
+			places[symbol] = i
+		}
+		return places
+	}
+	inBefore, inAfter := index(before), index(after)
+	var anchors [][2]int
+	for i := len(before)/4 + 1; i < len(before)*3/4; i++ {
+		if j, ok := inAfter[before[i]]; ok && j != repeated && inBefore[before[i]] != repeated {
+			anchors = append(anchors, [2]int{i, j})
+		}
+	}
+	if len(anchors) == 0 {
+		return len(before) / 2, len(after) / 2
+	}
+	slices.SortStableFunc(anchors, func(a, b [2]int) int { return cmp.Compare(a[1]-a[0], b[1]-b[0]) })
+	return anchors[len(anchors)/2][0], anchors[len(anchors)/2][1]
 }
 
 // sharedSymbols gives a rune to each line that both sides have.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -88,7 +89,11 @@ func (p *push) newFunctions() map[string][]*unit {
 			added = append(added, unmatched(change.after.units[1:])...)
 		}
 	}
-	return groupBy(added, func(u *unit) string { return shortName(u.name) })
+	// A name that many functions share does not say where one of them went.
+	const maxNamesakes = 8
+	byName := groupBy(added, func(u *unit) string { return shortName(u.name) })
+	maps.DeleteFunc(byName, func(_ string, units []*unit) bool { return len(units) > maxNamesakes })
+	return byName
 }
 
 func shortName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }

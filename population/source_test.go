@@ -240,6 +240,49 @@ func TestSourcingResumesWithTheSameDecisions(t *testing.T) {
 	}
 }
 
+// complement stands in for encryption.
+type complement struct{}
+
+func (complement) Seal(data []byte) ([]byte, error) {
+	out := make([]byte, len(data))
+	for i, b := range data {
+		out[i] = ^b
+	}
+	return out, nil
+}
+
+func (c complement) Unseal(data []byte) ([]byte, error) { return c.Seal(data) }
+
+func TestSealedProgressCannotBeMatchedToARepository(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo := w.repository("shop")
+	w.features(repo, 2)
+	advisory := traversal("A", "shop", repo.Commit("Fix", files{"app.py": confined}))
+	public := w.builder.Store
+	progress := func() map[string]store.Link {
+		names, err := public.Names(t.Context(), "sourcing/")
+		w.check(err)
+		return names
+	}
+	w.builder.Store = public.Sealing(complement{}, []byte(strings.Repeat("secret", 8))).Unsealing(complement{})
+	if first := w.assemble(w.selection(advisory)); w.assemble(w.selection(advisory)) != first {
+		t.Error("resuming gave another population")
+	}
+	sealed := progress()
+	for name, link := range sealed {
+		if raw, err := public.Read(t.Context(), link.Digest); err != nil || !raw.Sealed {
+			t.Errorf("%s is not sealed: %v", name, err)
+		}
+	}
+	// Someone without the secret who guesses the repository and the policy finds no name taken.
+	w.builder.Store = public
+	w.draft(advisory)
+	if len(sealed) == 0 || len(progress()) != 2*len(sealed) {
+		t.Errorf("%d sealed names, and %d after sourcing in the open", len(sealed), len(progress()))
+	}
+}
+
 func TestATransientFailureIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -1,9 +1,13 @@
+//go:build linux
+
 package population_test
 
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/population"
@@ -31,12 +35,32 @@ func BenchmarkSourcing(b *testing.B) {
 				repo.Commits(changes...)
 			}
 			advisory := traversal("A", "shop", repo.Commit("Fix", files{"app.py": confined}))
+			before, _, _ := resourcesUsed(b)
 			for b.Loop() {
 				w.forget()
 				if p := w.draft(advisory); len(p.Ordinary) != w.policy.OrdinaryPerPositive {
 					b.Fatalf("drew %d pushes: %v", len(p.Ordinary), fates(p))
 				}
 			}
+			after, ownPeak, gitPeak := resourcesUsed(b)
+			b.ReportMetric((after-before).Seconds()/float64(b.N), "cpu-s/op")
+			b.ReportMetric(ownPeak, "peak-MiB")
+			b.ReportMetric(gitPeak, "git-peak-MiB")
 		})
 	}
+}
+
+// resourcesUsed returns the processor time of this process and its children so far, and the
+// peak memory of this process and of its largest child. The peaks include making the repository.
+func resourcesUsed(b *testing.B) (cpu time.Duration, ownMiB, childMiB float64) {
+	var peaks [2]float64
+	for i, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(who, &usage); err != nil {
+			b.Fatal(err)
+		}
+		cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		peaks[i] = float64(usage.Maxrss) / 1024
+	}
+	return cpu, peaks[0], peaks[1]
 }
