@@ -155,7 +155,7 @@ func (r Report) briefTrouble(i int) []block {
 	for _, kind := range []struct {
 		title  string
 		groups []incident
-	}{{"Failures", r.failures(i)}, {"Retried attempts", r.retries(i)}} {
+	}{{"Failures", r.failures(i)}, {"Retried attempts", withoutRepeats(r.retries(i), r.failures(i))}} {
 		if len(kind.groups) > 0 {
 			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups))
 		}

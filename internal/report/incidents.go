@@ -17,7 +17,7 @@ type incident struct {
 	cases []string
 }
 
-// merge joins the incidents that share a reason, and puts the commonest first.
+// merge joins the incidents that share a reason, and puts the commonest first. One with no count is a single one.
 func merge(each []incident) []incident {
 	var groups []incident
 	places := map[[2]string]int{}
@@ -28,11 +28,25 @@ func merge(each []incident) []incident {
 			place, places[key] = len(groups), len(groups)
 			groups = append(groups, incident{kind: one.kind, reason: one.reason})
 		}
-		groups[place].count++
+		groups[place].count += max(one.count, 1)
 		groups[place].cases = append(groups[place].cases, one.cases...)
 	}
 	slices.SortStableFunc(groups, func(a, b incident) int { return b.count - a.count })
 	return groups
+}
+
+// withoutRepeats joins the retries whose reason was already given for a failure.
+func withoutRepeats(retries, failures []incident) []incident {
+	given := map[string]bool{}
+	for _, failure := range failures {
+		given[failure.reason] = true
+	}
+	for i, retry := range retries {
+		if given[retry.reason] {
+			retries[i].reason = "for the same reasons as the failures"
+		}
+	}
+	return merge(retries)
 }
 
 func counted[K ~string](tallies []Tally, meanings map[K]string) []incident {

@@ -75,6 +75,8 @@ type content string
 const (
 	prose   content = ""
 	numbers content = "number"
+	// passages are too long to stand beside other columns in a terminal.
+	passages content = "passage"
 	// graphics are left out of every format but HTML.
 	graphics content = "graphic"
 )

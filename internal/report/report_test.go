@@ -49,8 +49,11 @@ func TestSummaryStaysShortWithManyFailures(t *testing.T) {
 			manifest.Failure{ID: id, State: manifest.InstrumentFailure, Reason: "cannot parse " + id})
 		in.Population.Excluded = append(in.Population.Excluded, manifest.Exclusion{ID: id, Reason: manifest.NoFamily, Detail: id})
 	}
+	in.Receipt.Efforts["shipped"] = manifest.Effort{Retried: []manifest.Attempt{
+		{State: manifest.InstrumentFailure, Reason: "crashed"}, {State: manifest.InstrumentFailure, Reason: "crashed"}, {State: manifest.InstrumentFailure, Reason: "cannot parse case-7"},
+	}}
 	got := report.Full(in).String()
-	says(t, got, "900 instrument-failure: crashed", "900 no-family", "893 instrument-failure: for 893 other reasons")
+	says(t, got, "3 instrument-failure: for the same reasons as the failures", "900 instrument-failure: crashed", "900 no-family", "893 instrument-failure: for 893 other reasons")
 	if lines := strings.Count(got, "\n"); lines > 90 {
 		t.Errorf("the summary has %d lines", lines)
 	}
@@ -142,6 +145,7 @@ func TestFullReportListsEachMissAndFalseAlarm(t *testing.T) {
 		"**miss**<br>the right family elsewhere | site app/views.py:10-20 serve<br>flagged app/views.py:99 rule-sql-injection",
 		"**miss**<br>another family here | site app/views.py:10-20 serve<br>flagged app/views.py:12 rule-redos",
 		"raised again once fixed app/views.py:12", "| `ADVISORY-8` | history-too-short | detail 8 |")
+	says(t, write(t, report.Full(in), "text"), ": miss, the right family elsewhere site app/views.py:10-20 serve flagged app/views.py:99")
 }
 
 func TestTooFewCasesShowNoRate(t *testing.T) {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -54,7 +55,7 @@ func (l caseList) fold() fold {
 			unknown = append(unknown, l.pushRow(push))
 		}
 	}
-	t := table{Title: "Cases of " + l.score.String(), Columns: []column{{Title: "Case"}, {Title: "Outcome"}, {Title: "Sites and findings"}}}
+	t := table{Title: "Cases of " + l.score.String(), Columns: []column{{Title: "Case"}, {Title: "Outcome"}, {Title: "Sites and findings", Holds: passages}}}
 	var counts []string
 	for _, group := range []struct {
 		noun string
@@ -88,7 +89,7 @@ func (l caseList) pairRow(pair scoring.PairOutcome) row {
 	}
 	lines = append(lines, l.findings("flagged", pair.Findings)...)
 	lines = append(lines, l.findings("raised again once fixed", pair.RaisedAgain)...)
-	lines = append(lines, l.findings("on the fixed case, not charged", pair.OnFixed)...)
+	lines = append(lines, l.findings("on the fixed case, not charged", withoutMessages(pair.OnFixed))...)
 	return row{Cells: []cell{name, l.pairOutcome(pair), linesCell(lines)}}
 }
 
@@ -144,6 +145,14 @@ func (l caseList) findings(role string, groups []scoring.Group) []string {
 		}
 		return line
 	})
+}
+
+func withoutMessages(groups []scoring.Group) []scoring.Group {
+	groups = slices.Clone(groups)
+	for i := range groups {
+		groups[i].Finding.Message = ""
+	}
+	return groups
 }
 
 func capped[T any](items []T, noun string, line func(T) string) []string {

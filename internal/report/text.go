@@ -95,6 +95,10 @@ func (w textWriter) table(t table) {
 	if slices.ContainsFunc(t.Rows, func(r row) bool { return r.Group }) {
 		indent += gutter
 	}
+	if t.Columns[len(t.Columns)-1].Holds == passages {
+		w.entries(indent, t)
+		return
+	}
 	if len(t.Columns) > mostColumns {
 		w.records(indent, t)
 		return
@@ -114,6 +118,23 @@ func (w textWriter) table(t table) {
 			continue
 		}
 		w.row(indent, r, t.Columns, widths)
+	}
+}
+
+// entries puts the last cell of each row under the others.
+func (w textWriter) entries(indent string, t table) {
+	for _, r := range t.Rows {
+		if r.Group {
+			w.wrapped(gutter, indent, r.Cells[0].inline("; "))
+			continue
+		}
+		head, last := r.Cells[:len(r.Cells)-1], r.Cells[len(r.Cells)-1]
+		w.wrapped(indent, indent+gutter, joinEach(head, ": ", func(c cell) string { return c.inline(", ") }))
+		for _, line := range append([]string{last.Text}, last.Notes...) {
+			if line != absent {
+				w.wrapped(indent+gutter, indent+gutter+gutter, line)
+			}
+		}
 	}
 }
 
