@@ -107,12 +107,12 @@ func (s *Store) unseal(r record) (record, error) {
 	return plain, err
 }
 
-// Reveal stores in the clear every sealed object at or under root, with the
+// Reveal stores in the clear every sealed object at or under the roots, with the
 // same digests. It cannot be undone. It needs an [Store.Unsealing] view that
 // opens them all, and otherwise reveals none.
-func (s *Store) Reveal(ctx context.Context, root Link) error {
+func (s *Store) Reveal(ctx context.Context, roots ...Link) error {
 	batch := s.Batch()
-	err := s.traverse(ctx, []Link{root}, nil, func(r record) error {
+	err := s.traverse(ctx, roots, nil, func(r record) error {
 		if !r.sealed() {
 			return nil
 		}

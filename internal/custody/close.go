@@ -29,13 +29,12 @@ func (c *Collection) Reveal(ctx context.Context, reader *store.Store, use census
 	for _, statement := range c.Statements {
 		roots = append(roots, statement.Digest)
 	}
+	var links []store.Link
 	for _, root := range append(roots, c.Advice...) {
-		if err := reader.Reveal(ctx, store.Link{Digest: root}); err != nil {
-			return census.Census{}, err
-		}
+		links = append(links, store.Link{Digest: root})
 	}
-	if c.Sourcing == "" {
-		return census.Census{}, nil
+	if err := reader.Reveal(ctx, links...); err != nil || c.Sourcing == "" {
+		return census.Census{}, err
 	}
 	sourcing, err := store.Get(ctx, reader, store.Ref[manifest.Sourcing]{Digest: c.Sourcing})
 	return census.Of(use, "opened with "+c.Name, sourcing.Repositories...), err
