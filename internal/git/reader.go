@@ -86,33 +86,91 @@ func (p *readerPool) close() {
 
 // copyObject writes an object of the wanted kind to w, and checks it against its id.
 func (r *Repo) copyObject(ctx context.Context, w io.Writer, id ID, kind string, limit int64) error {
-	if err := ctx.Err(); err != nil {
+	rd, release, err := r.borrow(ctx)
+	if err != nil {
 		return err
 	}
-	sum := r.newHash()
-	if len(id) != 2*sum.Size() || !isHex(string(id)) {
-		return fmt.Errorf("%s %q: %w", kind, id, ErrMissing)
+	inStep := false
+	if _, err = io.WriteString(rd.in, r.request(id)); err == nil {
+		inStep, err = rd.answer(w, r.newHash(), id, kind, limit)
 	}
-	rd := r.readers.take()
-	if rd == nil {
-		var err error
+	release(inStep)
+	return rd.explain(ctx, id, kind, inStep, err)
+}
+
+// Blobs reads many blobs as [Repo.SmallBlob] would, without waiting for one answer before
+// asking for the next. It calls each in order, until that returns false.
+func (r *Repo) Blobs(ctx context.Context, ids []ID, limit int64, each func(i int, content []byte, err error) bool) {
+	for next, more := 0, true; more && next < len(ids); {
+		rd, release, err := r.borrow(ctx)
+		if err != nil {
+			more, next = each(next, nil, err), next+1
+			continue
+		}
+		var requests strings.Builder
+		for _, id := range ids[next:] {
+			requests.WriteString(r.request(id))
+		}
+		var asking sync.WaitGroup
+		// If the requests cannot be written, reading the answers fails too.
+		asking.Go(func() { _, _ = io.WriteString(rd.in, requests.String()) })
+		inStep := true
+		for more && inStep && next < len(ids) {
+			var content bytes.Buffer
+			if inStep, err = rd.answer(&content, r.newHash(), ids[next], "blob", limit); err == nil {
+				more, next = each(next, content.Bytes(), nil), next+1
+			} else if inStep {
+				more, next = each(next, nil, rd.explain(ctx, ids[next], "blob", inStep, err)), next+1
+			}
+		}
+		release(inStep && next == len(ids))
+		asking.Wait()
+		if !inStep {
+			more, next = each(next, nil, rd.explain(ctx, ids[next], "blob", inStep, err)), next+1
+		}
+	}
+}
+
+// borrow returns a reader that dies with ctx. Release keeps it only if it owes no answer.
+func (r *Repo) borrow(ctx context.Context) (rd *reader, release func(inStep bool), err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	if rd = r.readers.take(); rd == nil {
 		if rd, err = r.startReader(ctx); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
 	unwatch := context.AfterFunc(ctx, rd.kill)
-	inStep, err := rd.copy(w, sum, id, kind, limit)
-	if unwatch() && inStep {
-		r.readers.put(rd)
-	} else {
-		rd.stop()
+	return rd, func(inStep bool) {
+		if unwatch() && inStep {
+			r.readers.put(rd)
+		} else {
+			rd.stop()
+		}
+	}, nil
+}
+
+// request returns the line that asks for an object. Anything but a full id asks for one that cannot exist.
+func (r *Repo) request(id ID) string {
+	length := 2 * sha1.Size
+	if r.sha256 {
+		length = 2 * sha256.Size
 	}
+	if len(id) != length || !isHex(string(id)) {
+		return strings.Repeat("0", length) + "\n"
+	}
+	return string(id) + "\n"
+}
+
+// explain says why an answer failed. A reader that is out of step must have been released.
+func (rd *reader) explain(ctx context.Context, id ID, kind string, inStep bool, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case !inStep && rd.cmd.ProcessState.Exited() && !errors.Is(err, ErrTooLarge):
+	case !inStep && errors.Is(err, io.ErrUnexpectedEOF) && rd.cmd.ProcessState.Exited():
 		// Git gives up on an object that it cannot unpack.
 		return fmt.Errorf("%s %s: %w: %w", kind, id, ErrCorrupt, err)
 	default:
@@ -120,14 +178,13 @@ func (r *Repo) copyObject(ctx context.Context, w io.Writer, id ID, kind string, 
 	}
 }
 
-// copy makes one request. It also reports whether the whole answer was consumed.
-func (rd *reader) copy(w io.Writer, sum hash.Hash, id ID, kind string, limit int64) (inStep bool, err error) {
-	if _, err := io.WriteString(rd.in, string(id)+"\n"); err != nil {
-		return false, fmt.Errorf("git cat-file ended early: %w", err)
-	}
+var errEndedEarly = fmt.Errorf("git cat-file ended early: %w", io.ErrUnexpectedEOF)
+
+// answer reads the answer to one request. It also reports whether all of it was consumed.
+func (rd *reader) answer(w io.Writer, sum hash.Hash, id ID, kind string, limit int64) (inStep bool, err error) {
 	header, err := rd.out.ReadString('\n')
 	if err != nil {
-		return false, fmt.Errorf("git cat-file ended early: %w", err)
+		return false, errEndedEarly
 	}
 	fields := strings.Fields(header)
 	if len(fields) != 3 {
@@ -148,12 +205,12 @@ func (rd *reader) copy(w io.Writer, sum hash.Hash, id ID, kind string, limit int
 	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, size)
 	if _, err := io.CopyN(io.MultiWriter(w, sum), rd.out, size); err != nil {
 		if errors.Is(err, io.EOF) {
-			err = fmt.Errorf("git cat-file ended early: %w", io.ErrUnexpectedEOF)
+			err = errEndedEarly
 		}
 		return false, err
 	}
 	if _, err := rd.out.Discard(1); err != nil {
-		return false, err
+		return false, errEndedEarly
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != string(id) {
 		return true, ErrCorrupt
