@@ -1,8 +1,12 @@
+//go:build unix
+
 package scoring_test
 
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/assaybench/assay/scoring"
@@ -14,13 +18,25 @@ func BenchmarkScore(b *testing.B) {
 		b.Run(fmt.Sprint(cases, "cases"), func(b *testing.B) {
 			evidence := largeEvidence(cases)
 			b.ReportAllocs()
+			runtime.GC()
+			start := processorSeconds(b)
 			for b.Loop() {
 				if c := card(b, scoring.Method{}, evidence); c.Coverage.Findings != 10*cases {
 					b.Fatalf("scored %d findings", c.Coverage.Findings)
 				}
 			}
+			b.ReportMetric((processorSeconds(b)-start)/float64(b.N), "cpu-s/op")
 		})
 	}
+}
+
+// processorSeconds includes garbage collection, and leaves out time spent waiting on a busy machine.
+func processorSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
 func largeEvidence(cases int) scoring.Evidence {

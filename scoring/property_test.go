@@ -119,7 +119,7 @@ func TestBoundsHoldHoweverTheMissingRollsGo(t *testing.T) {
 		b, k := bounded.Scopes[0], known.Scopes[0]
 		for _, m := range scoring.Measures() {
 			outer, inner := b.Rate(m), k.Rate(m)
-			if inner.Unknown != 0 || inner.Of > 0 && !(encloses(outer.Bounds(), inner.Bounds()) && encloses(outer.Interval(), inner.Interval())) {
+			if inner.Unknown != 0 || inner.Of > 0 && (!encloses(outer.Bounds(), inner.Bounds()) || !encloses(outer.Interval(), inner.Interval())) {
 				rt.Fatalf("%s: %#v does not enclose %#v", m, outer, inner)
 			}
 			if wide, _ := b.Clustered(m); !encloses(wide, outer.Interval()) || !encloses(outer.Interval(), outer.Bounds()) {

@@ -1,7 +1,6 @@
 package scoring
 
 import (
-	"fmt"
 	"hash/fnv"
 	"maps"
 	"math/bits"
@@ -23,14 +22,17 @@ type panel struct {
 
 	tallies      []*tally
 	repositories map[string]int
-	pushSets     map[Ecosystem]idSet
+	pushTotals   map[Ecosystem]*pushTotals
 	coverage     Coverage
 }
 
 func (p *panel) score() Scorecard {
-	p.repositories, p.pushSets = map[string]int{}, map[Ecosystem]idSet{}
+	p.repositories, p.pushTotals = map[string]int{}, map[Ecosystem]*pushTotals{}
 	for _, scope := range p.method.Scopes {
-		p.tallies = append(p.tallies, &tally{method: &p.method, score: ScopeScore{Scope: scope}})
+		if p.pushTotals[scope.Ecosystem] == nil {
+			p.pushTotals[scope.Ecosystem] = &pushTotals{}
+		}
+		p.tallies = append(p.tallies, &tally{method: &p.method, score: ScopeScore{Scope: scope}, pushes: p.pushTotals[scope.Ecosystem]})
 	}
 	for i, pair := range p.readers[0].pairs {
 		p.scorePair(i, pair)
@@ -48,7 +50,6 @@ func (p *panel) score() Scorecard {
 		byName = append(byName, p.repositories[name])
 	}
 	for _, t := range p.tallies {
-		t.score.PushSet = fmt.Sprintf("%016x", p.pushSets[t.score.Ecosystem])
 		card.Scopes = append(card.Scopes, t.finish(byName))
 	}
 	return card
@@ -81,17 +82,22 @@ func (p *panel) scorePush(i int, push *Push) {
 		r.scanPush(i)
 	}
 	repository := p.repository(push.Repository)
-	p.pushSets[push.Ecosystem] = p.pushSets[push.Ecosystem].with(push.ID)
-	flaggable := p.method.Attribution.flagsAny(push.Changes)
+	totals := p.pushTotals[push.Ecosystem]
+	if totals == nil {
+		return
+	}
+	totals.add(push.ID, repository, p.method.Attribution.flagsAny(push.Changes))
 	for _, t := range p.tallies {
-		if t.score.Ecosystem != push.Ecosystem {
+		if t.pushes != totals {
 			continue
 		}
 		reading := p.readers[0].matchPush(push.ID, t.score.Scope)
 		for _, r := range p.readers[1:] {
 			reading = p.rule.joinPushes(reading, r.matchPush(push.ID, t.score.Scope))
 		}
-		t.addPush(push, i, repository, reading, flaggable)
+		if reading.mayAlarm != 0 {
+			t.addAlarm(push, i, repository, reading)
+		}
 	}
 }
 

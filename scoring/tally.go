@@ -1,6 +1,9 @@
 package scoring
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // A tally adds up one scope.
 type tally struct {
@@ -8,11 +11,10 @@ type tally struct {
 	score  ScopeScore
 	// clusters is indexed by the panel's number for the repository.
 	clusters []Cluster
-	// quiet counts each repository's pushes that raised nothing. They are most
-	// cases, so they are kept in little memory and join clusters at the end.
-	quiet []int
-	// listed has the other pushes, in blocks so that growing copies nothing.
-	// listedOrder pairs the rank of each with its index.
+	// pushes counts all that the scope is tried on.
+	pushes *pushTotals
+	// listed has those that were not clean, in blocks so that growing copies
+	// nothing. listedOrder pairs the rank of each with its index.
 	listed      [][]PushOutcome
 	listedOrder []uint64
 }
@@ -91,24 +93,41 @@ func (t *tally) addPairToReferences(pair *Pair, label *Label) {
 	nothing.PairCorrectness.add(0, 0, 1)
 }
 
-func (t *tally) addPush(push *Push, rank, repository int, reading pushReading, flaggable bool) {
-	s, rolls := &t.score, t.method.Rolls
-	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
-	s.FlagEverything.FalseAlarms.add(oneIf(flaggable), oneIf(flaggable), 1)
-	s.FlagNothing.FalseAlarms.add(0, 0, 1)
-	if mayAlarm == 0 {
-		for len(t.quiet) <= repository {
-			t.quiet = append(t.quiet, 0)
-		}
-		t.quiet[repository]++
-		return
+// pushTotals counts one ecosystem's pushes, once for all its scopes.
+type pushTotals struct {
+	all, flaggable int
+	byRepository   []int
+	ids            idSet
+}
+
+func (p *pushTotals) add(id string, repository int, flaggable bool) {
+	for len(p.byRepository) <= repository {
+		p.byRepository = append(p.byRepository, 0)
 	}
+	p.byRepository[repository]++
+	p.all++
+	p.flaggable += oneIf(flaggable)
+	p.ids = p.ids.with(id)
+}
+
+// addAlarm counts a push that was not clean. The denominators are set by finish.
+func (t *tally) addAlarm(push *Push, rank, repository int, reading pushReading) {
+	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
 	t.list(rank, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
 	if t.method.ShipsAsRolls {
-		alarms, mayAlarm, rolls = min(alarms, 1), min(mayAlarm, 1), 1
+		alarms, mayAlarm = min(alarms, 1), 1
 	}
-	s.FalseAlarms.add(alarms, mayAlarm, rolls)
-	t.cluster(repository).FalseAlarms.add(alarms, mayAlarm, rolls)
+	t.score.FalseAlarms.add(alarms, mayAlarm, 0)
+	t.cluster(repository).FalseAlarms.add(alarms, mayAlarm, 0)
+}
+
+// over returns the rate with its denominator set, or no rate if there are no cases.
+func (r Rate) over(cases, rolls int) Rate {
+	if cases == 0 {
+		return Rate{}
+	}
+	r.Of, r.Rolls = cases, rolls
+	return r
 }
 
 const blockSize = 64
@@ -136,11 +155,13 @@ func (t *tally) finish(repositories []int) ScopeScore {
 	if t.method.ShipsAsRolls {
 		rolls = 1
 	}
-	for repository, n := range t.quiet {
-		for range n {
-			s.FalseAlarms.add(0, 0, rolls)
-			t.cluster(repository).FalseAlarms.add(0, 0, rolls)
-		}
+	s.PushSet = fmt.Sprintf("%016x", t.pushes.ids)
+	s.FalseAlarms = s.FalseAlarms.over(t.pushes.all, rolls)
+	s.FlagEverything.FalseAlarms = Rate{Count: t.pushes.flaggable}.over(t.pushes.all, 1)
+	s.FlagNothing.FalseAlarms = Rate{}.over(t.pushes.all, 1)
+	for repository, n := range t.pushes.byRepository {
+		cluster := t.cluster(repository)
+		cluster.FalseAlarms = cluster.FalseAlarms.over(n, rolls)
 	}
 	s.Clusters = slices.Grow(s.Clusters, len(t.clusters))
 	for _, repository := range repositories {

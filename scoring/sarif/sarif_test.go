@@ -286,7 +286,7 @@ func TestEncodingsGiveTheSameLog(t *testing.T) {
 
 func TestWhatIsNotSARIFIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                            "wrote nothing",
+		"\r\n":                           "wrote nothing",
 		wholeLog[:60]:                    "cut short",
 		"Scanning...\n" + wholeLog:       "line 1",
 		wholeLog + wholeLog:              "something follows",
