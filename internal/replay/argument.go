@@ -64,16 +64,22 @@ func (a *Arm) namesFile(word string, isScript bool) bool {
 	return meant && (info.IsDir() || info.Mode().IsRegular())
 }
 
+// isCode reports an argument such as a script for "sh -c", whose braces are its own.
+func (a argument) isCode() bool { return strings.ContainsAny(a.text, " \t\n") }
+
 // expand returns the words of a command line. "{changed}" alone becomes one word for each file.
 func expand(program string, args []argument, changed []string, placeholders *strings.Replacer) []string {
 	words := []string{program}
 	for _, arg := range args {
-		if arg.text != "{changed}" {
+		switch {
+		case arg.isCode():
+			words = append(words, arg.text+arg.path)
+		case arg.text == "{changed}":
+			for _, path := range changed {
+				words = append(words, "./"+path) // No name can pass for an option.
+			}
+		default:
 			words = append(words, placeholders.Replace(arg.text)+arg.path)
-			continue
-		}
-		for _, path := range changed {
-			words = append(words, "./"+path) // No name can pass for an option.
 		}
 	}
 	return words

@@ -142,7 +142,7 @@ func (a *Arm) inputs() []Input {
 }
 
 func (a *Arm) mentions(placeholder string) bool {
-	return slices.ContainsFunc(a.args, func(arg argument) bool { return strings.Contains(arg.text, placeholder) })
+	return slices.ContainsFunc(a.args, func(arg argument) bool { return !arg.isCode() && strings.Contains(arg.text, placeholder) })
 }
 
 func (a *Arm) abs(path string) string {

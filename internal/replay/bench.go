@@ -53,13 +53,13 @@ type scan struct {
 }
 
 // trustReport falls back on the arm's own word for what it read.
-func (s *scan) trustReport() {
+func (b *bench) trustReport(s *scan) {
 	s.reads = manifest.ReadsReported
 	for _, path := range s.Read {
-		s.read[path] = true
+		s.read[b.relative(path)] = true
 	}
 	for _, finding := range s.Findings {
-		s.read[finding.Path] = true
+		s.read[b.relative(finding.Path)] = true
 	}
 }
 

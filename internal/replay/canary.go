@@ -1,12 +1,12 @@
 package replay
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -119,18 +120,10 @@ func Probe(ctx context.Context, job Job) (err error) {
 
 func (w *worker) probe(ctx context.Context) (failure, error) {
 	if w.canary != nil {
-		return w.sing(ctx)
+		return w.tryCanary(ctx)
 	}
 	if len(w.identity.Ecosystems) == 0 {
-		// The arm does not say what it reads, so either file will do.
-		files := maps.Clone(builtIn[scoring.Python])
-		maps.Copy(files, builtIn[scoring.JavaScript])
-		both := added(files, scoring.Python)
-		result, err := w.look(ctx, both)
-		if err != nil || result.failed() || slices.ContainsFunc(both.changed, func(name string) bool { return !w.check(result, name, name).failed() }) {
-			return result.failure, err
-		}
-		return broken("it analysed neither main.py nor main.js, which were in its working directory"), nil
+		return w.probeEither(ctx)
 	}
 	for _, ecosystem := range w.identity.Ecosystems {
 		if seen, err := w.examine(ctx, added(builtIn[ecosystem], ecosystem)); err != nil || seen.failed() {
@@ -140,8 +133,23 @@ func (w *worker) probe(ctx context.Context) (failure, error) {
 	return failure{}, nil
 }
 
-// sing runs the canary, the way that a case is run.
-func (w *worker) sing(ctx context.Context) (failure, error) {
+// probeEither is for an arm that does not say what it reads, so that either language will do.
+func (w *worker) probeEither(ctx context.Context) (failure, error) {
+	first, err := w.examine(ctx, added(builtIn[scoring.Python], scoring.Python))
+	if err != nil || first.state != manifest.InstrumentFailure {
+		return first.failure, err
+	}
+	stderr := w.lastStderr
+	second, err := w.examine(ctx, added(builtIn[scoring.JavaScript], scoring.JavaScript))
+	if err != nil || !second.failed() || second.failure == first.failure && bytes.Equal(stderr, w.lastStderr) {
+		return second.failure, err
+	}
+	w.lastStderr = slices.Concat(stderr, w.lastStderr)
+	return broken("on Python, %s; on JavaScript, %s", first.reason, second.reason), nil
+}
+
+// tryCanary runs the canary, the way that a case is run.
+func (w *worker) tryCanary(ctx context.Context) (failure, error) {
 	var seen sighting
 	var err error
 	if w.spec.FileByFile {

@@ -60,7 +60,7 @@ func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
 		result.failure = broken("the program exited with status %d, which is not among its exit_codes %v", ran.Status, b.spec.ExitCodes)
 	}
 	if !watched {
-		result.trustReport()
+		b.trustReport(&result)
 	}
 	return result, nil
 }
@@ -109,7 +109,10 @@ func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
 }
 
 func (in *instrument) environment() []string {
-	env := []string{"PATH=" + strings.Join(in.tool.SearchPath, ":"), "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0"}
+	env := []string{"PATH=" + strings.Join(in.tool.SearchPath, ":"), "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"}
+	if in.tool.UserBase != "" {
+		env = append(env, "PYTHONUSERBASE="+in.tool.UserBase)
+	}
 	if slices.Contains(in.spec.Command, "-m") || slices.Contains(in.spec.Command, "-c") {
 		// Python would otherwise import the repository's modules in place of the tool's.
 		env = append(env, "PYTHONSAFEPATH=1")

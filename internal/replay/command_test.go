@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -234,12 +235,33 @@ func TestATypedCommandFindsItsOwnFilesAndNotTheRepositorys(t *testing.T) {
 	for _, argv := range [][]string{
 		{"python3", "tools/detect.py", "rules.yaml", "."},
 		{"./tools/detect.py", "--rules=rules.yaml"},
-		{"python3", "-c", "import json; " + report},
+		{"python3", "-c", "import json; output = 1; f'{output}'; " + report},
 	} {
 		f.use(must(replay.FromCommand(argv)))
 		if got := f.run()[0]; got.State != manifest.Completed {
 			t.Errorf("%q: %s", argv, got.Reason)
 		}
+	}
+}
+
+func TestPackagesInstalledForTheUserAreFoundAndPartOfTheIdentity(t *testing.T) {
+	onlyOnLinux(t)
+	base := t.TempDir()
+	t.Setenv("PYTHONUSERBASE", base)
+	site, err := exec.Command(testenv.Tool(t, "python3"), "-m", "site", "--user-site").Output()
+	if err != nil {
+		t.Skip("this Python has no user site directory")
+	}
+	packages := strings.TrimSpace(string(site))
+	write(t, packages+"/mine.py", `open("app.py").read(); print('{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "t"}}, "results": []}]}')`)
+	f := numbered(t, 1)
+	f.use(must(replay.FromCommand([]string{"python3", "-m", "mine"})))
+	if got := f.run()[0]; got.State != manifest.Completed {
+		t.Error(got.Reason)
+	}
+	write(t, packages+"/mine-2.0.dist-info/METADATA", "")
+	if err := replay.Run(t.Context(), f.Job); !errors.Is(err, replay.ErrIdentity) {
+		t.Errorf("after an upgrade, got %v", err)
 	}
 }
 
@@ -254,7 +276,8 @@ func TestProbe(t *testing.T) {
 		want         string
 	}{
 		{"reads the built-in tree", `readall; report`, nil, ""},
-		{"reads nothing", `report`, nil, "analysed neither"},
+		{"reads only JavaScript", `cat ./*.js >/dev/null || exit 2; report`, nil, ""},
+		{"reads nothing", `report`, nil, "did not read the changed file main.py"},
 		{"crashes", `echo no licence key >&2; exit 3`, nil, "no licence key"},
 		{"finds the known answer", `readall; report "$(finding bad.py m)"`, canary, ""},
 		{"misses the known answer", `readall; report`, canary, "canary"},

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,11 +35,17 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 	}
 	w.lastStderr = result.stderr
 	w.keep(result)
+	skipped := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(result.Skipped)) {
+		if skipped[w.relative(name)] = result.Skipped[name]; !s.head.Has(w.relative(name)) && !result.failed() {
+			result.failure = broken("it could not analyse something that is not in the workspace: %s", w.tidy(name+": "+result.Skipped[name]))
+		}
+	}
+	result.Skipped = skipped
 	total := len(result.Findings)
 	result.Findings = slices.Clone(result.Findings)
 	for i := range result.Findings {
-		finding := &result.Findings[i]
-		finding.Path = path.Clean(strings.TrimPrefix(finding.Path, w.head.Path()+"/"))
+		result.Findings[i].Path = w.relative(result.Findings[i].Path)
 	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool {
 		_, exists := s.head.ID(f.Path)
@@ -49,6 +56,11 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 		result.failure = broken("none of what it reported names a place in the workspace")
 	}
 	return result, nil
+}
+
+// relative spells a path that an arm reported as the tree spells it.
+func (b *bench) relative(name string) string {
+	return path.Clean(strings.TrimPrefix(name, b.head.Path()+"/"))
 }
 
 // examine runs the arm on a whole scene.
@@ -86,8 +98,13 @@ func source(ctx context.Context, tree workspace.Tree, name string) ([]byte, fail
 
 // check demands the proof that a file was analysed. A reason calls it shownAs.
 func (w *worker) check(result scan, name, shownAs string) failure {
-	if why, skipped := result.Skipped[name]; skipped {
-		return broken("it could not analyse %s: %s", shownAs, w.tidy(why))
+	for place := name; ; place = path.Dir(place) {
+		if why, skipped := result.Skipped[place]; skipped {
+			return broken("it could not analyse %s: %s", shownAs, w.tidy(why))
+		}
+		if place == path.Dir(place) {
+			break
+		}
 	}
 	if !result.read[name] {
 		return broken("it did not read the changed file %s", shownAs)

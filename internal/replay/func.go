@@ -121,7 +121,7 @@ func (b *bench) runFunc(ctx context.Context, s scene) (scan, error) {
 	if view.watched {
 		maps.Copy(result.read, b.reads(s))
 	} else if view.onDisk {
-		result.trustReport()
+		b.trustReport(&result)
 	}
 	if abandoned && view.onDisk {
 		b.relocate()

@@ -135,6 +135,7 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 		for _, info := range in.tool.Packages() {
 			config.Packages = append(config.Packages, filepath.Base(info))
 		}
+		slices.Sort(config.Packages)
 	}
 	files := slices.Concat(in.setup.Code, in.siblings(), nodePackage(in.tool.Path))
 	for _, path := range in.spec.Files {

@@ -43,7 +43,9 @@ func TestAGoArmsFailuresAreNamed(t *testing.T) {
 		{"goexit", after(func(*replay.Report) error { runtime.Goexit(); return nil }), failure, "without returning"},
 		{"error", after(func(*replay.Report) error { return errors.New("no rules") }), failure, "no rules"},
 		{"model", after(func(*replay.Report) error { return fmt.Errorf("%w: refused", replay.ErrModel) }), manifest.ModelFailure, "refused"},
-		{"skips", after(func(r *replay.Report) error { r.Skipped = map[string]string{"app.py": "too long"}; return nil }), failure, "too long"},
+		{"skips", after(func(r *replay.Report) error { r.Skipped = map[string]string{"./app.py": "too long"}; return nil }), failure, "too long"},
+		{"skips a directory", after(func(r *replay.Report) error { r.Skipped = map[string]string{".": "too big"}; return nil }), failure, "too big"},
+		{"skips who knows what", after(func(r *replay.Report) error { r.Skipped = map[string]string{"/src/app.py": "lost"}; return nil }), failure, "lost"},
 		{"only nonsense", after(func(r *replay.Report) error { r.Findings, r.Unparsed = nil, 2; return nil }), failure, "none of what it reported"},
 		{"ignores its deadline", after(func(*replay.Report) error { time.Sleep(time.Minute); return nil }), manifest.TimedOut, "within 1s"},
 		{"claims to have read", func(context.Context, *replay.View) (replay.Report, error) {
@@ -82,6 +84,15 @@ func TestObservationsAreSortedAndFingerprinted(t *testing.T) {
 	}
 	if moved := o.BaseFindings[0].Fingerprint; o.Findings[1].Fingerprint != moved || o.Findings[0].Fingerprint == moved {
 		t.Errorf("fingerprints do not follow the line's text: %+v", o)
+	}
+}
+
+func TestDuplicatesAndUnreadableResultsAreKeptForCounting(t *testing.T) {
+	onlyOnLinux(t)
+	f := numbered(t, 1)
+	f.useScript(`readall; report "$(finding app.py m),$(finding app.py m),{\"ruleId\":\"R\"}"`, replay.Spec{})
+	if o := f.run()[0]; len(o.Findings) != 2 || o.Unparsed != 1 {
+		t.Errorf("got %+v", o)
 	}
 }
 

@@ -145,7 +145,7 @@ func (w *worker) ready(ctx context.Context, cases int) (failure, error) {
 
 func (w *worker) runCanary(ctx context.Context) (failure, error) {
 	w.heading, w.trustedAt = "canary", w.session.deadCanaries.Load()
-	problem, err := w.sing(ctx)
+	problem, err := w.tryCanary(ctx)
 	if w.trusted = err == nil && !problem.failed(); !w.trusted {
 		w.session.deadCanaries.Add(1)
 	}

@@ -70,6 +70,11 @@ func arguments(program string, access Access) []string {
 		patterns = slices.Concat(system, networkFiles)
 	}
 	paths := slices.Clone(access.Read)
+	for _, path := range access.Read {
+		if target := Resolve(path); target != "" {
+			paths = append(paths, target) // A link in a visible directory may lead out of it.
+		}
+	}
 	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(pattern)
 		paths = append(paths, matches...)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ type Tool struct {
 	Interpreters []string
 	// SearchPath is the PATH that it runs with.
 	SearchPath []string
+	// UserBase holds what "pip install --user" has installed, if anything. Python looks for it under HOME.
+	UserBase string
 }
 
 // Find locates a program on PATH, or by a path that is relative to baseDir.
@@ -52,6 +53,7 @@ func Find(ctx context.Context, name, baseDir string) (Tool, error) {
 		}
 		tool.Interpreters = append(tool.Interpreters, script)
 	}
+	tool.UserBase = userBase(tool.Path)
 	return tool, nil
 }
 
@@ -76,30 +78,6 @@ func searchPath(ctx context.Context, baseDir string) []string {
 			dir = filepath.Join(baseDir, dir)
 		}
 		dirs = append(dirs, unshim(ctx, filepath.Clean(dir), baseDir)...)
-	}
-	return dirs
-}
-
-func unshim(ctx context.Context, dir, baseDir string) []string {
-	root := filepath.Dir(dir)
-	if filepath.Base(dir) != "shims" || !strings.Contains(filepath.Base(root), "pyenv") {
-		return []string{dir}
-	}
-	program := filepath.Join(root, "libexec", "pyenv")
-	if !executable(program) {
-		program = "pyenv"
-	}
-	cmd := exec.CommandContext(ctx, program, "version-name")
-	cmd.Dir, cmd.Env = baseDir, append(os.Environ(), "PYENV_ROOT="+root)
-	output, err := cmd.Output()
-	if err != nil {
-		return []string{dir}
-	}
-	var dirs []string
-	for version := range strings.SplitSeq(strings.TrimSpace(string(output)), ":") {
-		if version != "system" {
-			dirs = append(dirs, filepath.Join(root, "versions", version, "bin"))
-		}
 	}
 	return dirs
 }
@@ -130,6 +108,9 @@ func interpreter(script string) string {
 // Installation returns the paths that a sandbox must show for the tool to work.
 func (t Tool) Installation() []string {
 	var paths []string
+	if t.UserBase != "" {
+		paths = append(paths, filepath.Join(t.UserBase, "lib"))
+	}
 	for _, program := range append([]string{t.Path}, t.Interpreters...) {
 		for _, path := range hops(program) {
 			paths = append(append(paths, path), installedWith(filepath.Dir(path))...)
@@ -147,26 +128,6 @@ func (t Tool) Neighbours() []string {
 		}
 	}
 	return paths
-}
-
-// Packages lists the Python distributions, with their versions, installed beside the
-// tool. A launcher script keeps its bytes when the package behind it is upgraded.
-func (t Tool) Packages() []string {
-	var found []string
-	for _, program := range append([]string{t.Path}, t.Interpreters...) {
-		if !strings.HasPrefix(filepath.Base(program), "python") {
-			continue
-		}
-		prefix := filepath.Dir(filepath.Dir(program))
-		for _, lib := range []string{"lib", "local/lib"} {
-			matches, _ := filepath.Glob(filepath.Join(prefix, lib, "python3*", "*-packages", "*.dist-info"))
-			for _, match := range matches {
-				found = append(found, Resolve(match))
-			}
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
 }
 
 // hops returns a path and each one that its symbolic links pass through.
@@ -198,7 +159,7 @@ func installedWith(dir string) []string {
 	if filepath.Base(dir) != "bin" {
 		return nil
 	}
-	if !Shared(prefix) && (exists(filepath.Join(prefix, "conda-meta")) || exists(filepath.Join(prefix, "pyvenv.cfg"))) {
+	if !Shared(prefix) && isEnvironment(prefix) {
 		return []string{prefix}
 	}
 	return []string{dir, filepath.Join(prefix, "lib"), filepath.Join(prefix, "lib64"), filepath.Join(prefix, "libexec")}

@@ -116,6 +116,9 @@ func (t Tree) lookup(path string) *node {
 	return n
 }
 
+// Has reports whether a path is one of the tree's files or directories.
+func (t Tree) Has(path string) bool { return t.lookup(path) != nil }
+
 // ID returns a name for a file's content, or false if there is no such file.
 func (t Tree) ID(path string) (string, bool) {
 	n := t.lookup(path)
