@@ -19,7 +19,7 @@ type settings struct {
 func TestRead(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"\ufeff# saved on Windows\r\nname = 'a'\r\n", ""},
-		{"name = 'a'\nnmae = 'b'", `a.toml:2: unknown key "nmae"`},
+		{"name = 'a'\ntitle = 'b'", `a.toml:2: unknown key "title"`},
 		{"count = '3'", "a.toml:1: this key needs a whole number with no quotes, not a TOML string"},
 		{"tags = 'a'", "needs a list in square brackets"},
 		{"on = 'yes'", "needs true or false"},
