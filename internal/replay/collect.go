@@ -50,7 +50,7 @@ func Collect(ctx context.Context, job Job) (Collected, error) {
 		if link.IsZero() {
 			all.Deferred++
 		} else {
-			all.Observations = append(all.Observations, store.Ref[manifest.Observation]{Digest: link.Digest})
+			all.Observations = append(all.Observations, store.Ref[manifest.Observation](link))
 		}
 		retried, err := h.others(ctx, job.Store, t.slot, number)
 		if err != nil {

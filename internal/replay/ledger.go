@@ -124,7 +124,7 @@ func withEntry(links map[int]store.Link, number int, link store.Link) map[int]st
 }
 
 func follow[T store.Object](ctx context.Context, s *store.Store, link store.Link) (T, error) {
-	return store.Get(ctx, s, store.Ref[T]{Digest: link.Digest})
+	return store.Get(ctx, s, store.Ref[T](link))
 }
 
 // A task is a slot with its case, and the number of the attempt to make.

@@ -11,9 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// readAhead is how many files git may unpack ahead of the one being written.
-const readAhead = 16
-
 // A move first arranges a Dir's directories, then fills in the files that differ.
 type move struct {
 	dir    *Dir
@@ -80,35 +77,22 @@ func remove(p *placed) error {
 	return os.NewSyscallError("rmdir", unix.Rmdir(p.path))
 }
 
-type fetched struct {
-	data []byte
-	err  error
-}
-
 func (m *move) fill(ctx context.Context, tree Tree) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	contents := make(chan fetched, readAhead)
-	go func() {
-		defer close(contents)
-		for _, w := range m.writes {
-			data, err := tree.content(ctx, w.node)
-			contents <- fetched{data, err}
-		}
-	}()
-	defer func() {
-		cancel()
-		for range contents { //nolint:revive // The reader must be done before its repository closes.
-		}
-	}()
+	files := make([]*node, len(m.writes))
+	for i, w := range m.writes {
+		files[i] = w.node
+	}
 	var total int64
-	for _, w := range m.writes {
-		content := <-contents
+	tree.source.fetch(ctx, files, func(i int, content fetched) bool {
 		if total += int64(len(content.data)); total > maxTreeBytes {
-			return fmt.Errorf("%w: it holds more than %d GiB", ErrUnusable, maxTreeBytes>>30)
+			err = fmt.Errorf("%w: it holds more than %d GiB", ErrUnusable, maxTreeBytes>>30)
+		} else {
+			err = m.put(m.writes[i], content)
 		}
-		if err := m.put(w, content); err != nil {
-			return err
-		}
+		return err == nil
+	})
+	if err != nil {
+		return err
 	}
 	for _, dir := range m.dirs {
 		if dir.stamp, err = pin(dir.path); err != nil {

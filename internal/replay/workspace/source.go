@@ -117,24 +117,52 @@ func (s *Source) dir(ctx context.Context, id git.ID, depth int) (*node, error) {
 	return dir, nil
 }
 
-func (s *Source) blob(ctx context.Context, n *node) ([]byte, error) {
-	s.mu.Lock()
-	data, ok := s.blobs[n.id]
-	s.mu.Unlock()
-	if ok {
-		return data, nil
+// A fetched is a file's content, or why there is none.
+type fetched struct {
+	data []byte
+	err  error
+}
+
+// fetch calls each once for every file, in no particular order, until that returns false.
+func (s *Source) fetch(ctx context.Context, files []*node, each func(i int, content fetched) bool) {
+	var ids []git.ID
+	var asked []int
+	for i, n := range files {
+		if data, ok := s.inMemory(n); !ok {
+			ids, asked = append(ids, git.ID(n.id)), append(asked, i)
+		} else if !each(i, fetched{data: data}) {
+			return
+		}
 	}
-	data, err := s.repo.SmallBlob(ctx, git.ID(n.id), maxFileBytes)
+	if len(ids) > 0 {
+		s.repo.Blobs(ctx, ids, maxFileBytes, func(i int, data []byte, err error) bool {
+			return each(asked[i], s.receive(files[asked[i]], data, err))
+		})
+	}
+}
+
+// inMemory needs no Source for a literal file.
+func (s *Source) inMemory(n *node) ([]byte, bool) {
+	if n.literal != nil {
+		return n.literal, true
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, ok := s.blobs[n.id]
+	return data, ok
+}
+
+func (s *Source) receive(n *node, data []byte, err error) fetched {
 	if err != nil {
 		err = unusable(fmt.Sprintf("the file %q", n.name), err)
 		if errors.Is(err, ErrUnusable) && !IsSource(n.name) {
 			// Mirrors often lack large images and archives.
 			err = fmt.Errorf("%w, and is %w", err, errLeftOut)
 		}
-		return nil, err
+		return fetched{err: err}
 	}
 	s.remember(n.id, data)
-	return data, nil
+	return fetched{data: data}
 }
 
 // remember evicts at random, which suits cases that come in random order.

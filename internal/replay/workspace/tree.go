@@ -138,8 +138,10 @@ func (t Tree) Read(ctx context.Context, path string) ([]byte, error) {
 }
 
 func (t Tree) content(ctx context.Context, n *node) ([]byte, error) {
-	if n.literal != nil {
-		return n.literal, nil
-	}
-	return t.source.blob(ctx, n)
+	var got fetched
+	t.source.fetch(ctx, []*node{n}, func(_ int, content fetched) bool {
+		got = content
+		return true
+	})
+	return got.data, got.err
 }
