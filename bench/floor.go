@@ -1,52 +1,87 @@
 package main
 
 import (
-	"bytes"
+	"encoding/binary"
 	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/blake3"
 )
 
-// A floor is the least that verifying can cost: decompressing and hashing, from
-// memory, on every core. Its objects share large frames, which decompress
-// fastest, though no store that offers random reads could use them.
-type floor []floorFrame
-
-type floorFrame struct {
-	compressed []byte
-	sizes      []int
-	sums       [][32]byte
+// A floor is the least that verifying a pack can cost: decompressing its blocks
+// and hashing its records, from memory, on every core, with nothing else checked.
+type floor struct {
+	decoder *zstd.Decoder
+	blocks  []floorBlock
 }
 
-func newFloor(objects [][]byte) floor {
-	const objectsPerFrame = 128
-	var f floor
-	for group := range slices.Chunk(objects, objectsPerFrame) {
-		frame := floorFrame{compressed: compressor.EncodeAll(bytes.Join(group, nil), nil)}
-		for _, object := range group {
-			frame.sizes, frame.sums = append(frame.sizes, len(object)), append(frame.sums, blake3.Sum256(object))
-		}
-		f = append(f, frame)
+type floorBlock struct {
+	offset  int
+	frame   []byte
+	records []floorRecord
+}
+
+type floorRecord struct {
+	sum          [32]byte
+	offset, size int
+}
+
+// newFloor reads the one pack of the store in dir, as docs/format.md lays it out.
+func newFloor(dir string) (*floor, error) {
+	const headerSize, entrySize = 20, 48
+	packs, _ := filepath.Glob(filepath.Join(dir, "packs", "*.pack"))
+	if len(packs) != 1 {
+		return nil, errors.New("the batch did not make exactly one pack")
 	}
-	return f
+	pack, err := os.ReadFile(packs[0])
+	if err != nil {
+		return nil, err
+	}
+	field := func(at int) int { return int(binary.BigEndian.Uint32(pack[at:])) }
+	indexEnd := headerSize + entrySize*field(8)
+	byOffset := map[int]floorBlock{}
+	for at := headerSize; at < indexEnd; at += entrySize {
+		offset := field(at + 32)
+		record := floorRecord{[32]byte(pack[at:]), field(at + 40), field(at + 44)}
+		byOffset[offset] = floorBlock{offset, pack[offset+1 : offset+field(at+36)], append(byOffset[offset].records, record)}
+	}
+	f := &floor{}
+	for _, block := range byOffset {
+		f.blocks = append(f.blocks, block)
+	}
+	slices.SortFunc(f.blocks, func(a, b floorBlock) int { return a.offset - b.offset })
+	dictionary := pack[indexEnd+32*field(12):][:field(16)]
+	f.decoder, err = zstd.NewReader(nil, zstd.WithDecoderDictRaw(0, dictionary), zstd.WithDecoderConcurrency(0))
+	return f, err
 }
 
-func (f floor) check() error {
-	return inShares(f, func(frames []floorFrame) (err error) {
-		var buffer []byte
-		for _, frame := range frames {
-			if buffer, err = decompressor.DecodeAll(frame.compressed, buffer[:0]); err != nil {
-				return err
-			}
-			rest := buffer
-			for i, size := range frame.sizes {
-				if blake3.Sum256(rest[:size]) != frame.sums[i] {
-					return errors.New("an object does not match its digest")
-				}
-				rest = rest[size:]
+func (f *floor) check() error {
+	shares := slices.Collect(slices.Chunk(f.blocks, len(f.blocks)/runtime.GOMAXPROCS(0)+1))
+	errs := make([]error, len(shares))
+	var group sync.WaitGroup
+	for i, share := range shares {
+		group.Go(func() { errs[i] = f.checkBlocks(share) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
+
+func (f *floor) checkBlocks(blocks []floorBlock) (err error) {
+	var content []byte
+	for _, block := range blocks {
+		if content, err = f.decoder.DecodeAll(block.frame, content[:0]); err != nil {
+			return err
+		}
+		for _, r := range block.records {
+			if blake3.Sum256(content[r.offset:][:r.size]) != r.sum {
+				return errors.New("a record does not match its digest")
 			}
 		}
-		return nil
-	})
+	}
+	return nil
 }

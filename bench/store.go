@@ -10,9 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"sync"
 	"syscall"
 
 	"github.com/assaybench/assay/store"
@@ -20,9 +17,9 @@ import (
 
 const (
 	batchSize = 100_000
-	// quickORASSize keeps the slowest peer within the minute. Times are compared per object.
-	quickORASSize = 10_000
-	readCount     = 30_000
+	// quickSlowSize keeps oras-go and git within the minute. Times are compared per object.
+	quickSlowSize = 10_000
+	readCount     = 20_000
 )
 
 // samples gathers timings per object, by the name of what was timed.
@@ -47,10 +44,15 @@ type entrant struct {
 // in turn, for several rounds, and compares the medians.
 func measureStore(ctx context.Context, r *run) error {
 	reports := newGenerator().reports(batchSize)
-	entrants := []entrant{{"assay", openAssay, reports}, {"bbolt", openBolt, reports}, {"sqlite", openSQLite, reports}, {"oras", openORAS, reports}}
-	rounds := 5
+	rounds, forSlow := 3, reports
 	if r.quick {
-		rounds, entrants[3].reports = 1, reports[:quickORASSize]
+		rounds, forSlow = 1, reports[:quickSlowSize]
+	}
+	entrants := []entrant{
+		{"assay", openAssay, reports},
+		{"bbolt", openBolt, reports},
+		{"sqlite", openSQLite, reports},
+		{"oras", openORAS, forSlow},
 	}
 	taken := samples{}
 	for range rounds {
@@ -60,7 +62,7 @@ func measureStore(ctx context.Context, r *run) error {
 			}
 		}
 	}
-	if err := verifyPeers(ctx, r, reports, taken); err != nil {
+	if err := measureGit(ctx, r, forSlow, taken); err != nil {
 		return err
 	}
 	m := map[string]timing{}
@@ -104,15 +106,24 @@ func (e entrant) compete(ctx context.Context, r *run, taken samples) error {
 		return fmt.Errorf("%s: %w", e.name, err)
 	}
 	for range repeats {
-		err := taken.take("read_"+e.name, readCount, func() error { return readAtRandom(ctx, c, len(e.reports)) })
-		if a, ok := c.(*assayStore); ok && err == nil {
-			err = taken.take("verify_assay", len(e.reports), func() error { return verifyWhole(ctx, a.Store, len(e.reports)) })
-		}
-		if err != nil {
+		if err := taken.take("read_"+e.name, readCount, func() error { return readAtRandom(ctx, c, len(e.reports)) }); err != nil {
 			return err
 		}
 	}
+	if a, ok := c.(*assayStore); ok {
+		return measureVerify(ctx, a, dir, taken)
+	}
 	return ctx.Err()
+}
+
+func measureVerify(ctx context.Context, a *assayStore, dir string, taken samples) error {
+	floor, err := newFloor(dir)
+	for i := 0; err == nil && i < repeats; i++ {
+		err = errors.Join(
+			taken.take("verify_floor", len(a.digests), floor.check),
+			taken.take("verify_assay", len(a.digests), func() error { return verifyWhole(ctx, a.Store, len(a.digests)) }))
+	}
+	return err
 }
 
 // spotCheck makes sure that a contender really returns what it was given.
@@ -157,14 +168,13 @@ func sizeOnDisk(dir string) (size int64, err error) {
 	return size, err
 }
 
-func verifyPeers(ctx context.Context, r *run, reports []report, taken samples) error {
-	encodings := make([][]byte, len(reports))
+func measureGit(ctx context.Context, r *run, reports []report, taken samples) error {
 	var stream bytes.Buffer
 	total := 0
-	for i := range reports {
-		encodings[i], _ = canonical.Marshal(reports[i])
-		fmt.Fprintf(&stream, "blob\ndata %d\n%s\n", len(encodings[i]), encodings[i])
-		total += len(encodings[i])
+	for _, report := range reports {
+		data, _ := canonical.Marshal(report)
+		fmt.Fprintf(&stream, "blob\ndata %d\n%s\n", len(data), data)
+		total += len(data)
 	}
 	r.figure("size_plain_bytes", float64(total)/float64(len(reports)))
 	git := func(input []byte, args ...string) error {
@@ -180,26 +190,11 @@ func verifyPeers(ctx context.Context, r *run, reports []report, taken samples) e
 	if err := errors.Join(git(nil, "init", "--quiet", "--bare"), git(stream.Bytes(), "fast-import", "--quiet", "--depth=0")); err != nil {
 		return err
 	}
-	floor := newFloor(encodings)
 	for range repeats {
-		err := errors.Join(
-			taken.take("verify_floor", len(reports), floor.check),
-			taken.take("verify_git", len(reports), func() error { return git(nil, "fsck", "--no-dangling", "--no-progress") }))
+		err := taken.take("verify_git", len(reports), func() error { return git(nil, "fsck", "--no-dangling", "--no-progress") })
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// inShares splits items among all cores.
-func inShares[T any](items []T, work func([]T) error) error {
-	shares := slices.Collect(slices.Chunk(items, len(items)/runtime.GOMAXPROCS(0)+1))
-	errs := make([]error, len(shares))
-	var group sync.WaitGroup
-	for i, share := range shares {
-		group.Go(func() { errs[i] = work(share) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
 }

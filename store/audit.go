@@ -207,6 +207,11 @@ func (a *audit) checkPack(ctx context.Context, file File) error {
 	if err != nil {
 		return inFile(file.Key, err)
 	}
+	if len(sightings) > len(a.opened) { // growing once is far cheaper than by steps
+		grown := make(map[sum]bool, len(a.opened)+len(sightings))
+		maps.Copy(grown, a.opened)
+		a.opened = grown
+	}
 	for _, s := range sightings {
 		a.see(file.Key, s)
 	}

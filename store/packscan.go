@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 )
 
 // A wholePack is a pack in memory, checked against its name.
@@ -25,10 +26,13 @@ func (p *pack) readWhole(ctx context.Context) (wholePack, error) {
 	if err != nil {
 		return wholePack{}, err
 	}
-	if p.core.algorithm.sum(data) != p.name {
+	name := sync.OnceValue(func() sum { return p.core.algorithm.sum(data) })
+	go name()
+	w, err := parsePack(data)
+	if name() != p.name {
 		return wholePack{}, corruptf("the bytes do not match the digest in the file's name")
 	}
-	return parsePack(data)
+	return w, err
 }
 
 func parsePack(data []byte) (wholePack, error) {
@@ -36,12 +40,23 @@ func parsePack(data []byte) (wholePack, error) {
 	if err != nil {
 		return wholePack{}, err
 	}
-	w := wholePack{data: data, entries: make([]indexEntry, header.entries)}
-	for i := range w.entries {
-		w.entries[i] = parseIndexEntry(data[packHeaderSize+i*indexEntrySize:])
-		if i > 0 && w.entries[i-1].id.compare(w.entries[i].id) > 0 {
+	entry := func(i int) []byte { return data[packHeaderSize+i*indexEntrySize:] }
+	type placed struct {
+		place uint64
+		entry int
+	}
+	order := make([]placed, header.entries)
+	for i := range order {
+		e := parseIndexEntry(entry(i))
+		if i > 0 && sum(entry(i-1)).compare(e.id) > 0 {
 			return wholePack{}, corruptf("the index is out of order")
 		}
+		order[i] = placed{uint64(e.block.offset)<<32 | uint64(e.record.offset), i}
+	}
+	slices.SortFunc(order, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
+	w := wholePack{data: data, entries: make([]indexEntry, len(order))}
+	for i, p := range order {
+		w.entries[i] = parseIndexEntry(entry(p.entry))
 	}
 	for name := range slices.Chunk(data[header.replacedAt():header.dictionaryAt()], sumSize) {
 		w.replaced = append(w.replaced, sum(name))
@@ -49,9 +64,6 @@ func parsePack(data []byte) (wholePack, error) {
 	if w.dictionary, err = newDictionary(data[header.dictionaryAt():header.blocksAt()]); err != nil {
 		return wholePack{}, err
 	}
-	slices.SortFunc(w.entries, func(a, b indexEntry) int {
-		return cmp.Or(cmp.Compare(a.block.offset, b.block.offset), cmp.Compare(a.record.offset, b.record.offset))
-	})
 	return w, w.checkTiling(header.blocksAt())
 }
 
