@@ -90,6 +90,8 @@ func TestAMissingToolIsAnInstrumentFailure(t *testing.T) {
 func TestBadArmFilesAreExplained(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                          "needs a preset",
+		"preset =\u00a0'ruff'":                      "arm.toml:1: TOML takes only plain spaces",
+		"preset = “ruff”":                           "straight quotes",
 		"preset = 'semgrep'":                        "bandit, eslint, ruff",
 		"command = 'tool --sarif'":                  "arm.toml:1: this setting takes a list",
 		"command = ['t']\ntimeout = 3":              `arm.toml:2: an arm has no setting "timeout"`,

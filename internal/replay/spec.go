@@ -113,6 +113,9 @@ func explainTOML(path string, err error) error {
 		if strings.Contains(bad.Error(), "cannot decode") && strings.Contains(bad.Error(), "[]") {
 			return fmt.Errorf(`%s:%d: this setting takes a list, as in command = ["tool", "--sarif"]`, path, line)
 		}
+		if strings.Contains(bad.Error(), "U+00C2") || strings.Contains(bad.Error(), "U+00E2") { // their first bytes
+			return fmt.Errorf("%s:%d: TOML takes only plain spaces and straight quotes; retype the line", path, line)
+		}
 		return fmt.Errorf("%s:%d: %w", path, line, err)
 	}
 	return fmt.Errorf("%s: %w", path, err)
