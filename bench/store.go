@@ -61,6 +61,7 @@ func measureStore(ctx context.Context, r *run) error {
 				return err
 			}
 		}
+		entrants = entrants[:3] // a round of oras-go takes longer than all the rest together
 	}
 	if err := measureGit(ctx, r, forSlow, taken); err != nil {
 		return err
