@@ -22,7 +22,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer s.Close()
 
 	question, err := store.Put(ctx, s, Note{Text: "Is it fixed?"})
 	if err != nil {
@@ -38,6 +37,9 @@ func Example() {
 	fmt.Println(verified.Objects, err)
 	note, err := store.Get(ctx, s, question)
 	fmt.Println(note.Text, err)
+	if err := s.Close(); err != nil {
+		log.Fatal(err)
+	}
 	// Output:
 	// 2 <nil>
 	// Is it fixed? <nil>
@@ -49,7 +51,6 @@ func ExampleJournal() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer s.Close()
 	note, err := store.Put(ctx, s, Note{Text: "Opened."})
 	if err != nil {
 		log.Fatal(err)

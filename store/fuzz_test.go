@@ -95,8 +95,9 @@ func FuzzEnvelope(f *testing.F) {
 	s := open(f, store.Memory())
 	ref := put(f, s.Sealing(goodKey, salt), Note{Text: secret})
 	check(f, s.WriteBundle(f.Context(), &bundle, []store.Link{ref.Link()}, nil, nil))
-	data := unframed(bundle.Bytes())
-	f.Add(unframed(data[bytes.Index(data, []byte("\x83\x6cstore.sealed")):]))
+	start := []byte("\x83\x6cstore.sealed")
+	_, rest, _ := bytes.Cut(unframed(bundle.Bytes()), start)
+	f.Add(unframed(append(start, rest...)))
 	f.Fuzz(func(t *testing.T, object []byte) {
 		backend, envelope := store.Memory(), framed(object)
 		s := open(t, backend).Unsealing(goodKey)
