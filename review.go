@@ -163,7 +163,7 @@ func (d *Desk) Draw(ctx context.Context) (manifest.Population, error) {
 	if err != nil {
 		return manifest.Population{}, err
 	}
-	ref, err := builder.Assemble(ctx, tally.Selection(d.vault.Policy.Grade, state.Defects))
+	ref, err := builder.Assemble(ctx, tally.Selection(d.vault.Policy, state.Defects))
 	if err != nil {
 		return manifest.Population{}, err
 	}

@@ -81,8 +81,10 @@ func (o Ordinary) ID() string { return string(o.Repository) + "@" + string(o.Com
 // A Population is a set of cases with their labels. At the draft grade it is
 // only a stand-in for one, since nobody has reviewed it.
 type Population struct {
-	Grade     Grade `json:"grade"`
-	Synthetic bool  `json:"synthetic"`
+	// Name is empty for a draft. It gives a replacement an identity of its own, even with the same cases.
+	Name      string `json:"name,omitempty"`
+	Grade     Grade  `json:"grade"`
+	Synthetic bool   `json:"synthetic"`
 	// Sourcing is the provenance: the advisories, the pinned tips and every candidate.
 	Sourcing store.Ref[Sourcing] `json:"sourcing"`
 	// Repositories are those that have cases here.

@@ -22,6 +22,8 @@ type Choice struct {
 
 // A Selection says which of a sourcing's candidates become positives.
 type Selection struct {
+	// Name is empty for a draft.
+	Name     string
 	Grade    manifest.Grade
 	Sourcing store.Ref[manifest.Sourcing]
 	Chosen   []Choice

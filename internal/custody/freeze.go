@@ -93,8 +93,8 @@ func (v *Vault) Tally(ctx context.Context, state *State) (Tally, error) {
 }
 
 // Selection returns the input of the draw. defects are those found by judging earlier results.
-func (t Tally) Selection(grade manifest.Grade, defects map[string]string) population.Selection {
-	selection := population.Selection{Grade: grade, Sourcing: t.Sourcing, DroppedPushes: maps.Clone(defects)}
+func (t Tally) Selection(policy manifest.Policy, defects map[string]string) population.Selection {
+	selection := population.Selection{Name: policy.Name, Grade: policy.Grade, Sourcing: t.Sourcing, DroppedPushes: maps.Clone(defects)}
 	maps.Copy(selection.DroppedPushes, t.Reviews.DroppedPushes())
 	for _, standing := range t.Candidates {
 		if len(standing.Labels) == 0 {
@@ -158,7 +158,7 @@ func (l *Ledger) bind(ctx context.Context, state *State, vault *Vault, builder *
 	if err != nil {
 		return fail(err)
 	}
-	if freeze.Population, err = builder.Assemble(ctx, tally.Selection(c.Grade, state.Defects)); err != nil {
+	if freeze.Population, err = builder.Assemble(ctx, tally.Selection(vault.Policy, state.Defects)); err != nil {
 		return fail(err)
 	}
 	cases, err := store.Get(ctx, vault.Store, freeze.Population)
