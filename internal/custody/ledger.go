@@ -26,6 +26,8 @@ type Ledger struct {
 
 	mu      sync.Mutex
 	entries []Entry
+	// signers remembers checked signatures, since every read folds the ledger from its start.
+	signers signerCache
 }
 
 // An Entry is an event with its place in the ledger.
@@ -43,7 +45,7 @@ func (l *Ledger) Read(ctx context.Context) (*State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
-	state := newState(l.store)
+	state := newState(l.store, &l.signers)
 	for _, entry := range entries {
 		if err := state.apply(entry.Event); err != nil {
 			//nolint:errorlint // A broken history must not pass for a refusal of the caller's own request.

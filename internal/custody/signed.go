@@ -3,6 +3,7 @@ package custody
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -80,12 +81,27 @@ func (c *Collection) Person(key ssh.PublicKey) (manifest.Person, error) {
 	return Member(c.roster, key)
 }
 
+type signerCache struct{ keys sync.Map }
+
+// signer returns the key that made a signature, if it is a good one.
+func (c *signerCache) signer(signed Signed) (ssh.PublicKey, error) {
+	entry := [2]string{signed.Digest.String(), signed.Signature}
+	if key, checked := c.keys.Load(entry); checked {
+		return key.(ssh.PublicKey), nil
+	}
+	key, err := sshkeys.Verify(signed.Signature, manifest.SignatureNamespace, []byte(signed.Digest))
+	if err == nil {
+		c.keys.Store(entry, key)
+	}
+	return key, err
+}
+
 // check verifies a signature on the given topic, and names its signer through identify.
 func (s *State) check(signed Signed, topic manifest.Topic, identify func(ssh.PublicKey) (manifest.Person, error)) (Statement, error) {
 	if signed.Topic != topic || private(topic) != (signed.Review == nil) {
 		return Statement{}, Refuse("the statement %s is not a %s review", signed.Digest, topic)
 	}
-	key, err := sshkeys.Verify(signed.Signature, manifest.SignatureNamespace, []byte(signed.Digest))
+	key, err := s.signers.signer(signed)
 	if err != nil {
 		return Statement{}, Refuse("the signature does not cover the review %s: %v", signed.Digest, err)
 	}

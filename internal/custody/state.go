@@ -35,7 +35,8 @@ type State struct {
 	// Defects maps an ordinary push in which a real defect was found to the reason.
 	Defects map[string]string
 
-	store *store.Store
+	store   *store.Store
+	signers *signerCache
 	// home is the id of the store in which admission began. No other can spend.
 	home string
 	// holder maps each hold to the collection that has it.
@@ -79,7 +80,7 @@ type PastFreeze struct {
 	Statements []Statement
 }
 
-func newState(s *store.Store) *State {
+func newState(s *store.Store, signers *signerCache) *State {
 	return &State{
 		Collections:   map[string]*Collection{},
 		Registrations: map[digest.Digest]Registered{},
@@ -88,6 +89,7 @@ func newState(s *store.Store) *State {
 		Calibrations:  map[string]Calibrated{},
 		Defects:       map[string]string{},
 		store:         s,
+		signers:       signers,
 		holder:        map[Hold]string{},
 	}
 }
