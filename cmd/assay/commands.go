@@ -19,13 +19,13 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.outputCommand(),
 		a.reportCommand(),
 		a.compareCommand(),
-		// measure
 	)
 
 	group("admission", "Build a reviewed population and admit a detector:",
 		a.initCommand(),
 		a.statusCommand(),
 		a.sourceCommand(),
+		a.reviewCommand(),
 		a.freezeCommand(),
 		a.registerCommand(),
 		a.admitCommand(),
@@ -54,7 +54,6 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.proveCommand(),
 		a.calibrateCommand(),
 		a.claimCommand(),
-		// evidence
 	)
 
 	group("setup", "Set up and look into inputs:",
@@ -66,7 +65,6 @@ func (a *app) addCommands(root *cobra.Command) {
 			a.inspectRepositoryCommand(),
 			a.inspectFixCommand(),
 			a.inspectSARIFCommand(),
-			// inspect
 		),
 	)
 }

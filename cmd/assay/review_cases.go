@@ -1,0 +1,208 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+type listedPush struct {
+	ID        string            `json:"id"`
+	Ecosystem scoring.Ecosystem `json:"ecosystem"`
+	Patch     string            `json:"patch,omitempty"`
+}
+
+func (a *app) pushesCommand() *cobra.Command {
+	var drop, reason string
+	var retire bool
+	command := &cobra.Command{
+		Use:   "pushes NAME [ID]",
+		Short: "Look over the ordinary pushes, and drop one that holds a real defect",
+		Long: `Pushes lists the ordinary pushes that a freeze would now draw, or shows the patch
+of one. An ID may be the start of the commit. The next freeze replaces a dropped
+push. Dropping one after a freeze retires that freeze, and needs --retire.`,
+		Example: `  assay review pushes first
+  assay review pushes first 3fa9c1e
+  assay review pushes first --drop 3fa9c1e --reason "adds a shell injection"`,
+		Args: reviewArgs(1, 2),
+	}
+	flags := command.Flags()
+	flags.StringVar(&drop, "drop", "", "`id` of a push that holds a real defect")
+	flags.StringVar(&reason, "reason", "", "`text` that says what the defect is")
+	flags.BoolVar(&retire, "retire", false, "accept that the drop retires a freeze already made")
+	command.MarkFlagsRequiredTogether("drop", "reason")
+	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+		if flags.Changed("drop") {
+			return a.dropPush(ctx, s, args[0], drop, strings.TrimSpace(reason), retire)
+		}
+		opened, err := s.engine.Desk(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		draw, err := opened.Draw(ctx)
+		if err != nil {
+			return err
+		}
+		if len(args) == 2 {
+			return a.showPush(ctx, opened, draw, args[1])
+		}
+		pushes := make([]listedPush, len(draw.Ordinary))
+		for i, push := range draw.Ordinary {
+			pushes[i] = listedPush{ID: push.ID(), Ecosystem: push.Ecosystem}
+		}
+		return emit(a, map[string][]listedPush{"pushes": pushes}, func(p page) {
+			for _, push := range pushes {
+				p.line("%s\t%s", push.ID, push.Ecosystem)
+			}
+			p.line("%d pushes for %d confirmed fixes. The draw changes as fixes are confirmed.", len(pushes), len(draw.Positives))
+		})
+	})
+	return command
+}
+
+func (a *app) showPush(ctx context.Context, opened *assay.Desk, draw manifest.Population, id string) error {
+	push, err := desk.FindPush(draw, id)
+	if err != nil {
+		return err
+	}
+	patch, err := opened.Patch(ctx, draw, push.Case)
+	if err != nil {
+		return err
+	}
+	return emit(a, listedPush{push.ID(), push.Ecosystem, patch}, func(p page) {
+		desk.Quote(a.stdout, patch)
+		p.line("%s (%s)", push.ID(), push.Ecosystem)
+	})
+}
+
+func (a *app) dropPush(ctx context.Context, s *session, name, id, reason string, retire bool) error {
+	status, err := s.knownPopulation(ctx, name)
+	if err != nil {
+		return err
+	}
+	if status.Frozen != nil && !retire {
+		return fmt.Errorf("%s is frozen, so dropping a push retires that freeze and every baseline on it; add --retire to go ahead", name)
+	}
+	opened, key, err := a.signingDesk(ctx, s, name)
+	if err != nil {
+		return err
+	}
+	draw, err := opened.Draw(ctx)
+	if err != nil {
+		return err
+	}
+	push, err := desk.FindPush(draw, id)
+	if err != nil {
+		return err
+	}
+	if err := opened.Drop(ctx, key, push, reason); err != nil {
+		return err
+	}
+	return emitWithNext(ctx, a, s, name, map[string]string{"dropped": push.ID()}, func(p page) { p.line("Dropped %s.", push.ID()) })
+}
+
+func (a *app) findingsCommand() *cobra.Command {
+	var call, note string
+	var retire bool
+	command := &cobra.Command{
+		Use:   "findings RESULT [ID]",
+		Short: "List a result's findings, show one, or judge it",
+		Long: `Findings lists hits, near misses, findings on fixed cases and false alarms.
+
+Is it the labelled defect? confirm or overturn a match, or credit a near miss.
+Is it something else, on a fixed case or an ordinary push? real, duplicate or noise.
+
+` + desk.RetiresBaseline + `
+A stored result never changes: assay rescore makes a new one under the calls.`,
+		Example: `  assay review findings 5f1c0a
+  assay review findings 5f1c0a 9d2e61b07c44
+  assay review findings 5f1c0a 9d2e61b07c44 --call overturn --note "flags the logging call"`,
+		Args: reviewArgs(1, 2),
+	}
+	flags := command.Flags()
+	flags.StringVar(&call, "call", "", "sign this `call` on the finding")
+	flags.StringVar(&note, "note", "", "`text` to sign with the call")
+	flags.BoolVar(&retire, "retire", false, "accept that real, on an ordinary push, retires the baseline")
+	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+		result, err := s.result(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		docket := desk.Docket{Engine: s.engine, Store: s.store, Result: result}
+		if len(args) == 1 && flags.Changed("call") {
+			return errors.New("--call needs the id of a finding after the result")
+		} else if len(args) == 1 {
+			return a.listFindings(ctx, docket)
+		}
+		finding, err := docket.Finding(ctx, args[1])
+		if err != nil {
+			return err
+		}
+		if !flags.Changed("call") {
+			return a.showFinding(ctx, docket, finding)
+		}
+		finding.Call = scoring.Call(strings.ToLower(call))
+		return a.judgeFinding(ctx, docket, finding, note, retire)
+	})
+	return command
+}
+
+func (p page) finding(f desk.Finding) {
+	p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call)
+}
+
+func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
+	findings, err := docket.Findings(ctx)
+	if err != nil {
+		return err
+	}
+	return emit(a, map[string][]desk.Finding{"findings": findings}, func(p page) {
+		judged := 0
+		for _, f := range findings {
+			p.finding(f)
+			judged += min(len(f.Call), 1)
+		}
+		p.line("%d of %d findings are judged.", judged, len(findings))
+	})
+}
+
+func (a *app) showFinding(ctx context.Context, docket desk.Docket, f desk.Finding) error {
+	patch, err := docket.Patch(ctx, f)
+	if err != nil {
+		return err
+	}
+	document := struct {
+		desk.Finding
+		Patch string `json:"patch"`
+	}{f, patch}
+	return emit(a, document, func(p page) {
+		desk.Quote(a.stdout, patch)
+		p.finding(f)
+		p.field("Message", f.Finding.Message)
+		p.line("Judge it with --call, one of %s.", f.Calls)
+	})
+}
+
+func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f desk.Finding, note string, retire bool) error {
+	key, err := a.signer()
+	if err != nil {
+		return err
+	}
+	if err := docket.Judge(ctx, key, f, f.Call, note, retire); errors.Is(err, desk.ErrRetires) {
+		return fmt.Errorf("nothing was signed. %w Add --retire to go ahead", err)
+	} else if err != nil {
+		return err
+	}
+	return emit(a, f, func(p page) {
+		p.finding(f)
+		p.next("assay rescore " + docket.Result.Digest.String() + ", once your calls are made")
+	})
+}

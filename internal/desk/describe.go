@@ -1,0 +1,55 @@
+package desk
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/plain"
+)
+
+// Describe writes a candidate for a terminal. Others' text is set behind a
+// margin, so that it cannot pass for a heading or a prompt.
+func Describe(w io.Writer, d assay.Dossier) {
+	c := d.Candidate
+	standing, detail := Standing(d)
+	say(w, "%s  %s", c.ID, d.Digest)
+	say(w, "%s, commit %s, fixed on %s", c.Repository, c.Commit, c.FixedOn)
+	say(w, "Standing: %s (%s)", standing, detail)
+	say(w, "Proposed: %s in %s", cmp.Or(join(c.Families, ", "), "no family"), cmp.Or(string(c.Ecosystem), "no ecosystem"))
+	for _, advisory := range c.Advisories {
+		heading(w, "Advisory %s", strings.Join(slices.Concat([]string{advisory.ID}, advisory.Aliases, weaknesses(advisory)), ", "))
+		Quote(w, strings.TrimSpace(advisory.Summary+"\n\n"+advisory.Details))
+	}
+	heading(w, "The fix")
+	Quote(w, c.Patch)
+	for i, site := range c.Sites {
+		heading(w, "Site %d: %s (%s), before the fix", i+1, siteName(site.Site), site.Ecosystem)
+		for n, line := range lines(site.Source) {
+			fmt.Fprintf(w, "%5d | %s\n", site.SourceLine+n, plain.Lines(line))
+		}
+	}
+	for _, key := range adviceOn(d) {
+		heading(w, "MODEL ADVICE from %s. It is not a review, and never counts", d.Advice[key].Model)
+		Quote(w, d.Advice[key].Text)
+	}
+}
+
+// Quote writes a passage that others wrote, behind a margin.
+func Quote(w io.Writer, text string) {
+	for _, line := range lines(plain.Lines(text)) {
+		fmt.Fprintln(w, "  | "+line)
+	}
+}
+
+func say(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, plain.Text(fmt.Sprintf(format, args...)))
+}
+
+func heading(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w)
+	say(w, "== "+format, args...)
+}
