@@ -56,7 +56,7 @@ For a population named like a subcommand, put the name last: assay review -- lis
 		a.approvalCommand(manifest.TopicManifest, "the blind manifest", showManifest),
 		a.approvalCommand(manifest.TopicExceptions, "the files that the guard lets through", showExceptions),
 		a.approvalCommand(manifest.TopicRelease, "the release of a spent population", showRelease),
-		a.findingsCommand(),
+		a.findingsCommand(), a.reviewExportCommand(),
 	)
 	command.SetFlagErrorFunc(func(sub *cobra.Command, err error) error {
 		if sub == command {
@@ -131,7 +131,7 @@ func (a *app) writeSheet(ctx context.Context, s *session, name, path string) err
 	if err := createFile(path, sheet, 0o600); err != nil {
 		return err
 	}
-	a.tell("Warning: %s names the cases of %s, unsealed. If they are held out, keep it from anyone who works on a detector, and delete it once signed.", path, name)
+	a.warnUnsealed(path, name)
 	document := struct {
 		File       string `json:"file"`
 		Candidates int    `json:"candidates"`

@@ -91,6 +91,8 @@ func (a *app) reviewShowCommand() *cobra.Command {
 			}
 			return emit(a, d, func(p page) {
 				desk.Describe(a.stdout, d)
+				standing, detail := desk.Standing(d)
+				p.line("\n== Standing: %s (%s)", standing, detail)
 				for _, review := range d.Reviews {
 					fix := review.Fix
 					p.line("\n== Review by %s", review.Reviewer.Principal)

@@ -12,13 +12,12 @@ import (
 )
 
 // Describe writes a candidate for a terminal. Others' text is set behind a
-// margin, so that it cannot pass for a heading or a prompt.
+// margin, so that it cannot pass for a heading or a prompt. It leaves out other
+// reviewers' answers, which would sway this one's.
 func Describe(w io.Writer, d assay.Dossier) {
 	c := d.Candidate
-	standing, detail := Standing(d)
 	say(w, "%s  %s", c.ID, d.Digest)
 	say(w, "%s, commit %s, fixed on %s", c.Repository, c.Commit, c.FixedOn)
-	say(w, "Standing: %s (%s)", standing, detail)
 	say(w, "Proposed: %s in %s", cmp.Or(join(c.Families, ", "), "no family"), cmp.Or(string(c.Ecosystem), "no ecosystem"))
 	for _, advisory := range c.Advisories {
 		heading(w, "Advisory %s", strings.Join(slices.Concat([]string{advisory.ID}, advisory.Aliases, weaknesses(advisory)), ", "))
