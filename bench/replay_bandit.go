@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/assaybench/assay/internal/replay"
@@ -17,46 +17,61 @@ import (
 
 // measureBandit compares the bandit preset with bandit run on each checkout, and fails if they disagree.
 func measureBandit(ctx context.Context, r *run) error {
-	if _, err := exec.LookPath("bandit"); r.quick || err != nil || *mirrors == "" {
-		fmt.Fprintln(os.Stderr, "bandit: not measured; it needs bandit on PATH, --mirrors, and a run without --quick")
+	if _, err := exec.LookPath("bandit"); r.quick || err != nil || *draftResult == "" {
+		fmt.Fprintln(os.Stderr, "bandit: not measured; it needs bandit on PATH, --draft, and a run without --quick")
 		return nil //nolint:nilerr // The suite is optional.
 	}
-	samples, err := r.samples(ctx)
+	samples, err := r.samples(ctx, "bandit")
 	if err != nil {
 		return err
 	}
 	for i := range samples {
-		samples[i].pushes = slices.DeleteFunc(samples[i].pushes, func(push manifest.Case) bool { return push.Ecosystem != scoring.Python })
+		samples[i].pushes = slices.DeleteFunc(samples[i].pushes, func(p push) bool { return p.Ecosystem != scoring.Python })
 	}
-	samples = spread(slices.DeleteFunc(samples, func(s sample) bool { return len(s.pushes) == 0 }), 4)
+	if countPushes(samples) == 0 {
+		return errors.New("the draft has no Python case")
+	}
 	arm, err := replay.Load("bandit")
 	if err != nil {
 		return err
 	}
-	ours, observations, err := replayAll(ctx, filepath.Join(r.dir, "store"), samples, arm)
+	ours, observations, err := replayAll(ctx, r.dir, samples, arm)
 	if err != nil {
 		return err
 	}
-	findings := 0
+	var done, findings, unparsed int
+	var differences []error
 	peer, err := timed(func() error {
-		return eachWorktree(ctx, r.dir, samples, func(dir string, push manifest.Case) error {
-			findings += len(observations[push.Head.Commit].Findings)
-			return agree(ctx, dir, push, observations[push.Head.Commit])
+		return eachWorktree(ctx, r.dir, samples, func(dir string, p push) error {
+			o := observations[done]
+			done, findings = done+1, findings+len(o.Findings)
+			if o.State != manifest.Completed {
+				unparsed++
+			}
+			if err := agree(ctx, dir, p, o); err != nil {
+				differences = append(differences, err)
+			}
+			fmt.Fprintf(os.Stderr, "bandit: %d of %d checkouts, %d differ\n", done, len(observations), len(differences))
+			return ctx.Err()
 		})
 	})
-	if err != nil {
+	if err := errors.Join(append(differences, err)...); err != nil {
 		return err
 	}
 	r.ratio("bandit_vs_checkout", peer, ours)
+	r.Ratios["bandit_cpu_vs_checkout"] = rounded(peer.cpu.Seconds() / ours.cpu.Seconds())
 	r.figure("bandit_pushes", float64(len(observations)))
+	r.figure("bandit_unparsed_pushes", float64(unparsed))
 	r.figure("bandit_identical_findings", float64(findings))
-	r.figure("bandit_checkout_seconds", peer.wall.Seconds())
-	r.figure("bandit_preset_seconds", ours.wall.Seconds())
+	for name, t := range map[string]timing{"checkout": peer, "preset": ours} {
+		r.figure("bandit_"+name+"_seconds", t.wall.Seconds())
+		r.figure("bandit_"+name+"_cpu_seconds", t.cpu.Seconds())
+	}
 	return nil
 }
 
 // agree runs bandit on a whole checkout, and compares what it says of the changed files with an observation.
-func agree(ctx context.Context, dir string, push manifest.Case, o manifest.Observation) error {
+func agree(ctx context.Context, dir string, p push, o manifest.Observation) error {
 	cmd := exec.CommandContext(ctx, "bandit", "--quiet", "--recursive", "--format", "json", "--ignore-nosec", "--ini", os.DevNull, "--exclude", "./.git/", ".")
 	cmd.Dir = dir
 	output, runErr := cmd.Output()
@@ -72,7 +87,7 @@ func agree(ctx context.Context, dir string, push manifest.Case, o manifest.Obser
 		return fmt.Errorf("bandit (%w): %w", runErr, err)
 	}
 	changed := func(name string) bool {
-		return slices.ContainsFunc(push.Changes, func(c scoring.Change) bool { return c.Path == path.Clean(name) })
+		return slices.ContainsFunc(p.Changes, func(c scoring.Change) bool { return c.Path == path.Clean(name) })
 	}
 	parsed := !slices.ContainsFunc(report.Errors, func(e struct{ Filename string }) bool { return changed(e.Filename) })
 	var want, got []string
@@ -87,7 +102,7 @@ func agree(ctx context.Context, dir string, push manifest.Case, o manifest.Obser
 	slices.Sort(want)
 	slices.Sort(got)
 	if parsed != (o.State == manifest.Completed) || !slices.Equal(want, got) {
-		return fmt.Errorf("at %s the checkout gives %q, and the preset %q (%s)", push.Head.Commit, want, got, o.State)
+		return fmt.Errorf("at %s the checkout gives %q, and the preset %q (%s)", p.checkout, want, got, o.State)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -23,46 +24,72 @@ const pushesPerRepository = 22
 
 // A sample is some pushes from all over one repository's history.
 type sample struct {
-	// dir is a clone that shares the repository's objects, since git worktree writes to it.
-	dir    string
-	pushes []manifest.Case
+	// clone shares the repository's objects. The peer needs it, since git worktree writes to a repository.
+	clone  string
+	pushes []push
 }
 
-// samples draws from the mirrors, or from a generated repository, and says which.
-func (r *run) samples(ctx context.Context) ([]sample, error) {
-	if *mirrors == "" {
-		fmt.Fprintln(os.Stderr, "replay: using a generated repository; --mirrors names real ones")
-		r.figure("replay_real_repositories", 0)
+// A push is a case, whose Repository is a directory, and a commit that has its head tree.
+type push struct {
+	manifest.Case
+	checkout string
+}
+
+func countPushes(samples []sample) (count int) {
+	for _, s := range samples {
+		count += len(s.pushes)
+	}
+	return count
+}
+
+// quickRepositories is how many of the mirrors a quick run takes, evenly spaced by name.
+const quickRepositories = 8
+
+// samples takes a draft, or draws from the mirrors or from a generated repository, and says which.
+func (r *run) samples(ctx context.Context, suite string) (samples []sample, err error) {
+	switch {
+	case *draftResult != "" && *mirrors == "":
+		return nil, errors.New("--draft needs --mirrors")
+	case *draftResult != "":
+		samples, err = r.draftSamples(ctx)
+	case *mirrors != "":
+		sources := findRepositories(*mirrors, 3)
+		if r.quick {
+			sources = spread(sources, quickRepositories)
+		}
+		if samples, err = r.drawFrom(ctx, sources, pushesPerRepository); err == nil && len(samples) == 0 {
+			err = fmt.Errorf("%s holds no usable git repository", *mirrors)
+		}
+	default:
+		fmt.Fprintf(os.Stderr, "%s: using a generated repository; --mirrors names real ones\n", suite)
+		r.figure(suite+"_real_repositories", 0)
 		dir := filepath.Join(r.dir, "generated.git")
 		if err := generate(ctx, dir); err != nil {
 			return nil, err
 		}
-		pushes, err := draw(ctx, dir, 2*pushesPerRepository)
-		return []sample{{dir, pushes}}, err
+		return r.drawFrom(ctx, []string{dir}, 2*pushesPerRepository)
 	}
-	sources := findRepositories(*mirrors, 3)
-	if r.quick {
-		sources = spread(sources, 4)
+	if err != nil {
+		return nil, err
 	}
-	var samples []sample
-	for i, source := range sources {
-		dir := filepath.Join(r.dir, fmt.Sprintf("%d.git", i))
-		if _, err := runGit(ctx, "", "", "clone", "--quiet", "--bare", "--shared", source, dir); err != nil {
-			return nil, err
-		}
-		pushes, err := draw(ctx, dir, pushesPerRepository)
-		if err != nil {
-			fmt.Fprintf(os.Stderr, "replay: leaving out %s: %v\n", source, err)
-			continue
-		}
-		samples = append(samples, sample{dir, pushes})
-	}
-	if len(samples) == 0 {
-		return nil, fmt.Errorf("%s holds no usable git repository", *mirrors)
-	}
-	fmt.Fprintf(os.Stderr, "replay: using %d real repositories\n", len(samples))
-	r.figure("replay_real_repositories", float64(len(samples)))
+	fmt.Fprintf(os.Stderr, "%s: using %d real repositories\n", suite, len(samples))
+	r.figure(suite+"_real_repositories", float64(len(samples)))
 	return samples, nil
+}
+
+func (r *run) drawFrom(ctx context.Context, sources []string, count int) (samples []sample, _ error) {
+	for _, source := range sources {
+		s, err := r.newSample(ctx, source)
+		if err == nil {
+			s.pushes, err = draw(ctx, s.clone, manifest.RepositoryID(source), count)
+		}
+		if err != nil {
+			fmt.Fprintf(os.Stderr, "leaving out %s: %v\n", source, err)
+		} else if len(s.pushes) > 0 {
+			samples = append(samples, s)
+		}
+	}
+	return samples, ctx.Err()
 }
 
 func findRepositories(dir string, depth int) (found []string) {
@@ -88,13 +115,13 @@ func spread[T any](items []T, n int) (chosen []T) {
 }
 
 // draw picks first-parent commits that change source, at random but always the same.
-func draw(ctx context.Context, dir string, count int) ([]manifest.Case, error) {
+func draw(ctx context.Context, dir string, source manifest.RepositoryID, count int) ([]push, error) {
 	listed, err := runGit(ctx, dir, "", "rev-list", "--first-parent", "HEAD")
 	if err != nil {
 		return nil, err
 	}
 	commits := strings.Fields(listed)
-	var pushes []manifest.Case
+	var pushes []push
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(commits) - 1) {
 		if len(pushes) == count {
 			break
@@ -103,26 +130,26 @@ func draw(ctx context.Context, dir string, count int) ([]manifest.Case, error) {
 		if err != nil {
 			return nil, err
 		}
-		push := manifest.Case{
-			Repository: manifest.RepositoryID(dir), Ecosystem: scoring.JavaScript,
+		c := manifest.Case{
+			Repository: source, Ecosystem: scoring.JavaScript,
 			Base: manifest.Tree{Commit: manifest.GitID(commits[i+1])}, Head: manifest.Tree{Commit: manifest.GitID(commits[i])},
 		}
 		for fields := range slices.Chunk(strings.Split(names, "\x00"), 2) {
 			if len(fields) == 2 && strings.Contains(fields[0], " 100") && workspace.IsSource(fields[1]) {
-				push.Changes = append(push.Changes, scoring.Change{Path: fields[1]})
+				c.Changes = append(c.Changes, scoring.Change{Path: fields[1]})
 			}
 		}
-		if len(push.Changes) == 0 || len(push.Changes) > 20 {
+		if len(c.Changes) == 0 || len(c.Changes) > 20 {
 			continue
 		}
-		if !slices.ContainsFunc(push.Changes, func(c scoring.Change) bool { return filepath.Ext(c.Path) != ".py" }) {
-			push.Ecosystem = scoring.Python
+		if !slices.ContainsFunc(c.Changes, func(change scoring.Change) bool { return filepath.Ext(change.Path) != ".py" }) {
+			c.Ecosystem = scoring.Python
 		}
 		// Reading every tree once also warms the page cache for both sides.
 		if _, err := runGit(ctx, dir, "", "archive", "--output", os.DevNull, commits[i]); err != nil {
 			return nil, err
 		}
-		pushes = append(pushes, push)
+		pushes = append(pushes, push{c, commits[i]})
 	}
 	return pushes, nil
 }

@@ -32,6 +32,8 @@ func (t timing) per(count int) timing {
 	return timing{t.wall / time.Duration(count), t.cpu / time.Duration(count)}
 }
 
+func (t timing) less(part timing) timing { return timing{t.wall - part.wall, t.cpu - part.cpu} }
+
 func byWall(a, b timing) int { return cmp.Compare(a.wall, b.wall) }
 
 func median(timings []timing) timing {
