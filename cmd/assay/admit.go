@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -97,7 +98,7 @@ func (r registration) describe(p page) {
 		if !scope.Feasibility.Feasible {
 			verdict = "INSUFFICIENT"
 		}
-		p.line("%s: %d pairs, %d ordinary pushes: %s", scope.Bar.Scope, scope.Pairs, scope.Pushes, verdict)
+		p.line("%s: %s, %d ordinary pushes: %s", scope.Bar.Scope, plain.Count(scope.Pairs, "pair"), scope.Pushes, verdict)
 		for _, gate := range scope.Feasibility.Gates {
 			p.line("  %s\t%s", gate.Gate, r.prospect(scope, gate))
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 )
@@ -32,7 +33,7 @@ func (a *app) reserving(command *cobra.Command, read func(ctx context.Context, a
 		}
 		added := known.Lacks(more)
 		return emit(a, map[string]census.Census{"added": added}, func(p page) {
-			p.line("Added %d entries and %d relations.", len(added.Entries), len(added.Relations))
+			p.line("Added %s and %s.", plain.Count(len(added.Entries), "entry"), plain.Count(len(added.Relations), "relation"))
 		})
 	})
 	return command
@@ -200,7 +201,7 @@ Admit runs the same scan, and honours only exceptions that a reviewer approved.`
 				for _, mention := range report.Mentions {
 					p.line("%s:%d\tnames %s\t%s", mention.Path, mention.Line, mention.Repository, mention.Digest)
 				}
-				p.line("%d mentions in %d files; %d files were let through by an exception.", len(report.Mentions), report.Files, report.Excepted)
+				p.line("%s in %s; %d let through by an exception.", plain.Count(len(report.Mentions), "mention"), plain.Count(report.Files, "file"), report.Excepted)
 			})
 			if err == nil && len(report.Mentions) > 0 {
 				return exitFailed

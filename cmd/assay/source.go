@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -78,7 +79,7 @@ func (a *app) sourcePopulation(ctx context.Context, s *session, policyFile strin
 		return err
 	}
 	return emitWithNext(ctx, a, s, policy.Name, sourced, func(p page) {
-		p.line("%s has %d candidates.", policy.Name, sourced.Candidates)
+		p.line("%s has %s.", policy.Name, plain.Count(sourced.Candidates, "candidate"))
 		p.exclusions(sourced.Excluded)
 	})
 }
@@ -90,9 +91,9 @@ func (p page) exclusions(excluded []manifest.Exclusion) {
 }
 
 func (p page) counts(counts manifest.Counts) {
-	p.line("%d positives", counts.Positives)
+	p.line("%s", plain.Count(counts.Positives, "positive"))
 	for _, scope := range counts.Scopes {
-		p.line("  %s\t%d pairs\t%d ordinary pushes", scope.Scope, scope.Pairs, counts.Ordinary[scope.Scope.Ecosystem])
+		p.line("  %s\t%s\t%d ordinary pushes", scope.Scope, plain.Count(scope.Pairs, "pair"), counts.Ordinary[scope.Scope.Ecosystem])
 	}
 	for _, reason := range slices.Sorted(maps.Keys(counts.Excluded)) {
 		p.line("  left out: %s\t%d", reason, counts.Excluded[reason])
@@ -145,7 +146,7 @@ patch and credit. Any other appears as a digest alone. A held-out population is 
 				return err
 			}
 			return emit(a, exported, func(p page) {
-				p.line("Published %d cases in %s, and withheld %d.", exported.Published, args[1], exported.Withheld)
+				p.line("Published %s in %s, and withheld %d.", plain.Count(exported.Published, "case"), args[1], exported.Withheld)
 				for _, reason := range slices.Sorted(maps.Keys(exported.Reasons)) {
 					p.line("  %s\t%d", reason, exported.Reasons[reason])
 				}

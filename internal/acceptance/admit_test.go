@@ -181,6 +181,8 @@ func TestAPlanThatCouldNotBeScoredIsRefused(t *testing.T) {
 		"twice":          func(p *assay.Plan) { p.Bars = append(p.Bars, p.Bars[0]) },
 		"does not read":  func(p *assay.Plan) { p.Arms = []assay.Arm{pythonOnly} },
 		"source tree":    func(p *assay.Plan) { p.Source = "" },
+		"must be python": func(p *assay.Plan) { p.Bars[0].Ecosystem = "typescript" },
+		"no finding can": func(p *assay.Plan) { p.Bars[0].Family = "command_injection" },
 		"does not fit":   func(p *assay.Plan) { p.Grade = manifest.Draft },
 		"is held out":    func(p *assay.Plan) { p.Grade = manifest.Development },
 		"which is not an ": func(p *assay.Plan) {
@@ -377,11 +379,24 @@ func TestOnlyARealAdmissionGivesAGo(t *testing.T) {
 	wantError(t, errorOf(pilot.Register(pilot.ctx, admission("small"), false)), assay.ErrInsufficient, "4 positives of the 40")
 }
 
-func TestASyntheticReviewerMakesAPopulationSynthetic(t *testing.T) {
-	actor, p := demo.NewActor("reviewer@synthetic.invalid"), development("dev")
-	p.Roster = demo.Roster(producer, actor)
+func TestASyntheticAdmissionGivesNoGo(t *testing.T) {
+	actor, p := demo.NewActor("reviewer@synthetic.invalid"), policy("first")
+	p.Roster = demo.Roster(producer, reviewer, actor)
 	r := empty()
-	must(r.Source(r.ctx, p, producer, advisoriesOf(smallWorld())...))
-	check(demo.ReviewAll(r.ctx, r.Engine, "dev", actor))
-	wantEqual(t, "synthetic", must(r.Freeze(r.ctx, "dev")).Manifest.Synthetic, true)
+	must(r.Source(r.ctx, p, producer, advisoriesOf(fullWorld())...))
+	check(demo.ReviewAll(r.ctx, r.Engine, "first", actor))
+	must(r.Freeze(r.ctx, "first"))
+	check(r.Disclose(r.ctx, "first", reviewer, "none"))
+	r.approve("first", manifest.TopicManifest)
+	wantEqual(t, "conclusion", statuses(r.admit(admission("first")).Primary()), "command-injection=gates-met[]")
+	r.approve("first", manifest.TopicRelease)
+	wantEqual(t, "eligible scopes", len(r.result("first").Standing.Eligibility), 0)
+}
+
+func TestAnAdmissionLeavesTheDetectorAsItWas(t *testing.T) {
+	plan := admission("first")
+	plan.Source = sourceTree(t.TempDir(), map[string]string{"rules.txt": "flag string-built commands\n", "rollout.toml": "enabled = false\n"})
+	before := must(census.TreeDigest(plan.Source))
+	wantEqual(t, "conclusion", statuses(registered().admit(plan).Primary()), "command-injection=GO[]")
+	wantEqual(t, "source tree", must(census.TreeDigest(plan.Source)), before)
 }

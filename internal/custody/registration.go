@@ -3,6 +3,7 @@ package custody
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -65,13 +66,16 @@ func checkBars(r manifest.Registration, primary []manifest.Arm) error {
 	if r.Grade == manifest.Admission && len(r.Bars) == 0 {
 		return Refuse("an admission must declare the scopes it claims, each with its thresholds")
 	}
+	families := familiesOf(r.Method, primary)
 	for i, bar := range r.Bars {
 		if err := bar.Validate(); err != nil {
 			return err
 		}
 		switch {
-		case len(bar.Gates) == 0:
-			return fmt.Errorf("the scope %s has no threshold", bar.Scope)
+		case bar.Ecosystem != scoring.Python && bar.Ecosystem != scoring.JavaScript:
+			return fmt.Errorf("the ecosystem of the scope %s must be %s or %s, which includes TypeScript", bar.Scope, scoring.Python, scoring.JavaScript)
+		case !slices.Contains(families, bar.Family):
+			return fmt.Errorf("no finding can belong to the scope %s; use one of the families %v, or define it under [families]", bar.Scope, families)
 		case i > 0 && r.Bars[i-1].Scope == bar.Scope:
 			return fmt.Errorf("the scope %s is claimed twice", bar.Scope)
 		case !slices.ContainsFunc(primary, func(arm manifest.Arm) bool { return arm.Reads(bar.Ecosystem) }):
@@ -79,6 +83,18 @@ func checkBars(r manifest.Registration, primary []manifest.Arm) error {
 		}
 	}
 	return nil
+}
+
+// familiesOf returns every family that a finding of one of the arms could have.
+func familiesOf(method scoring.Method, arms []manifest.Arm) []scoring.Family {
+	families := slices.Collect(maps.Keys(method.Vocabulary.Families))
+	for _, arm := range arms {
+		for _, ofRule := range arm.Method(method).Vocabulary.Rules {
+			families = append(families, ofRule...)
+		}
+	}
+	slices.Sort(families)
+	return slices.Compact(families)
 }
 
 // Facts returns the event that records a registration, less what depends on the ledger.
