@@ -1,0 +1,2 @@
+// Package manual holds the tests that keep the documentation true of the product.
+package manual
