@@ -1,6 +1,7 @@
 package assay
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -120,6 +121,7 @@ func (e *Engine) Log(ctx context.Context) ([]LogEntry, error) {
 	log := make([]LogEntry, len(state.Entries))
 	for i, entry := range state.Entries {
 		s := entry.Event.Summary()
+		s.Population = cmp.Or(s.Population, state.Registrations[entry.Event.Registration()].Collection)
 		log[i] = LogEntry{entry.Head, entry.Event.At, s.Action, s.Population, s.Detail, s.Cites, entry.Event.Signatures()}
 	}
 	return log, nil

@@ -1,22 +1,41 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/dag"
+	"github.com/assaybench/assay/store"
 )
+
+// longestList is the longest list that show prints without being asked for it by name.
+const longestList = 10
 
 func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "show DIGEST",
-		Short:   "Print one stored object, field by field",
-		Long:    "Show prints any object. Of a sealed one it prints only the kind and the links, whatever key you hold.",
-		Example: "  assay show 5f1c0a\n  assay show --json blake3:5f1c... | jq .body",
-		Args:    cobra.ExactArgs(1),
+		Use:   "show DIGEST [FIELD]",
+		Short: "Print one stored object, field by field",
+		Long: `Show prints any object, or with ledger@N the event of that entry. A FIELD picks one
+part, and may lead through links. Long lists are folded unless they are the field,
+or with --json. Of a sealed object it prints only the kind and the links, whatever
+key you hold.`,
+		Example: `  assay show 5f1c0a
+  assay show 5f1c0a registration.bars
+  assay show ledger@12`,
+		Args: cobra.RangeArgs(1, 2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			object, err := s.object(ctx, args[0])
+			if err == nil && len(args) == 2 {
+				object, err = dag.Select(ctx, s.store, object, args[1])
+			}
 			if err != nil {
 				return err
 			}
@@ -25,12 +44,32 @@ func (a *app) showCommand() *cobra.Command {
 	}
 }
 
+var ledgerEntry = regexp.MustCompile(`^` + custody.Journal + `@([0-9]+)(?::(.+))?$`)
+
+// object reads what a digest names, or the event of a ledger entry. It does not
+// fold the ledger for that, so an auditor can read the entry that verify rejects.
 func (s *session) object(ctx context.Context, text string) (dag.Object, error) {
-	d, err := s.resolve(ctx, text)
+	match := ledgerEntry.FindStringSubmatch(text)
+	if match == nil {
+		d, err := s.resolve(ctx, text)
+		if err != nil {
+			return dag.Object{}, err
+		}
+		return dag.Read(ctx, s.store, d)
+	}
+	entries, err := s.store.Journal(custody.Journal).Read(ctx, store.Head{})
 	if err != nil {
 		return dag.Object{}, err
 	}
-	return dag.Read(ctx, s.store, d)
+	number, err := strconv.Atoi(match[1])
+	if err != nil || number < 1 || number > len(entries) {
+		return dag.Object{}, fmt.Errorf("there is no entry %s in a ledger of %d; assay log lists them", match[1], len(entries))
+	}
+	entry := entries[number-1]
+	if match[2] != "" && match[2] != entry.Head.Digest.String() {
+		return dag.Object{}, fmt.Errorf("this ledger has %s, not %s", entry.Head, text)
+	}
+	return dag.Read(ctx, s.store, entry.Payload.Digest)
 }
 
 func (p page) object(object dag.Object) {
@@ -42,9 +81,21 @@ func (p page) object(object dag.Object) {
 		}
 		return
 	}
-	paths, leaves := dag.Leaves(object.Body)
-	for _, path := range paths {
-		p.line("  %s: %v", path, leaves[path])
+	for _, field := range dag.Fields(object.Field, object.Body, longestList) {
+		p.value("  "+cmp.Or(field.Path, "content")+": ", "    | ", field.Value)
+	}
+}
+
+// value prints a passage, such as a patch, under its label and behind a margin that no field has.
+func (p page) value(label, margin string, value dag.Value) {
+	text := dag.Text(value)
+	if !strings.Contains(text, "\n") {
+		p.line("%s%s", label, text)
+		return
+	}
+	p.line("%s", strings.TrimRight(label, " "))
+	for line := range strings.Lines(text) {
+		p.line("%s%s", margin, strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
 	}
 }
 
@@ -57,6 +108,9 @@ func (a *app) diffCommand() *cobra.Command {
 		Example: "  assay diff 5f1c0a 9b2e77 --depth 2",
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			if depth < 0 {
+				return errors.New("--depth must be 0 or more")
+			}
 			before, err := s.object(ctx, args[0])
 			if err != nil {
 				return err
@@ -81,12 +135,12 @@ func (p page) differences(differences []dag.Difference) {
 		p.line("They are the same object.")
 	}
 	for _, difference := range differences {
-		p.line("%s", difference.Path)
+		p.line("%s", cmp.Or(difference.Path, "(the whole object)"))
 		if difference.Before != nil {
-			p.line("  - %v", difference.Before)
+			p.value("  - ", "    | ", difference.Before)
 		}
 		if difference.After != nil {
-			p.line("  + %v", difference.After)
+			p.value("  + ", "    | ", difference.After)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/dag"
 	"github.com/assaybench/assay/internal/textfile"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
@@ -128,7 +129,7 @@ func (a *app) config() (assay.Config, error) {
 
 const shortestPrefix = 6
 
-// resolve reads a digest, or the start of one that the ledger cites.
+// resolve reads a digest, or the start of one that the ledger leads to.
 func (s *session) resolve(ctx context.Context, text string) (digest.Digest, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	full, parseErr := store.ParseDigest(text)
@@ -146,13 +147,22 @@ func (s *session) resolve(ctx context.Context, text string) (digest.Digest, erro
 	if err != nil {
 		return "", err
 	}
-	var matches []digest.Digest
+	var all, matches []digest.Digest
 	for _, entry := range log {
-		for _, cited := range entry.Cites {
-			if strings.HasPrefix(cited.Encoded(), prefix) && !slices.Contains(matches, cited) {
-				matches = append(matches, cited)
-			}
+		all = append(all, entry.Cites...)
+	}
+	for _, cited := range all {
+		if strings.HasPrefix(cited.Encoded(), prefix) && !slices.Contains(matches, cited) {
+			matches = append(matches, cited)
 		}
+	}
+	if len(matches) == 0 {
+		if matches, err = dag.Starting(ctx, s.store, all, prefix); err != nil {
+			return "", err
+		}
+	}
+	if len(matches) == 0 {
+		return "", fmt.Errorf("no digest that the ledger leads to starts with %s; check --store, or give the whole digest", prefix)
 	}
 	if len(matches) != 1 {
 		return "", fmt.Errorf("%d digests in the ledger start with %s; give the whole digest", len(matches), prefix)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +30,7 @@ can be verified and read, but an admission can be spent only in the original.`,
 				a.storeURL, args = args[0], args[1:]
 			}
 			return a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-				destination, _, err := openStore(ctx, args[0], store.Options{Algorithm: s.store.Algorithm()})
+				destination, err := a.openDestination(ctx, s.store, args[0])
 				if err != nil {
 					return err
 				}
@@ -40,6 +42,38 @@ can be verified and read, but an admission can be spent only in the original.`,
 			})(command, args)
 		},
 	}
+}
+
+func (a *app) openDestination(ctx context.Context, source *store.Store, address string) (*store.Store, error) {
+	switch {
+	case a.algorithm != "" && a.algorithm != source.Algorithm().String():
+		return nil, fmt.Errorf("a copy keeps every digest, so it must be a %s store; leave out --digest", source.Algorithm())
+	case isFile(address):
+		return nil, fmt.Errorf("%s is a file; copy into a directory or to S3, or write one file with assay bundle", address)
+	case holdsOtherFiles(address):
+		return nil, fmt.Errorf("%s holds files and is not a store; copy into a new or empty directory", address)
+	}
+	destination, _, err := openStore(ctx, address, store.Options{Algorithm: source.Algorithm()})
+	if err != nil {
+		return nil, err
+	}
+	from, fromErr := source.ID(ctx)
+	to, toErr := destination.ID(ctx)
+	if err = errors.Join(fromErr, toErr); err == nil && from == to {
+		err = fmt.Errorf("%s is the source itself; name another place to copy to", address)
+	}
+	if err != nil {
+		return nil, errors.Join(err, destination.Close())
+	}
+	return destination, nil
+}
+
+func holdsOtherFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir) // what is not a readable directory is left to the store
+	visible := func(entry os.DirEntry) bool {
+		return !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "lost+found"
+	}
+	return !isFile(filepath.Join(dir, "config")) && slices.ContainsFunc(entries, visible)
 }
 
 func (a *app) bundleCommand() *cobra.Command {
@@ -61,7 +95,7 @@ To publish, use assay report --shareable or assay export.`,
 			}
 			partial, err := os.CreateTemp(filepath.Dir(args[1]), ".assay-bundle-")
 			if err != nil {
-				return err
+				return fmt.Errorf("cannot write %s: %w", args[1], errors.Unwrap(err))
 			}
 			defer os.Remove(partial.Name())
 			if err := errors.Join(s.engine.Bundle(ctx, partial, root), partial.Sync(), partial.Close()); err != nil {
@@ -98,7 +132,7 @@ versions of them. No result depends on one.`,
 		if err != nil {
 			return err
 		}
-		return emit(a, map[string]int{"removed": removed}, func(p page) { p.line("Removed %d transient records.", removed) })
+		return emit(a, map[string]int{"removed": removed}, func(p page) { p.line("Transient records removed: %d", removed) })
 	})
 	command.Flags().IntVar(&days, "lifecycle", 0, "also have the S3 bucket itself remove them after this many `days`")
 	return command

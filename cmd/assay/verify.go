@@ -3,20 +3,27 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 
 	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
 
 type verification struct {
-	OK bool `json:"ok"`
+	OK      bool      `json:"ok"`
+	Subject *verified `json:"subject,omitempty"`
 	assay.Verification
 	Recomputed bool   `json:"recomputed"`
 	Error      string `json:"error,omitempty"`
 }
+
+// digestLike is tried before the file system, so that no file can stand in for the digest it is named after.
+var digestLike = regexp.MustCompile(`(?i)^\s*((blake3|sha256):)?[0-9a-f]+\s*$`)
 
 func (a *app) verifyCommand() *cobra.Command {
 	var headTexts []string
@@ -31,7 +38,8 @@ A ledger cannot show that its own tail was cut off. Keep the head that verify
 prints, and pass it to a later audit with --head.`,
 		Example: `  assay verify
   assay verify blake3:5f1c...
-  assay verify result.bundle --head ledger@12:blake3:9b2e...`,
+  assay verify result.bundle
+  assay verify --store result.bundle blake3:5f1c... --head ledger@12:blake3:9b2e...`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -42,14 +50,17 @@ prints, and pass it to a later audit with --head.`,
 				return err
 			}
 		}
-		if len(args) == 1 && isFile(args[0]) {
+		if len(args) == 1 && !digestLike.MatchString(args[0]) {
+			if !isFile(args[0]) {
+				return fmt.Errorf("%s is neither a digest nor a bundle file; to verify a store, name it with --store", args[0])
+			}
 			a.storeURL, args = args[0], nil
 		}
 		err := a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			return a.verify(ctx, s, args, heads)
 		})(command, args)
 		if errors.Is(err, store.ErrCorrupt) {
-			return a.printVerification(assay.Verification{}, err)
+			return a.printVerification(assay.Verification{}, err, nil)
 		}
 		return err
 	}
@@ -70,14 +81,62 @@ func (a *app) verify(ctx context.Context, s *session, args []string, heads []sto
 		roots = []digest.Digest{root}
 	}
 	found, err := s.engine.Verify(ctx, roots, heads...)
-	if ctx.Err() != nil {
-		return err
+	if err == nil && s.roots != nil {
+		// What a bundle holds beside its roots is checked too.
+		_, err = s.store.Verify(ctx, store.VerifyOptions{})
 	}
-	return a.printVerification(found, err, roots...)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	var subject *verified
+	if err == nil && len(roots) > 0 {
+		subject, err = s.describeVerified(ctx, roots[0])
+	}
+	return a.printVerification(found, err, subject)
 }
 
-func (a *app) printVerification(found assay.Verification, fault error, roots ...digest.Digest) error {
-	document := verification{OK: fault == nil, Verification: found, Recomputed: fault == nil && found.Results > 0}
+// verified is the object that was asked about. A sound result may still be unfit to cite.
+type verified struct {
+	Digest digest.Digest `json:"digest"`
+	Kind   string        `json:"kind"`
+	// Caveats are for people, and their words may change.
+	Caveats []string `json:"caveats"`
+}
+
+func (s *session) describeVerified(ctx context.Context, root digest.Digest) (*verified, error) {
+	raw, err := s.store.Read(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	subject := &verified{Digest: root, Kind: raw.Kind.Name, Caveats: []string{}}
+	if raw.Kind != (manifest.Result{}).Kind() {
+		return subject, nil
+	}
+	result, err := s.engine.Result(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	standing := result.Standing
+	for _, caveat := range []struct {
+		applies bool
+		text    string
+	}{
+		{result.Record.Synthetic, "SYNTHETIC: it says nothing about real code."},
+		{result.Record.Grade == manifest.Draft, "DRAFT: nobody has reviewed its labels."},
+		{standing.Withdrawn != "", "WITHDRAWN: " + standing.Withdrawn},
+		{standing.Retired != "", "RETIRED: " + standing.Retired},
+		{standing.Superseded != "", "SUPERSEDED by " + standing.Superseded.String()},
+		{standing.Release != "" && !standing.ReleaseReviewed, "UNREVIEWED: this ledger holds no approval of its release."},
+	} {
+		if caveat.applies {
+			subject.Caveats = append(subject.Caveats, caveat.text)
+		}
+	}
+	return subject, nil
+}
+
+func (a *app) printVerification(found assay.Verification, fault error, subject *verified) error {
+	document := verification{OK: fault == nil, Subject: subject, Verification: found, Recomputed: fault == nil && found.Results > 0}
 	if fault != nil {
 		document.Error = fault.Error()
 		a.tell("assay: %v", fault)
@@ -87,19 +146,30 @@ func (a *app) printVerification(found assay.Verification, fault error, roots ...
 			p.line("NOT VERIFIED")
 			return
 		}
-		if len(roots) > 0 {
-			p.line("Verified %s", roots[0])
-		}
-		p.line("OK: %d objects and %d ledger entries checked, %d results recomputed.", found.Objects, found.Events, found.Results)
-		if found.SealedUnchecked > 0 {
-			p.line("%d objects are sealed, and only their envelopes were checked.", found.SealedUnchecked)
-		}
-		if found.Events > 0 {
-			p.line("Ledger head: %s", found.Ledger)
-		}
+		p.verified(found, subject)
 	})
 	if err == nil && fault != nil {
 		return exitFailed
 	}
 	return err
+}
+
+func (p page) verified(found assay.Verification, subject *verified) {
+	if subject == nil {
+		p.line("Verified the whole store")
+	} else {
+		p.line("Verified %s %s", subject.Kind, subject.Digest)
+		for _, caveat := range subject.Caveats {
+			p.line("%s", caveat)
+		}
+	}
+	p.line("  Objects checked\t%d", found.Objects)
+	if found.SealedUnchecked > 0 {
+		p.line("  Sealed, so only by envelope\t%d (--identity opens them)", found.SealedUnchecked)
+	}
+	p.line("  Results recomputed\t%d", found.Results)
+	p.line("  Ledger entries checked\t%d", found.Events)
+	if found.Events > 0 {
+		p.line("  Ledger head\t%s", found.Ledger)
+	}
 }

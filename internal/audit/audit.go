@@ -68,6 +68,11 @@ func Verify(ctx context.Context, public *store.Store, identities []age.Identity,
 		{manifest.Receipt{}.Kind(), a.receipt},
 		{manifest.Result{}.Kind(), a.result},
 	} {
+		for kind, objects := range kinds {
+			if kind.Name == step.kind.Name && kind != step.kind {
+				return found, fmt.Errorf("%s is a %s, which this release cannot check; upgrade Assay", objects[0], kind)
+			}
+		}
 		for _, d := range kinds[step.kind] {
 			if err := step.check(ctx, d); err != nil {
 				return found, fmt.Errorf("%s %s: %w", step.kind.Name, d, err)
@@ -82,7 +87,14 @@ func Verify(ctx context.Context, public *store.Store, identities []age.Identity,
 func (a auditor) everything(ctx context.Context) ([]digest.Digest, error) {
 	var roots []digest.Digest
 	for _, entry := range a.state.Entries {
-		roots = append(roots, entry.Event.Summary().Cites...)
+		summary := entry.Event.Summary()
+		for _, cited := range summary.Cites {
+			if _, err := a.store.Read(ctx, cited); errors.Is(err, store.ErrNotFound) {
+				return nil, wrong("ledger entry %d (%s) cites %s, which is missing; if this store was copied from a bundle, verify that bundle's digest",
+					entry.Head.Length, summary.Action, cited)
+			}
+		}
+		roots = append(roots, summary.Cites...)
 	}
 	receipts, err := a.store.Names(ctx, custody.ReceiptPrefix)
 	for _, link := range receipts {

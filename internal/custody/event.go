@@ -64,6 +64,19 @@ func (e Event) Summary() Summary {
 	return action.summary()
 }
 
+// Registration returns the baseline of an event that names no collection of its own, if it has one.
+func (e Event) Registration() digest.Digest {
+	switch {
+	case e.Scored != nil:
+		return e.Scored.Registration
+	case e.Judged != nil:
+		return e.Judged.Registration
+	case e.Retired != nil:
+		return e.Retired.Registration
+	}
+	return ""
+}
+
 // Signatures returns the event's signatures, by the digest of the review that each covers.
 func (e Event) Signatures() map[digest.Digest]string {
 	var all []Signed

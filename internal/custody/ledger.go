@@ -70,6 +70,9 @@ func (l *Ledger) catchUp(ctx context.Context) ([]Entry, error) {
 	}
 	for _, entry := range fresh {
 		event, err := store.Get(ctx, l.store, store.Ref[Event](entry.Payload))
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, fmt.Errorf("%w: entry %d has lost its event: %w", store.ErrCorrupt, entry.Head.Length, err)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -289,7 +289,7 @@ func (s *State) Rescorable(c *Collection) bool {
 }
 
 func (e Scored) summary() Summary {
-	return Summary{Action: "scored", Detail: e.Result.String(), Cites: cites(e.Result, e.Release)}
+	return Summary{Action: "scored", Detail: "under the registration " + e.Registration.String(), Cites: cites(e.Result, e.Release)}
 }
 
 // Earlier lists the spends before this registration's own in which any of its arms took part.

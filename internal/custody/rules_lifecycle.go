@@ -178,7 +178,13 @@ func (p Parked) apply(s *State) error {
 	return nil
 }
 
-func (p Parked) summary() Summary { return reasonedSummary("parked "+p.Arm, "", p.Statement) }
+func armSummary(action, arm string, statement Signed) Summary {
+	summary := reasonedSummary(action, "", statement)
+	summary.Detail = arm + ": " + summary.Detail
+	return summary
+}
+
+func (p Parked) summary() Summary { return armSummary("parked", p.Arm, p.Statement) }
 
 // Maintainer returns the person behind a key that may unpark the arm.
 func (p Parked) Maintainer(key ssh.PublicKey) (manifest.Person, error) {
@@ -226,7 +232,7 @@ func (u Unparked) apply(s *State) error {
 	return nil
 }
 
-func (u Unparked) summary() Summary { return reasonedSummary("unparked "+u.Arm, "", u.Statement) }
+func (u Unparked) summary() Summary { return armSummary("unparked", u.Arm, u.Statement) }
 
 // unparked refuses a parked arm, also under a new name if any registration tied its build to the old one.
 func (s *State) unparked(arms []ArmMark) error {

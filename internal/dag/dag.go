@@ -4,10 +4,10 @@ package dag
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/fxamacker/cbor/v2"
@@ -25,7 +25,9 @@ type Object struct {
 	Kind   string        `json:"kind"`
 	Sealed bool          `json:"sealed"`
 	Links  []store.Link  `json:"links"`
-	Body   Value         `json:"body,omitempty"`
+	// Field is set if Body is only that part of the object.
+	Field string `json:"field,omitempty"`
+	Body  Value  `json:"body,omitempty"`
 }
 
 // Read returns one object.
@@ -77,81 +79,26 @@ func readable(item any) Value {
 	return item
 }
 
-// Leaves returns every scalar and link in a value, by a path such as "arms[0].name", in a stable order.
-func Leaves(value Value) (paths []string, leaves map[string]Value) {
-	leaves = map[string]Value{}
-	var visit func(path string, value Value)
-	visit = func(path string, value Value) {
-		switch value := value.(type) {
-		case map[string]Value:
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				visit(join(path, key), value[key])
-			}
-		case []Value:
-			for i, element := range value {
-				visit(path+"["+strconv.Itoa(i)+"]", element)
-			}
-		default:
-			paths, leaves[path] = append(paths, path), value
+// Starting returns the digests at or under the roots whose hexadecimal digits start with prefix.
+// It passes over what the store lacks, since a bundle holds only part of what its ledger cites.
+func Starting(ctx context.Context, s *store.Store, roots []digest.Digest, prefix string) ([]digest.Digest, error) {
+	var matches []digest.Digest
+	seen := map[digest.Digest]bool{}
+	for pending := slices.Clone(roots); len(pending) > 0; pending = pending[1:] {
+		d := pending[0]
+		if seen[d] {
+			continue
+		}
+		if seen[d] = true; strings.HasPrefix(d.Encoded(), prefix) {
+			matches = append(matches, d)
+		}
+		raw, err := s.Read(ctx, d)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+		for _, link := range raw.Links {
+			pending = append(pending, link.Digest)
 		}
 	}
-	visit("", value)
-	return paths, leaves
-}
-
-func join(path, key string) string {
-	if path == "" || key == "" {
-		return path + key
-	}
-	return path + "." + key
-}
-
-// A Difference is a field that two objects do not share. A side that lacks it is nil.
-type Difference struct {
-	Path   string `json:"path"`
-	Before Value  `json:"before"`
-	After  Value  `json:"after"`
-}
-
-// Diff lists how two objects differ. It follows links that differ, depth levels down.
-func Diff(ctx context.Context, s *store.Store, before, after digest.Digest, depth int) ([]Difference, error) {
-	differences := []Difference{}
-	if before == after {
-		return differences, nil
-	}
-	a, err := Read(ctx, s, before)
-	if err != nil {
-		return nil, err
-	}
-	b, err := Read(ctx, s, after)
-	if err != nil {
-		return nil, err
-	}
-	if a.Sealed || b.Sealed || a.Kind != b.Kind {
-		return append(differences, Difference{"", a.Kind + " " + before.String(), b.Kind + " " + after.String()}), nil
-	}
-	pathsA, leavesA := Leaves(a.Body)
-	pathsB, leavesB := Leaves(b.Body)
-	onlyB := slices.DeleteFunc(pathsB, func(path string) bool { _, both := leavesA[path]; return both })
-	for _, path := range append(pathsA, onlyB...) {
-		linkA, isLinkA := leavesA[path].(store.Link)
-		linkB, isLinkB := leavesB[path].(store.Link)
-		switch {
-		case leavesA[path] == leavesB[path]:
-		case isLinkA && isLinkB && depth > 0:
-			deeper, err := Diff(ctx, s, linkA.Digest, linkB.Digest, depth-1)
-			if err != nil {
-				return nil, err
-			}
-			for _, difference := range deeper {
-				differences = append(differences, Difference{join(path, difference.Path), difference.Before, difference.After})
-			}
-		default:
-			differences = append(differences, Difference{path, leavesA[path], leavesB[path]})
-		}
-	}
-	if len(differences) == 0 { // they differ only in a salt
-		differences = append(differences, Difference{"", store.Link{Digest: before}, store.Link{Digest: after}})
-	}
-	return differences, nil
+	return matches, nil
 }
