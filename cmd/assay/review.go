@@ -16,7 +16,8 @@ import (
 )
 
 func (a *app) reviewCommand() *cobra.Command {
-	var fix, template, from string
+	var fix, template, from, gates string
+	var site webFlags
 	command := &cobra.Command{
 		Use:   "review NAME",
 		Short: "Review fixes, ordinary pushes and findings, and sign for them",
@@ -26,11 +27,16 @@ your answers as you go. Run it again to resume. Every reviewer starts with
 
 For a population named like a subcommand, put the name last: assay review -- list`,
 		Example: `  assay review first --key ~/.ssh/id_ed25519 --identity reviewer.key
+  assay review first --web --gates registration.toml
   assay review first --template reviews.csv
   assay review first --from reviews.csv`,
 	}
 	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 		switch flags := command.Flags(); {
+		case site.wanted:
+			return a.serveFixes(ctx, s, args[0], gates, site)
+		case flags.Changed("gates"):
+			return errors.New("--gates is for the page; add --web")
 		case flags.Changed("template"):
 			return a.writeSheet(ctx, s, args[0], template)
 		case flags.Changed("from"):
@@ -50,7 +56,9 @@ For a population named like a subcommand, put the name last: assay review -- lis
 	flags.StringVar(&fix, "fix", "", "review only the candidate with this `id`, even if you have before")
 	flags.StringVar(&template, "template", "", "write a CSV `file` to fill in")
 	flags.StringVar(&from, "from", "", "sign every review in a filled-in `file`, or none")
+	flags.StringVar(&gates, "gates", "", "registration `file` whose gates the page counts towards (default: the one in force)")
 	command.MarkFlagsMutuallyExclusive("fix", "template", "from")
+	site.add(command, "fix", "template", "from")
 	command.AddCommand(
 		a.discloseCommand(), a.reviewListCommand(), a.reviewShowCommand(), a.adviseCommand(), a.pushesCommand(),
 		a.approvalCommand(manifest.TopicManifest, "the blind manifest", showManifest),

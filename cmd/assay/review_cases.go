@@ -22,6 +22,7 @@ type listedPush struct {
 
 func (a *app) pushesCommand() *cobra.Command {
 	var drop, reason string
+	var site webFlags
 	var retire bool
 	command := &cobra.Command{
 		Use:   "pushes NAME [ID]",
@@ -39,7 +40,14 @@ push. Dropping one after a freeze retires that freeze, and needs --retire.`,
 	flags.StringVar(&reason, "reason", "", "`text` that says what the defect is")
 	flags.BoolVar(&retire, "retire", false, "accept that the drop retires a freeze already made")
 	command.MarkFlagsRequiredTogether("drop", "reason")
+	site.add(command, "drop", "retire")
 	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+		if len(args) == 2 && (site.wanted || flags.Changed("drop")) {
+			return errors.New("an ID after the name only shows a push; leave it out with --web or --drop")
+		}
+		if site.wanted {
+			return a.servePushes(ctx, s, args[0], site)
+		}
 		if flags.Changed("drop") {
 			return a.dropPush(ctx, s, args[0], drop, strings.TrimSpace(reason), retire)
 		}
@@ -111,6 +119,7 @@ func (a *app) dropPush(ctx context.Context, s *session, name, id, reason string,
 
 func (a *app) findingsCommand() *cobra.Command {
 	var call, note string
+	var site webFlags
 	var retire bool
 	command := &cobra.Command{
 		Use:   "findings RESULT [ID]",
@@ -122,7 +131,8 @@ Is it something else, on a fixed case or an ordinary push? real, duplicate or no
 
 ` + desk.RetiresBaseline + `
 A stored result never changes: assay rescore makes a new one under the calls.`,
-		Example: `  assay review findings 5f1c0a
+		Example: `  assay review findings 5f1c0a --web
+  assay review findings 5f1c0a
   assay review findings 5f1c0a 9d2e61b07c44
   assay review findings 5f1c0a 9d2e61b07c44 --call overturn --note "flags the logging call"`,
 		Args: reviewArgs(1, 2),
@@ -131,12 +141,17 @@ A stored result never changes: assay rescore makes a new one under the calls.`,
 	flags.StringVar(&call, "call", "", "sign this `call` on the finding")
 	flags.StringVar(&note, "note", "", "`text` to sign with the call")
 	flags.BoolVar(&retire, "retire", false, "accept that real, on an ordinary push, retires the baseline")
+	site.add(command, "call", "note", "retire")
 	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-		result, err := s.result(ctx, args[0])
+		docket, err := a.docket(ctx, s, args[0])
 		if err != nil {
 			return err
 		}
-		docket := desk.Docket{Engine: s.engine, Store: s.store, Result: result}
+		if site.wanted && len(args) == 2 {
+			return errors.New("--web goes through every finding; leave the id out")
+		} else if site.wanted {
+			return a.serveFindings(ctx, docket, site)
+		}
 		if len(args) == 1 && flags.Changed("call") {
 			return errors.New("--call needs the id of a finding after the result")
 		} else if len(args) == 1 {
@@ -153,6 +168,16 @@ A stored result never changes: assay rescore makes a new one under the calls.`,
 		return a.judgeFinding(ctx, docket, finding, note, retire)
 	})
 	return command
+}
+
+func (a *app) docket(ctx context.Context, s *session, result string) (desk.Docket, error) {
+	config, err := a.config()
+	if err != nil {
+		return desk.Docket{}, err
+	}
+	docket := desk.Docket{Engine: s.engine, Store: s.store, Mirrors: config.Mirrors}
+	docket.Result, err = s.result(ctx, result)
+	return docket, err
 }
 
 func (p page) finding(f desk.Finding) {
@@ -175,16 +200,16 @@ func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
 }
 
 func (a *app) showFinding(ctx context.Context, docket desk.Docket, f desk.Finding) error {
-	patch, err := docket.Patch(ctx, f)
+	evidence, err := docket.Evidence(ctx, f)
 	if err != nil {
 		return err
 	}
 	document := struct {
 		desk.Finding
-		Patch string `json:"patch"`
-	}{f, patch}
+		desk.Evidence
+	}{f, evidence}
 	return emit(a, document, func(p page) {
-		desk.Quote(a.stdout, patch)
+		evidence.Print(a.stdout)
 		p.finding(f)
 		p.field("Message", f.Finding.Message)
 		p.line("Judge it with --call, one of %s.", f.Calls)

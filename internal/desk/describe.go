@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/manifest"
 )
 
 // Describe writes a candidate for a terminal. Others' text is set behind a
@@ -19,27 +20,36 @@ func Describe(w io.Writer, d assay.Dossier) {
 	say(w, "%s  %s", c.ID, d.Digest)
 	say(w, "%s, commit %s, fixed on %s", c.Repository, c.Commit, c.FixedOn)
 	say(w, "Proposed: %s in %s", cmp.Or(join(c.Families, ", "), "no family"), cmp.Or(string(c.Ecosystem), "no ecosystem"))
-	for _, advisory := range c.Advisories {
-		heading(w, "Advisory %s", strings.Join(slices.Concat([]string{advisory.ID}, advisory.Aliases, weaknesses(advisory)), ", "))
-		Quote(w, strings.TrimSpace(advisory.Summary+"\n\n"+advisory.Details))
-	}
+	printAdvisories(w, c.Advisories)
 	heading(w, "The fix")
 	Quote(w, c.Patch)
 	for i, site := range c.Sites {
 		heading(w, "Site %d: %s (%s), before the fix", i+1, siteName(site.Site), site.Ecosystem)
-		for n, line := range lines(site.Source) {
-			fmt.Fprintf(w, "%5d | %s\n", site.SourceLine+n, plain.Lines(line))
-		}
+		Excerpt{First: site.SourceLine, Text: site.Source}.Print(w)
 	}
-	for _, key := range adviceOn(d) {
+	for _, key := range AdviceOn(d) {
 		heading(w, "MODEL ADVICE from %s. It is not a review, and never counts", d.Advice[key].Model)
 		Quote(w, d.Advice[key].Text)
 	}
 }
 
+func printAdvisories(w io.Writer, advisories []manifest.Advisory) {
+	for _, advisory := range advisories {
+		heading(w, "Advisory %s", strings.Join(slices.Concat([]string{advisory.ID}, advisory.Aliases, Weaknesses(advisory.CWEs)), ", "))
+		Quote(w, strings.TrimSpace(advisory.Summary+"\n\n"+advisory.Details))
+	}
+}
+
+// Print writes the excerpt behind a margin of line numbers.
+func (e Excerpt) Print(w io.Writer) {
+	for n, line := range Lines(e.Text) {
+		fmt.Fprintf(w, "%5d | %s\n", e.First+n, plain.Lines(line))
+	}
+}
+
 // Quote writes a passage that others wrote, behind a margin.
 func Quote(w io.Writer, text string) {
-	for _, line := range lines(plain.Lines(text)) {
+	for _, line := range Lines(plain.Lines(text)) {
 		fmt.Fprintln(w, "  | "+line)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -61,9 +62,10 @@ func (f Finding) retires(call scoring.Call) bool {
 
 // A Docket is a result opened for judging.
 type Docket struct {
-	Engine *assay.Engine
-	Store  *store.Store
-	Result *assay.Result
+	Engine  *assay.Engine
+	Store   *store.Store
+	Mirrors population.Mirrors
+	Result  *assay.Result
 }
 
 // Findings lists the hits, near misses, findings on fixed cases and false alarms of every arm.
@@ -138,29 +140,6 @@ func (d Docket) Finding(ctx context.Context, id string) (Finding, error) {
 	return Finding{}, cmp.Or(err, fmt.Errorf("the result has no finding %q; assay review findings lists their ids", id))
 }
 
-// Patch returns the change that the arm was shown when it reported f.
-func (d Docket) Patch(ctx context.Context, f Finding) (string, error) {
-	positive := d.positive(f)
-	c := positive.Vulnerable
-	if f.Role == scoring.Fixed {
-		c = positive.Fixed
-	}
-	if push, err := FindPush(d.Result.Population, f.Case); f.Role == scoring.Ordinary && err == nil {
-		c = push.Case
-	}
-	return d.Engine.Patch(ctx, d.Result, c)
-}
-
-// positive is zero for a finding on an ordinary push.
-func (d Docket) positive(f Finding) manifest.Positive {
-	for _, positive := range d.Result.Population.Positives {
-		if f.Role != scoring.Ordinary && positive.ID == f.Case {
-			return positive
-		}
-	}
-	return manifest.Positive{}
-}
-
 // ErrRetires is the refusal of a call that would retire a baseline unawares.
 var ErrRetires = errors.New(RetiresBaseline)
 
@@ -175,7 +154,8 @@ func (d Docket) Judge(ctx context.Context, key ssh.Signer, f Finding, call scori
 	return d.Engine.Judge(ctx, d.Result, f.Arm, key, f.judgment(call), note)
 }
 
-func (d Docket) judge(ctx context.Context, key ssh.PublicKey) (manifest.Person, error) {
+// Reviewer returns the person who owns key, or says why their calls would be refused.
+func (d Docket) Reviewer(ctx context.Context, key ssh.PublicKey) (manifest.Person, error) {
 	state, err := custody.NewLedger(d.Store).Read(ctx)
 	if err != nil {
 		return manifest.Person{}, err

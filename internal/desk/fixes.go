@@ -20,10 +20,11 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
-// A question is one of the three of LAB-3.
-type question struct{ Field, Text string }
+// A Question is one that the review of a fix must answer. Field names it in a sheet or a form.
+type Question struct{ Field, Text string }
 
-var questions = [3]question{
+// Questions are asked of every fix, in this order.
+var Questions = [3]Question{
 	{"parent_has_defect", "Does the parent commit have the defect?"},
 	{"fix_removes_it", "Does the fix remove it?"},
 	{"reachable", "Does an entry point in the repository reach it?"},
@@ -38,8 +39,8 @@ func confirms(v assay.FixVerdict) bool {
 	return manifest.FixReview{ParentHasDefect: v.ParentHasDefect, FixRemovesIt: v.FixRemovesIt, Reachable: v.Reachable}.Confirms()
 }
 
-// unsettled is what a reviewer gives as the ecosystem of a real fix that fits no scope.
-const unsettled = "unsettled"
+// Unsettled is what a reviewer gives as the ecosystem of a real fix that fits no scope.
+const Unsettled = "unsettled"
 
 func parseAnswer(text string) (manifest.Answer, error) {
 	switch strings.ToLower(text) {
@@ -59,14 +60,14 @@ func parseEcosystem(text string) (scoring.Ecosystem, error) {
 		return ecosystem, nil
 	case "typescript":
 		return scoring.JavaScript, nil
-	case unsettled:
+	case Unsettled:
 		return "", nil
 	}
-	return "", fmt.Errorf("the ecosystem is python, javascript, or %s to leave the fix out, not %q", unsettled, text)
+	return "", fmt.Errorf("the ecosystem is python, javascript, or %s to leave the fix out, not %q", Unsettled, text)
 }
 
-// familiesFor lists the families that a review may name, the proposed ones first.
-func familiesFor(c manifest.Candidate) []scoring.Family {
+// FamiliesFor lists the families that a review may name, the proposed ones first.
+func FamiliesFor(c manifest.Candidate) []scoring.Family {
 	families := slices.Clone(c.Families)
 	for _, family := range slices.Sorted(maps.Keys(scoring.DefaultVocabulary().Families)) {
 		if !slices.Contains(families, family) {
@@ -77,11 +78,14 @@ func familiesFor(c manifest.Candidate) []scoring.Family {
 }
 
 func parseFamily(c manifest.Candidate, text string) (scoring.Family, error) {
-	families := familiesFor(c)
+	families := FamiliesFor(c)
 	for _, family := range families {
 		if slices.Equal(words(strings.ToLower(text), "-_"), words(strings.ToLower(string(family)), "-_")) {
 			return family, nil
 		}
+	}
+	if text == "" {
+		return "", fmt.Errorf("choose a family for the sites, one of %s", join(families, ", "))
 	}
 	return "", fmt.Errorf("%q is not a family; use one of %s", text, join(families, ", "))
 }
@@ -90,7 +94,7 @@ func parseFamily(c manifest.Candidate, text string) (scoring.Family, error) {
 func parseSites(c manifest.Candidate, text string) ([]int, error) {
 	var sites []int
 	for _, word := range words(text, ",;") {
-		n, err := strconv.Atoi(word)
+		n, err := strconv.Atoi(strings.TrimSuffix(word, ".0")) // as a data frame saves a column of numbers with gaps
 		if err != nil || n < 1 || n > len(c.Sites) {
 			return nil, fmt.Errorf("%q is not a site; give numbers from 1 to %d, with spaces between", word, len(c.Sites))
 		}
@@ -136,6 +140,50 @@ func join[T any](items []T, separator string) string {
 	return strings.Join(texts, separator)
 }
 
+// A Choice is a family and the numbers of the sites that hold it, as a reviewer gave them.
+type Choice struct{ Family, Sites string }
+
+// ParseVerdict reads a verdict from a row of the sheet or from the page's form, whose fields have the same names.
+func ParseVerdict(d assay.Dossier, field func(name string) string, choices ...Choice) (verdict assay.FixVerdict, err error) {
+	verdict = assay.FixVerdict{Candidate: d.Digest, EntryPoint: field("entry_point"), Note: field("note")}
+	if verdict.Advice, err = parseAdvice(d, field("advice")); err != nil {
+		return verdict, err
+	}
+	for i, answer := range answersOf(&verdict) {
+		if *answer, err = parseAnswer(field(Questions[i].Field)); err != nil {
+			return verdict, fmt.Errorf("%s: %w", Questions[i].Field, err)
+		}
+	}
+	if !confirms(verdict) {
+		return verdict, nil
+	}
+	if verdict.Ecosystem, err = parseEcosystem(field("ecosystem")); err != nil {
+		return verdict, err
+	}
+	if verdict.Ecosystem != "" {
+		if verdict.Sites, err = parseChoices(d.Candidate, choices); err != nil {
+			return verdict, err
+		}
+	}
+	return verdict, check(d, verdict)
+}
+
+func parseChoices(c manifest.Candidate, choices []Choice) (map[scoring.Family][]int, error) {
+	chosen := map[scoring.Family][]int{}
+	for _, choice := range choices {
+		family, err := parseFamily(c, choice.Family)
+		if err != nil {
+			return nil, err
+		}
+		sites, err := parseSites(c, choice.Sites)
+		if err != nil {
+			return nil, err
+		}
+		chosen[family] = append(chosen[family], sites...)
+	}
+	return chosen, nil
+}
+
 // check applies the engine's own test of a verdict, so that a fault is reported where it was made.
 func check(d assay.Dossier, verdict assay.FixVerdict) error {
 	standing := custody.Standing{Ref: store.Ref[manifest.Candidate]{Digest: d.Digest}, Candidate: d.Candidate}
@@ -143,7 +191,8 @@ func check(d assay.Dossier, verdict assay.FixVerdict) error {
 	return err
 }
 
-func adviceOn(d assay.Dossier) []digest.Digest { return slices.Sorted(maps.Keys(d.Advice)) }
+// AdviceOn returns the digests of the advice on a candidate, in the order in which it is shown.
+func AdviceOn(d assay.Dossier) []digest.Digest { return slices.Sorted(maps.Keys(d.Advice)) }
 
 // parseAdvice reads the digests of the advice that was shown with a candidate.
 func parseAdvice(d assay.Dossier, text string) (shown []digest.Digest, err error) {
@@ -156,8 +205,8 @@ func parseAdvice(d assay.Dossier, text string) (shown []digest.Digest, err error
 	return shown, nil
 }
 
-// reviewBy returns a person's latest review of a candidate.
-func reviewBy(d assay.Dossier, person manifest.Person) (manifest.Review, bool) {
+// ReviewBy returns a person's latest review of a candidate.
+func ReviewBy(d assay.Dossier, person manifest.Person) (manifest.Review, bool) {
 	for _, review := range d.Reviews {
 		if review.Fix != nil && (review.Reviewer.Principal == person.Principal || review.Reviewer.Key == person.Key) {
 			return review, true
@@ -190,7 +239,8 @@ func Find(dossiers []assay.Dossier, name string) (assay.Dossier, error) {
 	return assay.Dossier{}, fmt.Errorf("there is no candidate %q; assay review list gives their ids", name)
 }
 
-func summaryOf(c manifest.Candidate) string {
+// Summary returns the first summary that an advisory gives.
+func Summary(c manifest.Candidate) string {
 	for _, advisory := range c.Advisories {
 		if advisory.Summary != "" {
 			return advisory.Summary
@@ -199,15 +249,17 @@ func summaryOf(c manifest.Candidate) string {
 	return ""
 }
 
-func weaknesses(advisory manifest.Advisory) []string {
-	names := make([]string, len(advisory.CWEs))
-	for i, cwe := range advisory.CWEs {
+// Weaknesses spells each CWE as people write it.
+func Weaknesses(cwes []scoring.CWE) []string {
+	names := make([]string, len(cwes))
+	for i, cwe := range cwes {
 		names[i] = fmt.Sprintf("CWE-%d", int(cwe))
 	}
 	return names
 }
 
-func lines(text string) []string {
+// Lines splits a passage, with no empty line for its final line break.
+func Lines(text string) []string {
 	if text == "" {
 		return nil
 	}

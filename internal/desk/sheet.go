@@ -17,7 +17,7 @@ import (
 // Template returns a CSV sheet to fill in, with a row for each candidate and proposed family.
 func Template(dossiers []assay.Dossier) (string, error) {
 	rows := [][]string{{
-		"id", questions[0].Field, questions[1].Field, questions[2].Field, "entry_point", "family", "ecosystem", "sites", "note",
+		"id", Questions[0].Field, Questions[1].Field, Questions[2].Field, "entry_point", "family", "ecosystem", "sites", "note",
 		"site_choices", "summary", "repository", "commit", "digest", "advice",
 	}}
 	for _, d := range dossiers {
@@ -33,7 +33,7 @@ func Template(dossiers []assay.Dossier) (string, error) {
 		for _, family := range families {
 			row := []string{
 				idCell(c.ID), "", "", "", "", string(family), string(c.Ecosystem), siteNumbers(sitesIn(c, c.Ecosystem)), "",
-				strings.Join(choices, " "), summaryOf(c), string(c.Repository), string(c.Commit), d.Digest.String(), join(adviceOn(d), " "),
+				strings.Join(choices, " "), Summary(c), string(c.Repository), string(c.Commit), d.Digest.String(), join(AdviceOn(d), " "),
 			}
 			for i := range row {
 				row[i] = plain.Cell(row[i])
@@ -56,7 +56,7 @@ func idCell(id string) string {
 
 var sheetColumns = []table.Column{
 	{Name: "id"}, {Name: "digest", Required: true},
-	{Name: questions[0].Field, Required: true}, {Name: questions[1].Field, Required: true}, {Name: questions[2].Field, Required: true},
+	{Name: Questions[0].Field, Required: true}, {Name: Questions[1].Field, Required: true}, {Name: Questions[2].Field, Required: true},
 	{Name: "entry_point", Required: true}, {Name: "family", Required: true}, {Name: "ecosystem", Required: true}, {Name: "sites", Required: true},
 	{Name: "note", Synonyms: []string{"notes"}}, {Name: "advice"},
 }
@@ -108,7 +108,7 @@ func (s *Sheet) add(row table.Row, dossiers []assay.Dossier) error {
 	if named, err := Find(dossiers, row.Get("id")); err == nil && named.Digest != d.Digest {
 		return fmt.Errorf("the id is %s, but the digest is that of %s; copy whole rows from the template", named.Candidate.ID, d.Candidate.ID)
 	}
-	verdict, err := parseVerdict(d, row.Get)
+	verdict, err := ParseVerdict(d, row.Get, Choice{row.Get("family"), row.Get("sites")})
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (s *Sheet) add(row table.Row, dossiers []assay.Dossier) error {
 }
 
 func unanswered(row table.Row) bool {
-	return row.Get(questions[0].Field)+row.Get(questions[1].Field)+row.Get(questions[2].Field)+row.Get("entry_point")+row.Get("note") == ""
+	return row.Get(Questions[0].Field)+row.Get(Questions[1].Field)+row.Get(Questions[2].Field)+row.Get("entry_point")+row.Get("note") == ""
 }
 
 // asProposed tells an untouched row from one whose edits would be lost by skipping it.
@@ -129,42 +129,6 @@ func asProposed(row table.Row, c manifest.Candidate) bool {
 	sites, _ := parseSites(c, row.Get("sites"))
 	return (row.Get("family") == "" || slices.Contains(c.Families, family)) &&
 		strings.EqualFold(row.Get("ecosystem"), string(c.Ecosystem)) && slices.Equal(sites, sitesIn(c, c.Ecosystem))
-}
-
-// parseVerdict reads a verdict from a row of the sheet or from the page's form, whose fields have the same names.
-func parseVerdict(d assay.Dossier, field func(name string) string) (verdict assay.FixVerdict, err error) {
-	verdict = assay.FixVerdict{Candidate: d.Digest, EntryPoint: field("entry_point"), Note: field("note")}
-	if verdict.Advice, err = parseAdvice(d, field("advice")); err != nil {
-		return verdict, err
-	}
-	for i, answer := range answersOf(&verdict) {
-		if *answer, err = parseAnswer(field(questions[i].Field)); err != nil {
-			return verdict, fmt.Errorf("%s: %w", questions[i].Field, err)
-		}
-	}
-	if !confirms(verdict) {
-		return verdict, nil
-	}
-	if verdict.Ecosystem, err = parseEcosystem(field("ecosystem")); err != nil {
-		return verdict, err
-	}
-	if verdict.Ecosystem != "" {
-		verdict.Sites = map[scoring.Family][]int{}
-		if err := addFamily(&verdict, d.Candidate, field("family"), field("sites")); err != nil {
-			return verdict, err
-		}
-	}
-	return verdict, check(d, verdict)
-}
-
-func addFamily(verdict *assay.FixVerdict, c manifest.Candidate, name, numbers string) error {
-	family, err := parseFamily(c, name)
-	if err != nil {
-		return err
-	}
-	sites, err := parseSites(c, numbers)
-	verdict.Sites[family] = append(verdict.Sites[family], sites...)
-	return err
 }
 
 // merge adds a further row of a candidate to its verdict.

@@ -88,7 +88,7 @@ func awaiting(ctx context.Context, desk *assay.Desk, key ssh.Signer, only string
 		return []assay.Dossier{d}, err
 	}
 	for _, d := range dossiers {
-		if _, done := reviewBy(d, reviewer); !done && d.Exclusion.Reason != manifest.Reserved {
+		if Awaits(d, reviewer) {
 			queue = append(queue, d)
 		}
 	}
@@ -176,9 +176,9 @@ func (d *dialogue) read(prompt string) string {
 
 func (d *dialogue) verdict(dossier assay.Dossier) (assay.FixVerdict, error) {
 	d.err = nil
-	verdict := assay.FixVerdict{Candidate: dossier.Digest, Advice: adviceOn(dossier)}
+	verdict := assay.FixVerdict{Candidate: dossier.Digest, Advice: AdviceOn(dossier)}
 	for i, answer := range answersOf(&verdict) {
-		*answer = ask(d, questions[i].Text+" (yes, no, unsure)", "", parseAnswer)
+		*answer = ask(d, Questions[i].Text+" (yes, no, unsure)", "", parseAnswer)
 	}
 	if confirms(verdict) {
 		d.label(dossier.Candidate, &verdict)
@@ -197,7 +197,7 @@ func (d *dialogue) label(c manifest.Candidate, verdict *assay.FixVerdict) {
 		}
 		return text, nil
 	})
-	verdict.Ecosystem = ask(d, "Ecosystem (python, javascript, "+unsettled+")", string(c.Ecosystem), func(text string) (scoring.Ecosystem, error) {
+	verdict.Ecosystem = ask(d, "Ecosystem (python, javascript, "+Unsettled+")", string(c.Ecosystem), func(text string) (scoring.Ecosystem, error) {
 		ecosystem, err := parseEcosystem(text)
 		if err == nil && len(sitesIn(c, ecosystem)) == 0 {
 			err = fmt.Errorf("no site is in %s", ecosystem)
