@@ -146,7 +146,7 @@ func passesInFloats(g scoring.Gate, hits, pairs, alarms, pushes int) bool {
 	switch {
 	case g.Measure == scoring.FalseAlarms:
 		r = rate(alarms, pushes)
-	case g.Measure == scoring.Precision && pairs > 0 && pushes > 0:
+	case g.Measure == scoring.Precision && pairs >= 3 && pushes > 0:
 		r = rate(hits, hits+alarms)
 	case g.Measure == scoring.Precision:
 		return false

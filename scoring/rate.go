@@ -36,6 +36,9 @@ type Rate struct {
 	// roll is not whole. Of then sums over that many rolls, Rolls is 1, and the
 	// interval rests on Of ÷ Pooled cases.
 	Pooled int `json:"pooled,omitempty"`
+	// FewPairs is set for precision in a scope with fewer than three pairs,
+	// which shows counts only however many pushes were flagged.
+	FewPairs bool `json:"few_pairs,omitempty"`
 }
 
 // An Interval is a range of proportions, as fractions of 1.
@@ -59,7 +62,10 @@ func (i Interval) span() string {
 func (r Rate) Measured() bool { return r.Of > 0 && r.Unknown < r.trials() }
 
 // CountsOnly reports whether r has too few cases, fewer than three, to be shown as a rate.
-func (r Rate) CountsOnly() bool { return r.Of < fewestCases*max(r.Pooled, 1) }
+// Precision needs three pairs, and three cases that are known to have been flagged.
+func (r Rate) CountsOnly() bool {
+	return r.FewPairs || r.trials()-r.UnknownHits-r.UnknownAlarms < fewestCases*r.trialsPerCase()
+}
 
 // Bounds returns the rate if no unknown roll counts and the rate if all do.
 // The two are equal, and are the point estimate, when nothing is unknown.
@@ -176,7 +182,9 @@ func precisionOf(recall, alarms Rate) Rate {
 	if recall.Of == 0 || alarms.Of == 0 {
 		return Rate{}
 	}
-	return flaggedShare(recall, alarms)
+	r := flaggedShare(recall, alarms)
+	r.FewPairs = r.Of > 0 && recall.CountsOnly()
+	return r
 }
 
 func flaggedShare(recall, alarms Rate) Rate {

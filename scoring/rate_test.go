@@ -55,6 +55,24 @@ func TestFewerThanThreeCasesShowCountsOnly(t *testing.T) {
 	}
 }
 
+func ofFewPairs(count, of int) scoring.Rate {
+	r := rate(count, of)
+	r.FewPairs = true
+	return r
+}
+
+func TestPrecisionNeedsThreePairsAndThreeFlaggedCases(t *testing.T) {
+	evidence := scoring.Evidence{Pairs: []scoring.Pair{pair("a", flagged), pair("b", flagged)}, Pushes: pushes("o", 5, flagged)}
+	precision := scoreSQL(t, scoring.Method{}, evidence).Precision
+	equal(t, "two pairs", "2/7 (too few for a rate)", precision.String())
+	if data, _ := json.Marshal(precision); strings.Contains(string(data), "low") {
+		t.Errorf("two pairs have limits: %s", data)
+	}
+	evidence.Pairs = append(evidence.Pairs, pair("c", quiet))
+	equal(t, "three pairs", false, scoreSQL(t, scoring.Method{}, evidence).Precision.CountsOnly())
+	equal(t, "one flagged, forty unknown", true, scoring.Rate{Of: 41, Unknown: 40, UnknownAlarms: 40}.CountsOnly())
+}
+
 func TestRateJSON(t *testing.T) {
 	data, _ := json.Marshal(scoring.Rate{})
 	equal(t, "no evidence", `"NOT_MEASURED"`, string(data))

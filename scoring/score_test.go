@@ -53,7 +53,7 @@ func TestScopesUseOnlyTheirOwnPairs(t *testing.T) {
 func TestPushesCountOncePerFamilyOfTheirEcosystem(t *testing.T) {
 	c := card(t, scoring.Method{}, mixedEvidence())
 	for scope, want := range map[scoring.Scope][2]scoring.Rate{
-		sqlPython: {rate(0, 3), rate(1, 1)}, xssPython: {rate(1, 3), rate(1, 2)}, sqlScript: {rate(1, 1), rate(1, 2)},
+		sqlPython: {rate(0, 3), ofFewPairs(1, 1)}, xssPython: {rate(1, 3), ofFewPairs(1, 2)}, sqlScript: {rate(1, 1), ofFewPairs(1, 2)},
 	} {
 		s, _ := c.Scope(scope)
 		equal(t, scope.String(), want, [2]scoring.Rate{s.FalseAlarms, s.Precision})
