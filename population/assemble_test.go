@@ -140,6 +140,32 @@ func TestEachPositiveGetsTwentyPushesOrIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestPushesInDroppedOrBrokenSyntaxAreDrawnLast(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo := w.repository("shop")
+	var old []git.ID
+	for i := range 12 {
+		fault := []string{"print 'hello'\n", "x = = 1\n"}[i%2]
+		old = append(old, repo.Commit("Greet", files{fmt.Sprintf("old%d.py", i): fmt.Sprintf("%sy = %d\n", fault, i)}))
+	}
+	current := w.features(repo, 3)
+	advisory := traversal("A", "shop", repo.Commit("Fix", files{"app.py": confined}))
+	w.policy.OrdinaryPerPositive = len(current)
+	if diff := cmp.Diff(setOf(current), drawnCommits(w.draft(advisory))); diff != "" {
+		t.Error(diff)
+	}
+	w.expectEligible(append(old, current...), advisory)
+}
+
+func setOf(ids []git.ID) map[git.ID]bool {
+	set := map[git.ID]bool{}
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}
+
 func TestAPushThatHoldsADefectIsDroppedAndReplaced(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

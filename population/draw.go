@@ -116,13 +116,17 @@ type drawnPush struct {
 	shown  manifest.Case
 }
 
-// first returns up to want eligible pushes in order of rank, and the commits passed over
-// because they could not be read. It looks at no commit that ranks after the last one it needs.
+// lastResortsPerPush bounds the search for better pushes in a history that has few, such as one all in Python 2.
+const lastResortsPerPush = 10
+
+// first returns up to want eligible pushes in order of rank, those of last resort after all others, and the
+// commits passed over because they could not be read. It looks at no commit that ranks after the last one it needs.
 func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreadable []manifest.Exclusion, err error) {
 	q := s.question
 	commitAt := func(place int) git.ID { return s.history.commits[place] }
+	var lastResorts []drawnPush
 	for _, place := range ranked(q.Policy.Seed, s.history.mainline[1:], commitAt) {
-		if len(drawn) == want {
+		if len(drawn) == want || len(lastResorts) == lastResortsPerPush*want {
 			break
 		}
 		id := commitAt(place)
@@ -135,11 +139,13 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			}
 		case o == nil && err != nil:
 			return nil, nil, err
+		case p != nil && p.isLastResort():
+			lastResorts = append(lastResorts, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
 		case p != nil:
 			drawn = append(drawn, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
 		}
 	}
-	return drawn, unreadable, nil
+	return append(drawn, lastResorts[:min(len(lastResorts), want-len(drawn))]...), unreadable, nil
 }
 
 // ranked returns items in the order of the HMAC-SHA-256 of their commit ids, keyed by the seed.

@@ -38,7 +38,8 @@ type Outline struct {
 	Functions []Function
 	// Comments are the parts that are not code.
 	Comments []Span
-	// Errors are the parts that the grammar does not accept.
+	// Errors are the parts that the grammar does not accept. An empty one also marks
+	// syntax that was understood, but that the language has since dropped.
 	Errors []Span
 }
 

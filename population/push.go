@@ -147,11 +147,7 @@ func (p *push) readSource(ctx context.Context, ecosystem scoring.Ecosystem, maxF
 		}
 	}
 	p.pairRenames(removed, added)
-	// A compiler's output that changes alone was edited by hand, and is the only source there is.
-	compiled := func(c fileChange) bool { return c.either().language != Python && looksCompiled(c.either().text) }
-	if slices.ContainsFunc(p.files, func(c fileChange) bool { return c.either().language != Python && !compiled(c) }) {
-		p.files = slices.DeleteFunc(p.files, compiled)
-	}
+	p.dropBuilt()
 	slices.SortFunc(p.files, func(a, b fileChange) int { return strings.Compare(a.either().path, b.either().path) })
 	return nil
 }

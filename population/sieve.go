@@ -173,6 +173,13 @@ func (p *push) leavesChangedCode() bool {
 	return slices.ContainsFunc(p.files, func(c fileChange) bool { return len(c.after.changedUnits()) > 0 })
 }
 
+// isLastResort reports whether a push is unlike those that a detector will meet: it leaves a changed
+// file broken or in syntax that the language has dropped, or it only changes a compiler's output.
+// Most detectors fail on the first two, and each such case would widen every false-alarm rate into bounds.
+func (p *push) isLastResort() bool {
+	return slices.ContainsFunc(p.files, func(c fileChange) bool { return c.after != nil && (c.after.faulty || c.after.looksCompiled()) })
+}
+
 func (s *sieve) isSecurityChange(id git.ID, commit git.Commit) bool {
 	message := strings.ToLower(commit.Message)
 	if s.isFix(string(id)) || securityWords.MatchString(message) {

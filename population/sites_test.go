@@ -37,7 +37,7 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 	edit := func(old, replacement string) string { return strings.Replace(twoFunctions, old, replacement, 1) }
 	ends := func(text, end string) string { return strings.ReplaceAll(text, "\n", end) }
 	utf16 := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
-	read, module := []string{"read 3-5"}, []string{"<module> 1-8"}
+	read, module := []string{"read 3-5"}, []string{"<module> 1-2"}
 	for name, tc := range map[string]struct {
 		path, before, after string
 		want                []string
@@ -96,15 +96,89 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 }
 
 func TestASiteLeavesOutTheFunctionsWithinIt(t *testing.T) {
-	sites, err := sitesOf(t, files{"a.py": twoFunctions}, files{"a.py": "import sys\n" + twoFunctions})
+	const nested = "def outer():\n    def inner():\n        return 1\n    return inner\n"
+	sites, err := sitesOf(t, files{"a.py": nested}, files{"a.py": "@cached\n" + nested})
 	want := []manifest.ProposedSite{{
-		Site:      scoring.Site{Path: "a.py", Function: scoring.Module, StartLine: 1, EndLine: 8, Except: []scoring.Lines{{Start: 3, End: 5}, {Start: 7, End: 8}}},
+		Site:      scoring.Site{Path: "a.py", Function: "outer", StartLine: 1, EndLine: 4, Except: []scoring.Lines{{Start: 2, End: 3}}},
 		Ecosystem: scoring.Python,
-		Fixed:     []scoring.Site{{Path: "a.py", Function: scoring.Module, StartLine: 1, EndLine: 9, Except: []scoring.Lines{{Start: 4, End: 6}, {Start: 8, End: 9}}}},
-		Source:    twoFunctions, SourceLine: 1,
+		Fixed:     []scoring.Site{{Path: "a.py", Function: "outer", StartLine: 1, EndLine: 5, Except: []scoring.Lines{{Start: 3, End: 4}}}},
+		Source:    nested, SourceLine: 1,
 	}}
 	if diff := cmp.Diff(want, sites); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestAModulesSiteIsTheStretchesBetweenFunctionsThatChanged(t *testing.T) {
+	const module = "import os\nA = 1\ndef f(): pass\nB = 2\nrun(B)\ndef g(): pass\nC = 3\n"
+	held := func(site scoring.Site) (lines []int) {
+		for line := range 10 {
+			if site.Contains("a.py", line) {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	for name, tc := range map[string]struct {
+		edits         []string
+		before, after []int
+	}{
+		"an import":           {[]string{"import os", "import os, sys"}, []int{1, 2}, []int{1, 2}},
+		"a guard":             {[]string{"run(B)", "check(B)\nrun(B)"}, []int{4, 5}, []int{4, 5, 6}},
+		"a guard at the edge": {[]string{"B = 2", "check()\nB = 2"}, []int{4, 5}, []int{4, 5, 6}},
+		"a removal":           {[]string{"run(B)\n", ""}, []int{4, 5}, []int{4}},
+		"a whole stretch":     {[]string{"C = 3", "C = 4"}, []int{7}, []int{7}},
+		"two stretches":       {[]string{"A = 1", "A = 0", "C = 3", "C = 4"}, []int{1, 2, 7}, []int{1, 2, 7}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sites, err := sitesOf(t, files{"a.py": module}, files{"a.py": strings.NewReplacer(tc.edits...).Replace(module)})
+			if err != nil || len(sites) != 1 || len(sites[0].Fixed) != 1 {
+				t.Fatalf("sites %+v, error %v", sites, err)
+			}
+			if diff := cmp.Diff([][]int{tc.before, tc.after}, [][]int{held(sites[0].Site), held(sites[0].Fixed[0])}); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestABuildsOutputBesideItsSourceHoldsNoSite(t *testing.T) {
+	lines := func(format string, n int) (text string) {
+		for i := range n {
+			text += fmt.Sprintf(format, i)
+		}
+		return text
+	}
+	part, inlined, rest := lines("export var pattern%d = /[0-9]*/;\n", 12), lines("  var pattern%d = /[0-9]*/;\n", 12), lines("  register(handler%d, options);\n", 40)
+	fixed := func(text string) string { return strings.Replace(text, "*", "{0,9}", 1) }
+	for name, tc := range map[string]struct {
+		before, after files
+		want          []string
+	}{
+		"a bundle": {
+			files{"src/a.js": part, "all.js": inlined + rest}, files{"src/a.js": fixed(part), "all.js": fixed(inlined) + rest}, []string{"src/a.js"},
+		},
+		"two copies": {files{"a.js": part, "b.js": part}, files{"a.js": fixed(part), "b.js": fixed(part)}, []string{"a.js", "b.js"}},
+		"code moved into a larger file": {
+			files{"a.js": part, "all.js": rest}, files{"a.js": fixed(part), "all.js": inlined + rest}, []string{"a.js", "all.js"},
+		},
+		"CoffeeScript": {
+			files{"src/a.coffee": "f 1\n", "lib/a.js": "f(1)\n", "bin/a.js": "f(1)\n"},
+			files{"src/a.coffee": "f 2\n", "lib/a.js": "f(2)\n", "bin/a.js": "f(2)\n"}, []string{"bin/a.js"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sites, err := sitesOf(t, tc.before, tc.after)
+			var got []string
+			for _, proposed := range sites {
+				got = append(got, proposed.Site.Path)
+			}
+			if diff := cmp.Diff(tc.want, got); err != nil || diff != "" {
+				t.Error(err, diff)
+			}
+		})
 	}
 }
 
@@ -148,7 +222,8 @@ func TestOnlyTheProjectsOwnCodeHoldsSites(t *testing.T) {
 		"coffee.js": "// Generated by CoffeeScript 1.7\n", "jison.js": "/* parser generated by jison 0.4 */\n",
 		"stub.py": "# -*- coding: utf-8 -*-\n# This file is auto-generated.\n", "tag.ts": "/**\n * @generated\n */\n",
 		"packed.js": strings.Repeat("a();", 500) + "\n", "es5.js": "'use strict'\nfunction _classCallCheck(a) {}\n",
-		"prose.js": "/**\n * Random bytes, which are\n * generated using Fortuna.\n */\n",
+		"rolled.js": "/**\n * The code in this file is generated from ./src\n */\n",
+		"prose.js":  "/**\n * Random bytes, which are\n * generated using Fortuna.\n */\n",
 	}
 	before, after, want := files{}, files{}, map[string]bool{"prose.js": true}
 	for _, dir := range strings.Fields("pkg pkg/testing pkg/test pkg/build pkg/docs pkg/suite pkg/suite/test coverage testing") {

@@ -20,6 +20,8 @@ type file struct {
 	units []*unit
 	// damaged are the runs of lines in which the parser lost its way.
 	damaged []scoring.Lines
+	// faulty is set if any of the file is not in the language as it is today.
+	faulty bool
 }
 
 // A unit is a function or the module, with the code that lies in it and in no function within it.
@@ -32,6 +34,8 @@ type unit struct {
 	// code has a line's text without comments, and numbers has its place in the file.
 	code    []string
 	numbers []int
+	// stretches has, for each line of code, the number of children that come before it.
+	stretches []int
 
 	// twin is the same unit on the other side of a push, and edited indexes the code that the twin lacks.
 	twin   *unit
@@ -54,6 +58,7 @@ func (f *file) parse(ctx context.Context, parser Parser) error {
 		r.fill(u)
 	}
 	f.units[0].extent = scoring.Lines{Start: 1, End: max(1, r.lineOf(len(f.text)-1))}
+	f.faulty = len(outline.Errors) > 0
 	for _, span := range outline.Errors {
 		// A fault within one line leaves the functions around it as they are.
 		if lines := (scoring.Lines{Start: r.lineOf(span.Start), End: r.lineOf(span.End - 1)}); lines.End > lines.Start {
@@ -124,11 +129,11 @@ func (r unitReader) lineOf(offset int) int { return 1 + sort.SearchInts(r.lineEn
 // fill sets a unit's code and extent. Its children have been filled.
 func (r unitReader) fill(u *unit) {
 	from := u.span.Start
-	for _, child := range u.children {
-		r.take(u, from, child.span.Start)
+	for i, child := range u.children {
+		r.take(u, i, from, child.span.Start)
 		from = child.span.End
 	}
-	r.take(u, from, u.span.End)
+	r.take(u, len(u.children), from, u.span.End)
 	// A parser may count the comments after a function as part of it.
 	u.extent.Start = r.lineOf(u.span.Start)
 	u.extent.End = u.extent.Start
@@ -140,7 +145,7 @@ func (r unitReader) fill(u *unit) {
 	}
 }
 
-func (r unitReader) take(u *unit, from, to int) {
+func (r unitReader) take(u *unit, stretch, from, to int) {
 	for i, line := range strings.Split(r.code[from:to], "\n") {
 		line = strings.TrimRight(dropBlanked(line), " \t\f")
 		if !r.keepIndent {
@@ -150,15 +155,19 @@ func (r unitReader) take(u *unit, from, to int) {
 		if afterChild := i == 0 && from > u.span.Start; line == "" || afterChild && strings.Trim(line, ",;) ") == "" {
 			continue
 		}
-		u.code, u.numbers = append(u.code, line), append(u.numbers, r.lineOf(from)+i)
+		u.code, u.numbers, u.stretches = append(u.code, line), append(u.numbers, r.lineOf(from)+i), append(u.stretches, stretch)
 	}
 }
 
 func (u *unit) isModule() bool { return u == u.file.units[0] }
 
 // site returns the unit's lines, except those that hold only functions within it.
+// Of a module it returns only the stretches that the push changed.
 func (u *unit) site() scoring.Site {
 	site := scoring.Site{Path: strings.ToValidUTF8(u.file.path, "\ufffd"), Function: u.name, StartLine: u.extent.Start, EndLine: u.extent.End}
+	if u.isModule() && len(u.code) > 0 {
+		return narrowed(site, u.changedStretches())
+	}
 	for _, child := range u.children {
 		lines := child.extent
 		if _, shared := slices.BinarySearch(u.numbers, lines.Start); shared {

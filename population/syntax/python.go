@@ -1,6 +1,16 @@
 package syntax
 
+import (
+	"regexp"
+
+	"github.com/assaybench/assay/population"
+)
+
 func visitPython(w *walk, n node) bool {
+	if w.isDropped(n) {
+		start := n.span().Start
+		w.outline.Errors = append(w.outline.Errors, population.Span{Start: start, End: start})
+	}
 	switch n.kind {
 	case "module", "block":
 		return true
@@ -17,7 +27,27 @@ func visitPython(w *walk, n node) bool {
 			w.outline.Comments = append(w.outline.Comments, n.span())
 		}
 	}
-	return w.mentions(n, "#", "def", "class")
+	return w.mentions(n, "#", "def", "class", "print", "exec", "except", "raise", "async", "06", "07")
+}
+
+var oldInteger = regexp.MustCompile(`^0+[1-7][0-7]*$|[lL]$`)
+
+// isDropped reports whether a node is one of the commonest forms that the grammar accepts and
+// Python 3.7 does not. An old integer is seen only where the walk descends, as it does for a file's mode.
+func (w *walk) isDropped(n node) bool {
+	switch n.kind {
+	case "print_statement", "exec_statement":
+		return true
+	case "except_clause":
+		return n.ChildCount() > 2 && n.Child(2).Type() == ","
+	case "expression_list":
+		return n.parent.kind == "raise_statement"
+	case "identifier":
+		return string(w.source[n.StartByte():n.EndByte()]) == "async"
+	case "integer":
+		return oldInteger.MatchString(w.text(n.Node))
+	}
+	return false
 }
 
 // isDocstring reports whether a statement of a module, class or function is a lone string that runs no code.

@@ -56,7 +56,7 @@ func TestFunctionsAreNamedAndPlaced(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			outline, err := syntax.New().Parse(t.Context(), tc.language, []byte(tc.source))
-			if err != nil || len(outline.Errors) > 0 {
+			if err != nil || (len(outline.Errors) > 0) != (name == "Python 2") {
 				t.Fatalf("error %v, faults at %v", err, outline.Errors)
 			}
 			line := func(offset int) int { return 1 + strings.Count(tc.source[:offset], "\n") }
@@ -90,6 +90,20 @@ func TestCommentsAreToldFromCode(t *testing.T) {
 		}
 		if diff := cmp.Diff(tc.want, got); diff != "" {
 			t.Error(diff)
+		}
+	}
+}
+
+func TestSyntaxThatPythonDroppedIsMarked(t *testing.T) {
+	for source, dropped := range map[string]bool{
+		"print 'a'": true, "exec code in scope": true, "try: f()\nexcept (A, B), e: pass": true, "raise E, 'why'": true,
+		"asyncio.async(f())": true, "chmod(p, 0755)": true,
+		"print('a', file=f)": false, "print(a) if b else c": false, "exec(code)": false, "try: f()\nexcept (A, B) as e: pass": false,
+		"raise E('why') from e": false, "async def f():\n  async with a: pass": false, "chmod(p, 0o755, 00, 1.07, 0x07)": false,
+	} {
+		outline, err := syntax.New().Parse(t.Context(), population.Python, []byte(source+"\n"))
+		if err != nil || (len(outline.Errors) > 0) != dropped {
+			t.Errorf("%q: error %v, faults at %v", source, err, outline.Errors)
 		}
 	}
 }
