@@ -148,6 +148,7 @@ func (r *Run) preflight(ctx context.Context, known census.Census, source string)
 			return "", fmt.Errorf("%w; nothing was spent", err)
 		}
 	}
+	r.probed = true
 	return report.Tree, nil
 }
 

@@ -27,6 +27,8 @@ It gives the same digests on any machine.`,
 				if dir, err = os.MkdirTemp("", "assay-demo-"); err != nil {
 					return err
 				}
+				a.tell("demo: working in %s", dir)
+				a.resumeHint = "resume with assay demo --dir " + dir
 			}
 			config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update}
 			result, audit, err := demo.Run(command.Context(), dir, config, func(step string) { a.tell("demo: %s", step) })

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 )
 
@@ -22,5 +23,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr), resumeHint: "run the same command again to resume"}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	return a.exitStatus(ctx, root.ExecuteContext(ctx))
+	err := root.ExecuteContext(ctx)
+	if err != nil && asksForJSON(args) {
+		a.json = true // Parsing stops at the first mistake, which may come before the flag.
+	}
+	return a.exitStatus(ctx, err)
+}
+
+func asksForJSON(args []string) bool {
+	if dash := slices.Index(args, "--"); dash >= 0 {
+		args = args[:dash]
+	}
+	return slices.Contains(args, "--json")
 }

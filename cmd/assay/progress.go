@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -20,7 +21,7 @@ const (
 
 // progress keeps one line up to date on a terminal, and writes nothing anywhere else.
 type progress struct {
-	terminal io.Writer
+	terminal *os.File
 
 	mu    sync.Mutex
 	drawn time.Time
@@ -29,7 +30,7 @@ type progress struct {
 
 func newProgress(w io.Writer) *progress {
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progress{terminal: w}
+		return &progress{terminal: file}
 	}
 	return &progress{}
 }
@@ -42,8 +43,12 @@ func (p *progress) update(step string, done, total int) {
 	}
 	filled := barWidth * min(done, total) / total
 	line := fmt.Sprintf("[%s%s] %d/%d %.36s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), done, total, plain.Text(step))
+	// A line that wrapped could not be drawn over.
+	if columns, _, err := term.GetSize(int(p.terminal.Fd())); err == nil && columns > 0 {
+		line, p.width = fmt.Sprintf("%.*s", columns-1, line), min(p.width, columns-1)
+	}
 	fmt.Fprintf(p.terminal, "\r%-*s", p.width, line)
-	p.drawn, p.width = time.Now(), len(line)
+	p.drawn, p.width = time.Now(), utf8.RuneCountInString(line)
 }
 
 // clear makes way for other output.

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 )
@@ -24,16 +26,19 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Replay runs the arms of a registration file, or those given by flags, and prints
 the result. Finished cases are not run again.
 
-With --shard it runs one part of the cases and prints no result. Once every shard
-has run against the same store, run it without --shard to finish and score.
+With --shard it runs one part of the cases, prints how many completed, and exits 4
+unless all did. Once every shard has run against the same store, run it without
+--shard to finish and score.
 Shards of an admission need assay admit --spend-only first.`,
 		Example: `  assay replay registration.toml
   assay replay --population blake3:5f1c... --arm bandit --shard 0/3 --store s3://bucket/assay`,
 		Args: onlyAfterDash(1),
 	}
 	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+		// An empty value is more likely a variable that was not set than a wish to run everything.
+		sharded := command.Flags().Changed("shard")
 		shard, err := parseShard(shardText)
-		if err != nil {
+		if sharded && err != nil {
 			return err
 		}
 		plan, err := planFrom(command, args, population, arms)
@@ -48,7 +53,12 @@ Shards of an admission need assay admit --spend-only first.`,
 		if err != nil {
 			return err
 		}
-		if shardText == "" {
+		if plan.Grade != manifest.Admission {
+			if err := a.warnOfBrokenArms(ctx, s.engine, plan, run, shard); err != nil {
+				return err
+			}
+		}
+		if !sharded {
 			return a.finish(ctx, run)
 		}
 		return a.replayShard(ctx, run, shard)
@@ -82,26 +92,62 @@ func planFrom(command *cobra.Command, args []string, population string, arms arm
 }
 
 func parseShard(text string) (assay.Shard, error) {
-	if text == "" {
-		return assay.Shard{}, nil
-	}
 	indexText, countText, _ := strings.Cut(text, "/")
 	index, indexErr := strconv.Atoi(indexText)
 	count, countErr := strconv.Atoi(countText)
 	if indexErr != nil || countErr != nil || index < 0 || index >= count {
-		return assay.Shard{}, fmt.Errorf("--shard %s: write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3", text)
+		return assay.Shard{}, fmt.Errorf("--shard %q: write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3", text)
 	}
 	return assay.Shard{Index: index, Count: count}, nil
+}
+
+// warnOfBrokenArms probes the arms until one has completed a case, so that a long
+// run does not fail in silence. It goes on whatever they say: a tool may fail on
+// the probe's tiny tree and still work on real ones, and each case has its own checks.
+func (a *app) warnOfBrokenArms(ctx context.Context, engine *assay.Engine, plan assay.Plan, run *assay.Run, shard assay.Shard) error {
+	status, err := run.Status(ctx, shard)
+	if err != nil || status.Completed > 0 || status.Failed+status.Deferred == 0 {
+		return err
+	}
+	timeout := time.Duration(config.ReplayDefaults(plan.Replay).TimeoutSeconds) * time.Second
+	for _, arm := range plan.Arms {
+		probing, cancel := context.WithTimeout(ctx, timeout)
+		err := engine.Probe(probing, arm)
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("%s did not answer its probe within %s", arm.Name(), timeout)
+		}
+		if err != nil && ctx.Err() == nil {
+			a.tell("assay: warning: %v\nGoing on to the cases, which will probably fail in the same way.", err)
+		}
+	}
+	return ctx.Err()
+}
+
+// shardDocument says how one shard ended. It is safe to keep in a batch system's log.
+type shardDocument struct {
+	Shard  int `json:"shard"`
+	Shards int `json:"shards"`
+	assay.ShardStatus
 }
 
 func (a *app) replayShard(ctx context.Context, run *assay.Run, shard assay.Shard) error {
 	if err := run.Replay(ctx, shard); err != nil {
 		return err
 	}
-	document := map[string]int{"shard": shard.Index, "shards": shard.Count}
-	return emit(a, document, func(p page) {
-		p.line("Shard %d/%d has been tried. Once all have, run again without --shard for the result and any failures.", shard.Index, shard.Count)
+	status, err := run.Status(ctx, shard)
+	if err != nil {
+		return err
+	}
+	err = emit(a, shardDocument{shard.Index, shard.Count, status}, func(p page) {
+		p.line("Shard %d/%d: %d completed, %d failed, %d deferred.", shard.Index, shard.Count, status.Completed, status.Failed, status.Deferred)
+		p.line("Registration %s", status.Registration)
+		p.line("Once every shard has ended, run again without --shard for the result and the reasons for any failures.")
 	})
+	if err == nil && status.Failed+status.Deferred > 0 {
+		return exitImpaired
+	}
+	return err
 }
 
 func (a *app) finish(ctx context.Context, run *assay.Run) error {

@@ -114,7 +114,7 @@ A command runs in a checkout of each case, and prints SARIF on stdout.`,
 		Args: onlyAfterDash(0),
 	}
 	command.RunE = a.withSession(mayCreate, func(ctx context.Context, s *session, argv []string) error {
-		result, err := try(ctx, s.engine, draw, arms, argv)
+		result, err := a.try(ctx, s.engine, draw, arms, argv)
 		if errors.Is(err, assay.ErrInstrument) && a.json {
 			a.printed = true
 			return errors.Join(err, writeJSON(a.stdout, unusable(err)))
@@ -129,7 +129,7 @@ A command runs in a checkout of each case, and prints SARIF on stdout.`,
 	return command
 }
 
-func try(ctx context.Context, engine *assay.Engine, draw drawFlags, arms armFlags, argv []string) (*assay.Result, error) {
+func (a *app) try(ctx context.Context, engine *assay.Engine, draw drawFlags, arms armFlags, argv []string) (*assay.Result, error) {
 	plan, err := arms.build(argv)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,17 @@ func try(ctx context.Context, engine *assay.Engine, draw drawFlags, arms armFlag
 		return nil, err
 	}
 	plan.Population = draft.String()
-	return engine.Measure(ctx, plan)
+	run, err := engine.Start(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.warnOfBrokenArms(ctx, engine, plan, run, assay.Shard{}); err != nil {
+		return nil, err
+	}
+	if err := run.Replay(ctx, assay.Shard{}); err != nil {
+		return nil, err
+	}
+	return run.Close(ctx)
 }
 
 // unmeasured is try's document when the detector could not be run at all. It has no rate to misread.
