@@ -2,7 +2,6 @@ package git_test
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
@@ -66,24 +65,3 @@ func TestReadsObjectsInBothFormats(t *testing.T) {
 	}
 }
 
-func TestBlobsGoesOnPastThoseItCannotRead(t *testing.T) {
-	made := gittest.New(t)
-	made.Commit("First", gittest.Files{"small": "one", "large": "too long"})
-	small, large, repo := git.ID(made.Git("rev-parse", "HEAD:small")), git.ID(made.Git("rev-parse", "HEAD:large")), made.Open()
-	// There are more requests than a pipe holds, so they must be written while answers are read.
-	ids := append([]git.ID{small, large, "--all"}, slices.Repeat([]git.ID{small}, 3000)...)
-	for _, stopAfter := range []int{5, len(ids)} {
-		calls := 0
-		repo.Blobs(t.Context(), ids, 3, func(i int, content []byte, err error) bool {
-			want := map[git.ID]error{large: git.ErrTooLarge, "--all": git.ErrMissing}[ids[i]]
-			if i != calls || !errors.Is(err, want) || err == nil && string(content) != "one" {
-				t.Errorf("call %d: blob %d is %q, %v", calls, i, content, err)
-			}
-			calls++
-			return calls < stopAfter
-		})
-		if got := string(must(repo.Blob(t.Context(), large))); calls != stopAfter || got != "too long" {
-			t.Errorf("%d calls, want %d; the next read gave %q", calls, stopAfter, got)
-		}
-	}
-}

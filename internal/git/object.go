@@ -51,7 +51,7 @@ type Commit struct {
 // maxMetadata bounds trees and commits, which are always read into memory.
 const maxMetadata = 64 << 20
 
-// Blob returns a file's content.
+// Blob returns a file's content, which the caller must not modify.
 func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
 	return r.read(ctx, id, "blob", math.MaxInt64)
 }
@@ -67,6 +67,12 @@ func (r *Repo) CopyBlob(ctx context.Context, w io.Writer, id ID) error {
 }
 
 func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if content, err := r.unpack(id, kind, limit); err == nil {
+		return content, nil
+	}
 	var content bytes.Buffer
 	if err := r.copyObject(ctx, &content, id, kind, limit); err != nil {
 		return nil, err

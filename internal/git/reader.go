@@ -98,39 +98,6 @@ func (r *Repo) copyObject(ctx context.Context, w io.Writer, id ID, kind string, 
 	return rd.explain(ctx, id, kind, inStep, err)
 }
 
-// Blobs reads many blobs as [Repo.SmallBlob] would, without waiting for one answer before
-// asking for the next. It calls each in order, until that returns false.
-func (r *Repo) Blobs(ctx context.Context, ids []ID, limit int64, each func(i int, content []byte, err error) bool) {
-	for next, more := 0, true; more && next < len(ids); {
-		rd, release, err := r.borrow(ctx)
-		if err != nil {
-			more, next = each(next, nil, err), next+1
-			continue
-		}
-		var requests strings.Builder
-		for _, id := range ids[next:] {
-			requests.WriteString(r.request(id))
-		}
-		var asking sync.WaitGroup
-		// If the requests cannot be written, reading the answers fails too.
-		asking.Go(func() { _, _ = io.WriteString(rd.in, requests.String()) })
-		inStep := true
-		for more && inStep && next < len(ids) {
-			var content bytes.Buffer
-			if inStep, err = rd.answer(&content, r.newHash(), ids[next], "blob", limit); err == nil {
-				more, next = each(next, content.Bytes(), nil), next+1
-			} else if inStep {
-				more, next = each(next, nil, rd.explain(ctx, ids[next], "blob", inStep, err)), next+1
-			}
-		}
-		release(inStep && next == len(ids))
-		asking.Wait()
-		if !inStep {
-			more, next = each(next, nil, rd.explain(ctx, ids[next], "blob", inStep, err)), next+1
-		}
-	}
-}
-
 // borrow returns a reader that dies with ctx. Release keeps it only if it owes no answer.
 func (r *Repo) borrow(ctx context.Context) (rd *reader, release func(inStep bool), err error) {
 	if err := ctx.Err(); err != nil {

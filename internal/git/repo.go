@@ -4,6 +4,9 @@
 // So no configuration, attribute, hook, graft, replacement or promisor remote,
 // whether the user's or the repository's, can change what is read, run a program
 // or reach the network.
+//
+// Packed objects of ordinary size are read in process, which is several times
+// quicker. Either way, each object is checked against its id.
 package git
 
 import (
@@ -42,6 +45,8 @@ type Repo struct {
 	shadow  string
 	sha256  bool
 	readers readerPool
+	packs   []*pack
+	bases   baseCache
 }
 
 // Open opens the repository at dir, bare or not. It never looks in dir's parents.
@@ -62,12 +67,16 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if r.shadow, err = makeShadow(r.sha256); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
+	r.packs = openPacks(filepath.Join(r.commonDir, "objects"))
 	return r, nil
 }
 
 // Close ends the repository's git processes.
 func (r *Repo) Close() error {
 	r.readers.close()
+	for _, p := range r.packs {
+		p.close()
+	}
 	return os.RemoveAll(r.shadow)
 }
 

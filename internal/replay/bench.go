@@ -18,6 +18,8 @@ type scene struct {
 	head, base workspace.Tree
 	changed    []string
 	ecosystem  scoring.Ecosystem
+	// laid is set if the trees are on the bench, and nothing has run there since.
+	laid bool
 }
 
 // added returns the scene of a push that adds files to an empty tree.
@@ -91,12 +93,15 @@ func (b *bench) close() {
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 // lay puts a scene's trees on disk, and removes all else that earlier runs left.
-func (b *bench) lay(ctx context.Context, s scene, withBase bool) error {
-	if err := os.MkdirAll(b.dir, 0o700); err != nil {
-		return err
+func (b *bench) lay(ctx context.Context, s scene) error {
+	if s.laid {
+		return nil
 	}
-	if err := os.Chmod(b.dir, 0o700); err != nil {
-		return err
+	withBase := slices.Contains(b.spec.Inputs, BaseTree)
+	if os.Chmod(b.dir, 0o700) != nil {
+		if err := os.MkdirAll(b.dir, 0o700); err != nil {
+			return err
+		}
 	}
 	entries, err := os.ReadDir(b.dir)
 	if err != nil {

@@ -67,7 +67,7 @@ func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
 
 // prepare lays out everything that the command is given.
 func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
-	if err := b.lay(ctx, s, slices.Contains(b.spec.Inputs, BaseTree)); err != nil {
+	if err := b.lay(ctx, s); err != nil {
 		return process.Command{}, err
 	}
 	env, files := b.environment(), map[string][]byte{}

@@ -76,7 +76,7 @@ func (v *View) Dir() (string, error) {
 		return "", errors.New("this workspace is no longer in use")
 	}
 	if !v.onDisk {
-		if err := v.bench.lay(v.ctx, v.scene, false); err != nil {
+		if err := v.bench.lay(v.ctx, v.scene); err != nil {
 			return "", err
 		}
 		v.onDisk, v.watched = true, v.bench.watch(v.scene)

@@ -32,6 +32,13 @@ type lane struct {
 	opening sync.Once
 	source  *workspace.Source
 	err     error
+
+	// The rest is for reading ahead. Of the cases in order, the first taken have been handed out.
+	order       []*manifest.Case
+	taken       atomic.Int64
+	advanced    chan struct{}
+	warming     sync.WaitGroup
+	stopWarming context.CancelFunc
 }
 
 // A cacheKey keeps analyses from crossing a roll or a dead canary.
@@ -48,16 +55,16 @@ func newQueue(s *session, todo []task) *queue {
 	for _, t := range todo {
 		l := lanes[t.push.Repository]
 		if l == nil {
-			l = &lane{repository: t.push.Repository, caches: map[cacheKey]*fileCache{}}
+			l = &lane{repository: t.push.Repository, caches: map[cacheKey]*fileCache{}, advanced: make(chan struct{}, 1)}
 			lanes[l.repository], q.lanes = l, append(q.lanes, l)
 		}
-		l.tasks = append(l.tasks, t)
+		l.tasks, l.order = append(l.tasks, t), append(l.order, t.push)
 	}
 	return q
 }
 
 // take returns up to limit tasks of one roll, from the worker's own lane while that lasts.
-// It avoids following a case with its twin, which file times would show to be one.
+// It avoids following a case with its twin, which the ages of inodes could show to be one.
 func (q *queue) take(own *lane, limit int, previous manifest.GitID) (*lane, []task) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -75,6 +82,11 @@ func (q *queue) take(own *lane, limit int, previous manifest.GitID) (*lane, []ta
 		count++
 	}
 	own.tasks = tasks[count:]
+	own.taken.Add(int64(count))
+	select {
+	case own.advanced <- struct{}{}:
+	default:
+	}
 	return own, tasks[:count:count]
 }
 
@@ -112,11 +124,16 @@ func (q *queue) close() {
 	}
 }
 
-func (l *lane) open(ctx context.Context, job Job) error {
+func (q *queue) open(ctx context.Context, l *lane) error {
 	l.opening.Do(func() {
 		var dir string
-		if dir, l.err = job.Locate(ctx, l.repository); l.err == nil {
+		if dir, l.err = q.session.Locate(ctx, l.repository); l.err == nil {
 			l.source, l.err = workspace.Open(ctx, dir)
+		}
+		if l.err == nil && q.session.rig.wantsWholeTree() {
+			var warmth context.Context
+			warmth, l.stopWarming = context.WithCancel(ctx)
+			l.warming.Go(func() { l.warm(warmth) })
 		}
 	})
 	if l.err != nil {
@@ -125,7 +142,34 @@ func (l *lane) open(ctx context.Context, job Job) error {
 	return nil
 }
 
+// warmAhead is how many of a lane's next cases are read into memory while others run.
+const warmAhead = 4
+
+// warm unpacks the trees that come next. It writes nothing, so no arm can see them early.
+func (l *lane) warm(ctx context.Context) {
+	for next := 0; next < len(l.order) && ctx.Err() == nil; {
+		switch taken := int(l.taken.Load()); {
+		case next < taken:
+			next = taken
+		case next < taken+warmAhead:
+			if tree, err := l.source.Tree(ctx, l.order[next].Head); err == nil {
+				tree.Warm(ctx)
+			}
+			next++
+		default:
+			select {
+			case <-l.advanced:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
 func (l *lane) close() {
+	if l.stopWarming != nil {
+		l.stopWarming()
+		l.warming.Wait()
+	}
 	if l.source != nil {
 		_ = l.source.Close() // It was only read.
 	}

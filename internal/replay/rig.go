@@ -98,6 +98,9 @@ func checkIdentity(ctx context.Context, job Job, now manifest.Arm) error {
 	return fmt.Errorf("%w: %s is not the arm that was registered: %s", ErrIdentity, now.Name, strings.Join(changes, "; "))
 }
 
+// wantsWholeTree reports whether each case has to be written to disk in full.
+func (r *rig) wantsWholeTree() bool { return r.fn == nil && !r.spec.FileByFile }
+
 // stillSame looks for an edit to the arm's files. An arm with many is looked at once a second.
 func (r *rig) stillSame() error {
 	r.mu.Lock()

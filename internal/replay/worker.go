@@ -1,11 +1,15 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay/workspace"
@@ -20,6 +24,9 @@ const (
 	oneShotBatchCases = 8
 )
 
+// storeWriters is how many of one worker's starts or answers are written at once.
+const storeWriters = 8
+
 // revivals is how many times a one-shot job tries a dead canary again before it stops.
 const revivals = 2
 
@@ -32,6 +39,8 @@ type worker struct {
 	// held are answers that no canary has vouched for yet. They exist only in
 	// memory, so that a crash cannot leave one for a later, healthier run to trust.
 	held []answer
+	// recording writes settled answers while the next case is laid out.
+	recording errgroup.Group
 	// trusted is set while the last canary was good, and trustedAt is the number of dead ones at that time.
 	trusted   bool
 	trustedAt int64
@@ -67,7 +76,8 @@ func (w *worker) batchLimit() int {
 	return limit
 }
 
-func (w *worker) work(ctx context.Context) error {
+func (w *worker) work(ctx context.Context) (err error) {
+	defer func() { err = cmp.Or(w.recording.Wait(), err) }()
 	var own *lane
 	var previous manifest.GitID
 	for {
@@ -89,20 +99,25 @@ func (w *worker) work(ctx context.Context) error {
 
 // attempt runs the tasks whose starts it wins. What could stop the whole run comes before the claims.
 func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
-	if err := l.open(ctx, w.session.Job); err != nil {
+	if err := w.queue.open(ctx, l); err != nil {
 		return err
 	}
 	blocked, err := w.ready(ctx, len(tasks))
 	if err != nil {
 		return err
 	}
-	if tasks, err = w.claim(ctx, tasks); err != nil || len(tasks) == 0 {
+	var won []task
+	var claiming sync.WaitGroup
+	claiming.Go(func() { won, err = w.claim(ctx, tasks) })
+	laid := !blocked.failed() && w.wantsWholeTree() && w.layEarly(ctx, l, tasks[0])
+	claiming.Wait()
+	if tasks = won; err != nil || len(tasks) == 0 {
 		return err
 	}
 	heads, bases := make([]sighting, len(tasks)), make([]sighting, len(tasks))
 	if blocked.failed() {
 		heads = slices.Repeat([]sighting{{failure: blocked}}, len(tasks))
-	} else if err := w.observe(ctx, l, tasks, heads, bases); err != nil {
+	} else if err := w.observe(ctx, l, tasks, laid, heads, bases); err != nil {
 		return err
 	}
 	for i, t := range tasks {
@@ -110,6 +125,12 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 	}
 	w.session.progress(tasks...)
 	return w.session.meter.note(ctx, nil)
+}
+
+// layEarly writes a case's trees while its start is being made durable. What goes wrong here is met again afterwards.
+func (w *worker) layEarly(ctx context.Context, l *lane, t task) bool {
+	s, _, err := scenesOf(ctx, l.source, t.push)
+	return err == nil && len(s.changed) > 0 && w.lay(ctx, s) == nil
 }
 
 // ready returns the reason, if any, why the arm is not to be run on the next cases.
@@ -152,20 +173,40 @@ func (w *worker) runCanary(ctx context.Context) (failure, error) {
 	return problem, err
 }
 
-func (w *worker) claim(ctx context.Context, tasks []task) (won []task, err error) {
-	for _, t := range tasks {
-		_, err := store.Claim(ctx, w.session.Store, w.session.name(t.id(), t.attempt, startName), start{w.session.meter.session})
-		if err == nil {
+// claim makes no start until the earlier answers are durable, so that a kill costs no more attempts than it must.
+func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
+	if err := w.recording.Wait(); err != nil {
+		return nil, err
+	}
+	outcomes := make([]error, len(tasks))
+	err := eachAtOnce(len(tasks), func(i int) error {
+		_, outcomes[i] = store.Claim(ctx, w.session.Store, w.session.name(tasks[i].id(), tasks[i].attempt, startName), start{w.session.meter.session})
+		return unlessTaken(outcomes[i])
+	})
+	var won []task
+	for i, t := range tasks {
+		if outcomes[i] == nil {
 			won = append(won, t)
-		} else if !errors.Is(err, store.ErrExists) {
-			return nil, err
 		}
 	}
-	return won, nil
+	return won, err
+}
+
+// eachAtOnce lets writes share their waits for the disk or the network.
+func eachAtOnce(count int, write func(i int) error) error {
+	if count == 1 {
+		return write(0)
+	}
+	var group errgroup.Group
+	group.SetLimit(storeWriters)
+	for i := range count {
+		group.Go(func() error { return write(i) })
+	}
+	return group.Wait()
 }
 
 // observe fills heads and, if the job needs them, bases.
-func (w *worker) observe(ctx context.Context, l *lane, tasks []task, heads, bases []sighting) error {
+func (w *worker) observe(ctx context.Context, l *lane, tasks []task, laid bool, heads, bases []sighting) error {
 	w.heading = fmt.Sprintf("roll %d of", tasks[0].roll)
 	var scenes []scene
 	var into []*sighting
@@ -178,6 +219,7 @@ func (w *worker) observe(ctx context.Context, l *lane, tasks []task, heads, base
 		} else if err != nil {
 			return err
 		}
+		forward.laid = laid
 		scenes, into = append(scenes, forward), append(into, &heads[i])
 		if w.session.NeedBase {
 			scenes, into = append(scenes, backward), append(into, &bases[i])
@@ -220,7 +262,7 @@ func scenesOf(ctx context.Context, source *workspace.Source, push *manifest.Case
 	return forward, backward, nil
 }
 
-// settle records the held answers, as failures unless a canary vouches for them.
+// settle begins to record the held answers, as failures unless a canary vouches for them.
 func (w *worker) settle(ctx context.Context) error {
 	vouched := true
 	if w.guarded() && slices.ContainsFunc(w.held, func(a answer) bool { return a.observation.State == manifest.Completed }) {
@@ -230,20 +272,30 @@ func (w *worker) settle(ctx context.Context) error {
 		}
 		vouched = w.session.deadCanaries.Load() == since
 	}
-	for _, a := range w.held {
+	if err := w.recording.Wait(); err != nil {
+		return err
+	}
+	held, log := w.held, w.log
+	w.held, w.log = nil, nil
+	w.recording.Go(func() error { return w.record(ctx, held, vouched, log) })
+	return nil
+}
+
+func (w *worker) record(ctx context.Context, answers []answer, vouched bool, log []byte) error {
+	err := eachAtOnce(len(answers), func(i int) error {
+		a := answers[i]
 		if !vouched && a.observation.State == manifest.Completed {
 			a.observation = failed(a.observation, broken("the canary after it failed"))
 		}
 		// An answer that exists is not thrown away for an interrupt.
 		answered, err := w.session.record(context.WithoutCancel(ctx), a.task, a.observation)
-		if err != nil {
-			return err
-		}
-		if answered {
+		if answered && err == nil {
 			w.queue.answered.Add(1)
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	log := w.log
-	w.held, w.log = nil, nil
 	return w.session.meter.note(ctx, log)
 }

@@ -31,7 +31,7 @@ func (f treeFS) Open(name string) (fs.File, error) {
 	}
 	opened := &file{entry: entry{fs: f, node: n, path: name}, unlisted: n.children}
 	if !n.isDir {
-		data, err := f.tree.content(f.ctx, n)
+		data, err := f.tree.source.content(f.ctx, n)
 		if err != nil {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 		}

@@ -7,137 +7,174 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
-// A move first arranges a Dir's directories, then fills in the files that differ.
+// maxHands bounds the directories that one move works in at once.
+const maxHands = 4
+
+// A move takes a Dir to one tree. It trusts nothing on disk that it has not just checked.
 type move struct {
+	ctx    context.Context
 	dir    *Dir
-	dirs   []*placed
-	writes []write
+	source *Source
+	hands  errgroup.Group
+	bytes  atomic.Int64
+
+	mu sync.Mutex
+	// err is the failure at the least path, so that a case's reason does not depend on timing.
+	err   error
+	errAt string
 }
 
-type write struct {
-	node              *node
-	file, old, parent *placed
+// throughout does work in a directory, and waits for all that it hands out.
+func (m *move) throughout(path string, work func(opened)) error {
+	m.hands.SetLimit(min(runtime.GOMAXPROCS(0), maxHands))
+	m.inside(path, work)
+	_ = m.hands.Wait()
+	if m.tooLarge() {
+		return fmt.Errorf("%w: it holds more than %d GiB", ErrUnusable, maxTreeBytes>>30)
+	}
+	return m.err
 }
 
-// arrange turns old, which may be nil, into n, but for the content of files.
-func (m *move) arrange(n *node, path string, old, parent *placed) (*placed, error) {
-	if old != nil && (old.children != nil) != n.isDir {
-		if err := remove(old); err != nil {
+func (m *move) tooLarge() bool { return m.bytes.Load() > maxTreeBytes }
+
+func (m *move) fail(path string, err error) {
+	if err == nil {
+		return
+	}
+	if errno, ok := err.(unix.Errno); ok { //nolint:errorlint // Only a bare number lacks a path.
+		err = &fs.PathError{Op: "check out", Path: path, Err: errno}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.err == nil || path < m.errAt {
+		m.err, m.errAt = err, path
+	}
+}
+
+// An opened is a directory in which to work by name, which spares the kernel walking each path.
+type opened struct {
+	fd   int
+	path string
+}
+
+const directoryFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+
+// inside hands the work in a directory to a free hand, or else does it at once.
+func (m *move) inside(path string, work func(opened)) {
+	job := func() error {
+		fd, err := unix.Open(path, directoryFlags, 0)
+		if m.fail(path, err); err == nil {
+			defer unix.Close(fd)
+			work(opened{fd, path})
+		}
+		return nil
+	}
+	if !m.hands.TryGo(job) {
+		_ = job()
+	}
+}
+
+func (o opened) join(name string) string { return o.path + "/" + name }
+
+// place turns old, which may be nil, into n. It returns nil for a file that is left out.
+func (m *move) place(in opened, name string, n *node, old *placed) (*placed, error) {
+	if len(in.path)+1+len(name) >= unix.PathMax {
+		return nil, unix.ENAMETOOLONG
+	}
+	if old != nil && (old.isDir() != n.isDir || !m.untouched(in, name, old)) {
+		if err := discard(in, name, old); err != nil {
 			return nil, err
 		}
 		old = nil
 	}
-	p := &placed{path: path, id: n.id, recent: m.dir.coarse}
 	if !n.isDir {
-		m.writes = append(m.writes, write{n, p, old, parent})
-		return p, nil
+		return m.placeFile(in, name, n, old)
 	}
 	if old == nil {
-		if err := os.Mkdir(path, 0o755); err != nil {
+		if err := unix.Mkdirat(in.fd, name, 0o755); err != nil {
 			return nil, err
 		}
 		old = &placed{children: make(map[string]*placed, len(n.children))}
 	}
-	m.dirs, p.children = append(m.dirs, p), old.children
+	m.inside(in.join(name), func(dir opened) { m.fill(dir, n, old) })
+	return old, nil
+}
+
+func (m *move) untouched(in opened, name string, p *placed) bool {
+	if now, err := stampAt(in.fd, name); err != nil || now != p.stamp {
+		return false
+	}
+	if p.isDir() && m.dir.coarse {
+		entries, err := os.ReadDir(in.join(name))
+		return err == nil && len(entries) == len(p.children)
+	}
+	return true
+}
+
+func (m *move) fill(dir opened, n *node, p *placed) {
 	for name, child := range p.children {
 		if n.child(name) == nil {
-			if err := remove(child); err != nil {
-				return nil, err
-			}
+			m.fail(dir.join(name), discard(dir, name, child))
 			delete(p.children, name)
 		}
 	}
-	for _, child := range n.children {
-		was := p.children[child.name]
-		if was != nil && was.id == child.id && child.id != "" {
-			continue
+	// Directories go first, so that other hands have work meanwhile.
+	for _, isDir := range []bool{true, false} {
+		for _, child := range n.children {
+			if child.isDir != isDir || m.tooLarge() || m.ctx.Err() != nil {
+				continue
+			}
+			now, err := m.place(dir, child.name, child, p.children[child.name])
+			if p.children[child.name] = now; now == nil {
+				delete(p.children, child.name)
+			}
+			if err != nil {
+				m.fail(dir.join(child.name), err)
+			}
 		}
+	}
+}
+
+func (m *move) placeFile(in opened, name string, n *node, old *placed) (*placed, error) {
+	// A write through a memory map can leave the stamp as it was.
+	if old != nil && old.id == n.id && holds(in, name, old.sum) {
+		m.bytes.Add(old.stamp.size)
+		return old, nil
+	}
+	data, err := m.source.content(m.ctx, n)
+	switch {
+	case errors.Is(err, errLeftOut) && old != nil:
+		return nil, discard(in, name, old)
+	case errors.Is(err, errLeftOut):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case m.bytes.Add(int64(len(data))) > maxTreeBytes:
+		return nil, nil
+	}
+	return &placed{id: n.id, sum: maphash.Bytes(seed, data)}, overwrite(in, name, data, old)
+}
+
+// pin gives everything below a directory the same times, and remembers its stamps. It treats
+// what was just written like what was not, so that change times do not tell them apart.
+func (m *move) pin(dir opened, p *placed) {
+	for name, child := range p.children {
+		if child.isDir() {
+			m.inside(dir.join(name), func(below opened) { m.pin(below, child) })
+		}
+	}
+	for name, child := range p.children {
 		var err error
-		if p.children[child.name], err = m.arrange(child, path+"/"+child.name, was, p); err != nil {
-			return nil, err
+		if child.stamp, err = pinAt(dir.fd, name); err != nil {
+			m.fail(dir.join(name), err)
 		}
 	}
-	return p, nil
-}
-
-// remove is quicker than RemoveAll, since it knows what is there.
-func remove(p *placed) error {
-	if p.children == nil {
-		return os.NewSyscallError("unlink", unix.Unlink(p.path))
-	}
-	for _, child := range p.children {
-		if err := remove(child); err != nil {
-			return err
-		}
-	}
-	return os.NewSyscallError("rmdir", unix.Rmdir(p.path))
-}
-
-func (m *move) fill(ctx context.Context, tree Tree) (err error) {
-	files := make([]*node, len(m.writes))
-	for i, w := range m.writes {
-		files[i] = w.node
-	}
-	var total int64
-	tree.source.fetch(ctx, files, func(i int, content fetched) bool {
-		if total += int64(len(content.data)); total > maxTreeBytes {
-			err = fmt.Errorf("%w: it holds more than %d GiB", ErrUnusable, maxTreeBytes>>30)
-		} else {
-			err = m.put(m.writes[i], content)
-		}
-		return err == nil
-	})
-	if err != nil {
-		return err
-	}
-	for _, dir := range m.dirs {
-		if dir.stamp, err = pin(dir.path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *move) put(w write, content fetched) (err error) {
-	if errors.Is(content.err, errLeftOut) {
-		delete(w.parent.children, w.node.name)
-		return RemoveAll(w.file.path)
-	}
-	if content.err != nil {
-		return content.err
-	}
-	if w.file.recent {
-		w.file.sum = maphash.Bytes(m.dir.seed, content.data)
-	}
-	if err := overwrite(w.file.path, content.data, w.old); err != nil {
-		return &fs.PathError{Op: "write", Path: w.file.path, Err: err}
-	}
-	w.file.stamp, err = pin(w.file.path)
-	return err
-}
-
-// overwrite reuses the old file's pages and inode, and makes fewer system calls than os.WriteFile.
-func overwrite(path string, data []byte, old *placed) error {
-	flags := unix.O_WRONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	if old == nil {
-		flags |= unix.O_CREAT | unix.O_EXCL
-	}
-	fd, err := unix.Open(path, flags, 0o644)
-	if err != nil {
-		return err
-	}
-	for rest := data; len(rest) > 0 && err == nil; {
-		var n int
-		if n, err = unix.Write(fd, rest); err == nil {
-			rest = rest[n:]
-		}
-	}
-	if err == nil && old != nil && old.stamp.size > int64(len(data)) {
-		err = unix.Ftruncate(fd, int64(len(data)))
-	}
-	return errors.Join(err, unix.Close(fd))
 }

@@ -38,10 +38,13 @@ func IsSource(name string) bool {
 type Source struct {
 	repo *git.Repo
 
-	mu     sync.Mutex
-	dirs   map[git.ID]*node
-	blobs  map[string][]byte
-	cached int
+	mu    sync.Mutex
+	dirs  map[git.ID]*node
+	blobs map[string][]byte
+	// faults holds why a file cannot be read, since only git can say, and slowly.
+	faults map[string]error
+	// listed counts the entries in dirs, and cached the bytes in blobs.
+	listed, cached int
 }
 
 // Open opens the repository at dir.
@@ -50,7 +53,7 @@ func Open(ctx context.Context, dir string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{repo: repo, dirs: map[git.ID]*node{}, blobs: map[string][]byte{}}, nil
+	return &Source{repo: repo, dirs: map[git.ID]*node{}, blobs: map[string][]byte{}, faults: map[string]error{}}, nil
 }
 
 // Close ends the use of the repository.
@@ -113,56 +116,65 @@ func (s *Source) dir(ctx context.Context, id git.ID, depth int) (*node, error) {
 	dir.children = slices.CompactFunc(dir.children, func(a, b *node) bool { return a.name == b.name })
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.listed += len(dir.children); s.listed > 2*maxEntries {
+		s.listed = len(dir.children)
+		clear(s.dirs)
+		clear(s.faults)
+	}
 	s.dirs[id] = dir
 	return dir, nil
 }
 
-// A fetched is a file's content, or why there is none.
-type fetched struct {
-	data []byte
-	err  error
-}
-
-// fetch calls each once for every file, in no particular order, until that returns false.
-func (s *Source) fetch(ctx context.Context, files []*node, each func(i int, content fetched) bool) {
-	var ids []git.ID
-	var asked []int
-	for i, n := range files {
-		if data, ok := s.inMemory(n); !ok {
-			ids, asked = append(ids, git.ID(n.id)), append(asked, i)
-		} else if !each(i, fetched{data: data}) {
-			return
+// content needs no Source for a literal file.
+func (s *Source) content(ctx context.Context, n *node) ([]byte, error) {
+	if n.literal != nil {
+		return n.literal, nil
+	}
+	s.mu.Lock()
+	data, known := s.blobs[n.id]
+	err := s.faults[n.id]
+	s.mu.Unlock()
+	if known {
+		return data, nil
+	}
+	if err == nil {
+		if data, err = s.repo.SmallBlob(ctx, git.ID(n.id), maxFileBytes); err == nil {
+			s.remember(n.id, data)
+			return data, nil
 		}
 	}
-	if len(ids) > 0 {
-		s.repo.Blobs(ctx, ids, maxFileBytes, func(i int, data []byte, err error) bool {
-			return each(asked[i], s.receive(files[asked[i]], data, err))
-		})
-	}
-}
-
-// inMemory needs no Source for a literal file.
-func (s *Source) inMemory(n *node) ([]byte, bool) {
-	if n.literal != nil {
-		return n.literal, true
+	worded := unusable(fmt.Sprintf("the file %q", n.name), err)
+	if !errors.Is(worded, ErrUnusable) {
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data, ok := s.blobs[n.id]
-	return data, ok
+	if s.faults[n.id] = err; !IsSource(n.name) {
+		// Mirrors often lack large images and archives.
+		return nil, fmt.Errorf("%w, and is %w", worded, errLeftOut)
+	}
+	return nil, worded
 }
 
-func (s *Source) receive(n *node, data []byte, err error) fetched {
-	if err != nil {
-		err = unusable(fmt.Sprintf("the file %q", n.name), err)
-		if errors.Is(err, ErrUnusable) && !IsSource(n.name) {
-			// Mirrors often lack large images and archives.
-			err = fmt.Errorf("%w, and is %w", err, errLeftOut)
+// Warm reads a tree's files into memory, as far as there is room, ahead of a move to it.
+// It goes backwards, so that it and a move that catches up with it share the work.
+func (t Tree) Warm(ctx context.Context) {
+	room := cacheBytes / 8
+	var walk func(*node) bool
+	walk = func(n *node) bool {
+		if !n.isDir {
+			data, _ := t.source.content(ctx, n) // The move reports what cannot be read.
+			room -= len(data)
+			return room > 0 && ctx.Err() == nil
 		}
-		return fetched{err: err}
+		for _, child := range slices.Backward(n.children) {
+			if !walk(child) {
+				return false
+			}
+		}
+		return true
 	}
-	s.remember(n.id, data)
-	return fetched{data: data}
+	walk(t.root)
 }
 
 // remember evicts at random, which suits cases that come in random order.

@@ -134,14 +134,5 @@ func (t Tree) Read(ctx context.Context, path string) ([]byte, error) {
 	if n == nil || n.isDir {
 		return nil, fmt.Errorf("%w: %q is not a regular file with a safe name", ErrUnusable, path)
 	}
-	return t.content(ctx, n)
-}
-
-func (t Tree) content(ctx context.Context, n *node) ([]byte, error) {
-	var got fetched
-	t.source.fetch(ctx, []*node{n}, func(_ int, content fetched) bool {
-		got = content
-		return true
-	})
-	return got.data, got.err
+	return t.source.content(ctx, n)
 }
