@@ -222,6 +222,7 @@ func TestDevelopmentUseDisqualifiesThePopulationThatHeldIt(t *testing.T) {
 
 	// Without that repository, what is left is a pilot.
 	wantEqual(t, "fewer positives", must(r.Freeze(r.ctx, "first")).Manifest.Counts.Positives < 40, true)
+	wantEqual(t, "registration in force", r.population("first").Registration, "")
 	wantError(t, errorOf(r.Register(r.ctx, admission("first"), false)), assay.ErrInsufficient, "is a pilot")
 }
 
@@ -366,11 +367,11 @@ func TestOnlyARealAdmissionGivesAGo(t *testing.T) {
 	arms := []assay.Arm{arm("example", "1", demo.Detector)}
 	r := developed()
 	draft := must(r.Draft(r.ctx, manifest.DrawPolicy{}, advisoriesOf(smallWorld())...))
-	for _, name := range []string{draft.String(), "dev"} {
+	for name, refusal := range map[string]string{draft.String(): "stands only for a draft", "dev": "is not held out"} {
 		plan := assay.Plan{Population: name, Arms: arms, Bars: bars}
 		wantEqual(t, name, statuses(must(r.Measure(r.ctx, plan)).Primary()), "command-injection=gates-met[]")
 		plan.Grade, plan.Source = manifest.Admission, cleanSource()
-		wantError(t, errorOf(r.Register(r.ctx, plan, false)), assay.ErrRefused, "")
+		wantError(t, errorOf(r.Register(r.ctx, plan, false)), assay.ErrRefused, refusal)
 	}
 
 	pilot := sourced()

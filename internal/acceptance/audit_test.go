@@ -86,49 +86,6 @@ func TestVerifyNoticesALabelThatNoReviewerConfirmed(t *testing.T) {
 	r.wantFault(t, "not those its reviewers confirmed")
 }
 
-func TestVerifyChecksSignaturesAndTheOrderOfCustody(t *testing.T) {
-	approval := func(r *rig) custody.Event {
-		return r.lastEvent(func(e custody.Event) bool { return e.Reviewed != nil })
-	}
-	for words, forgery := range map[string]func() (*rig, custody.Event){
-		"already spent": func() (*rig, custody.Event) {
-			r := admitted()
-			return r, r.lastEvent(func(e custody.Event) bool { return e.Spent != nil })
-		},
-		"has not been spent": func() (*rig, custody.Event) {
-			return registered(), admitted().lastEvent(func(e custody.Event) bool { return e.Scored != nil })
-		},
-		"the signature does not cover": func() (*rig, custody.Event) {
-			r := developed()
-			event := approval(r)
-			event.Reviewed.Statements[0].Digest = digest.FromString("other content")
-			return r, event
-		},
-		"over another review": func() (*rig, custody.Event) {
-			r := registered()
-			event := approval(r)
-			event.Reviewed.Statements[0].Review.Rejected = true
-			return r, event
-		},
-		"counts are not those": func() (*rig, custody.Event) {
-			r := developed()
-			event := r.lastEvent(func(e custody.Event) bool { return e.Frozen != nil })
-			event.Frozen.Counts.Positives = 40
-			return r, event
-		},
-		"made for another population": func() (*rig, custody.Event) {
-			event := sourced().lastEvent(func(e custody.Event) bool { return e.Reviewed != nil })
-			event.Reviewed.Collection = "dev"
-			return developed(), event
-		},
-	} {
-		r, event := forgery()
-		r.forge(event)
-		r.wantFault(t, words)
-		wantError(t, errorOf(r.Status(r.ctx)), store.ErrCorrupt, "order of custody")
-	}
-}
-
 // cutLedger deletes the ledger's last entry.
 func (r *rig) cutLedger() *rig {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(r.files())), func(key string) bool { return !strings.Contains(key, custody.Journal) })

@@ -161,6 +161,14 @@ func TestADefectFoundAfterTheFreezeRetiresTheBaseline(t *testing.T) {
 	wantEqual(t, "still drawn", slices.ContainsFunc(next.Population.Ordinary, func(o manifest.Ordinary) bool { return o.ID() == alarm.ID }), false)
 }
 
+func TestDroppingAPushAfterTheFreezeRetiresTheBaseline(t *testing.T) {
+	r := developed()
+	result := must(r.Measure(r.ctx, measure("dev")))
+	desk, _ := r.desk("dev")
+	check(desk.Drop(r.ctx, reviewer, result.Population.Ordinary[0], "it builds a command"))
+	wantEqual(t, "current", must(r.Result(r.ctx, result.Digest)).Standing.Current(), false)
+}
+
 func (r *rig) judgeHits(result *assay.Result, call scoring.Call) {
 	for _, pair := range result.Scopes()[0].Pairs {
 		judgment := scoring.Judgment{Case: pair.ID, Role: scoring.Vulnerable, Scope: caught, Finding: pair.Findings[0].Finding.Key(), Call: call}

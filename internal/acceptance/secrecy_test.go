@@ -100,7 +100,7 @@ func TestNoCallGivesAHeldOutCaseAwayWithoutAKey(t *testing.T) {
 		}
 	}
 	// These are refused to a key holder too, since they would put the cases in the clear.
-	wantError(t, errorOf(r.Export(r.ctx, "first", filepath.Join(dir, "out"))), store.ErrSealed, "")
+	wantError(t, errorOf(r.Export(r.ctx, "first", filepath.Join(dir, "out"))), store.ErrSealed, "before its release")
 	wantError(t, errorOf(r.Export(r.ctx, blind.Manifest.Population.String(), filepath.Join(dir, "out"))), store.ErrSealed, "")
 	wantError(t, errorOf(r.Measure(r.ctx, measure("first"))), assay.ErrRefused, "is held out")
 	wantEqual(t, "files exported", len(must(os.ReadDir(dir))), 0)
