@@ -15,14 +15,24 @@ func (r Report) String() string {
 	var method facts
 	method.add("Cases", r.casesText())
 	method.add("Matching", r.matchingRule())
+	if r.needsGrid() {
+		method.add("Rates", gridKey)
+	}
 	blocks := append(r.notices(), method)
 	for i := range r.summary.Arms {
-		blocks = append(blocks, heading(r.armHeadline(i)), r.briefRates(i))
+		if blocks = append(blocks, heading(r.armHeadline(i))); r.needsGrid() && len(r.summary.Arms[i].Scores) > 0 {
+			blocks = append(blocks, r.grid(i)...)
+		} else {
+			blocks = append(blocks, r.briefRates(i))
+		}
 		blocks = append(blocks, r.briefTrouble(i)...)
 	}
 	blocks = append(blocks, r.earlierAttempts()...)
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
 		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
+		if countOf(excluded, manifest.HistoryTooShort) > 0 && r.summary.Grade == termOf(manifest.Draft) {
+			blocks = append(blocks, paragraph("A smaller --ordinary keeps the fixes of short histories."))
+		}
 	}
 	var digests facts
 	digests.digest("Result", r.summary.Result)
@@ -59,7 +69,7 @@ func (r Report) armHeadline(i int) string {
 		what  string
 	}{
 		{arm.Work.Deferred, "deferred"}, {total(arm.Work.Retried), "retried"},
-		{arm.Coverage.Unparsed, "unparsed"}, {arm.Coverage.Duplicates, "duplicate findings"},
+		{arm.Coverage.Unparsed, "unparsed"}, {arm.Coverage.Duplicates, "duplicate (same rule and line)"},
 	} {
 		if extra.count > 0 {
 			headline += fmt.Sprintf(", %d %s", extra.count, extra.what)
@@ -155,7 +165,7 @@ func (r Report) briefTrouble(i int) []block {
 	for _, kind := range []struct {
 		title  string
 		groups []incident
-	}{{"Failures", r.failures(i)}, {"Retried attempts", withoutRepeats(r.retries(i), r.failures(i))}} {
+	}{{"Failures", acrossFiles(r.failures(i))}, {"Retried attempts", withoutRepeats(r.retries(i), r.failures(i))}} {
 		if len(kind.groups) > 0 {
 			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups))
 		}

@@ -31,7 +31,7 @@ func perHundred(x float64) string {
 }
 
 func spanText(i scoring.Interval, unit string) string {
-	if i.Low == i.High {
+	if perHundred(i.Low) == perHundred(i.High) {
 		return perHundred(i.Low) + unit
 	}
 	return perHundred(i.Low) + " to " + perHundred(i.High) + unit
@@ -54,14 +54,22 @@ func countsText(r scoring.Rate) string {
 	if r.Of == 0 {
 		return absent
 	}
-	text := fmt.Sprintf("%d/%d", r.Count, r.Of*max(r.Rolls, 1))
+	text := fraction(r)
 	if r.Rolls > 1 || r.Pooled > 1 {
 		text += " rolls"
 	}
-	if r.Unknown > 0 {
+	switch {
+	case r.UnknownHits+r.UnknownAlarms > 0:
+		text += fmt.Sprintf(" and %d unknown", r.Unknown)
+	case r.Unknown > 0:
 		text += fmt.Sprintf(", %d unknown", r.Unknown)
 	}
 	return text
+}
+
+// fraction leaves out of precision's denominator the rolls that may not have been flagged at all.
+func fraction(r scoring.Rate) string {
+	return fmt.Sprintf("%d/%d", r.Count, r.Of*max(r.Rolls, 1)-r.UnknownHits-r.UnknownAlarms)
 }
 
 func intervalText(r scoring.Rate) string {

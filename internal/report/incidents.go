@@ -3,10 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/assaybench/assay/manifest"
 )
 
 // An incident is a number of failures or exclusions that share a reason.
@@ -33,6 +32,22 @@ func merge(each []incident) []incident {
 	}
 	slices.SortStableFunc(groups, func(a, b incident) int { return b.count - a.count })
 	return groups
+}
+
+// mostExplained is as many reasons as are worth reading one by one at the end of a run.
+const mostExplained = 4
+
+var unanalysed = regexp.MustCompile(`^it could not analyse .+?: `)
+
+// acrossFiles joins failures that differ only in the file at fault, if there are many.
+func acrossFiles(groups []incident) []incident {
+	if len(groups) <= mostExplained {
+		return groups
+	}
+	for i := range groups {
+		groups[i].reason = unanalysed.ReplaceAllString(groups[i].reason, "it could not analyse a changed file: ")
+	}
+	return merge(groups)
 }
 
 // withoutRepeats joins the retries whose reason was already given for a failure.
@@ -89,13 +104,13 @@ func (r Report) exclusions() []incident {
 	}
 	var each []incident
 	for _, e := range r.private.Population.Excluded {
-		each = append(each, incident{kind: string(e.Reason), reason: exclusionText(e), cases: []string{shortID(e.ID)}})
+		reason := cmp.Or(clip(e.Detail), reasonMeanings[e.Reason])
+		if countOf(r.summary.Funnel.Excluded, e.Reason) > mostExplained {
+			reason = cmp.Or(reasonMeanings[e.Reason], reason)
+		}
+		each = append(each, incident{kind: string(e.Reason), reason: reason, cases: []string{shortID(e.ID)}})
 	}
 	return merge(each)
-}
-
-func exclusionText(e manifest.Exclusion) string {
-	return cmp.Or(reasonMeanings[e.Reason], clip(e.Detail))
 }
 
 // shortID abbreviates the commit in the ID of a push, as git does.

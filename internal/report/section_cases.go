@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -79,6 +80,9 @@ func (l caseList) pairRow(pair scoring.PairOutcome) row {
 	if positive.Commit != "" {
 		name.Notes = []string{shortID(string(positive.Repository) + "@" + string(positive.Commit))}
 	}
+	if others := slices.DeleteFunc(slices.Clone(positive.Advisories), func(id string) bool { return id == pair.ID }); len(others) > 0 {
+		name.Notes = append(name.Notes, "also fixes "+clip(some(others, 3)))
+	}
 	var lines []string
 	for _, label := range positive.Labels {
 		if label.Scope == l.score.Scope {
@@ -131,19 +135,29 @@ func (l caseList) inRolls(flagged, unknown int) []string {
 	return []string{fmt.Sprintf("in %d of %d rolls", flagged, l.rolls)}
 }
 
+// findings gives one line to those that differ only in their place in a file.
 func (l caseList) findings(role string, groups []scoring.Group) []string {
-	return capped(groups, "more finding", func(g scoring.Group) string {
-		line := fmt.Sprintf("%s %s:%d %s", role, clip(g.Finding.Path), g.Finding.Line, clip(g.Finding.Rule))
+	type saying struct{ path, rest string }
+	var order []saying
+	lines := map[saying][]string{}
+	for _, g := range groups {
+		said := saying{clip(g.Finding.Path), clip(g.Finding.Rule)}
 		if l.rolls > 1 {
-			line += fmt.Sprintf(" (%d of %d rolls)", g.Rolls, l.rolls)
+			said.rest += fmt.Sprintf(" (%d of %d rolls)", g.Rolls, l.rolls)
 		}
 		if g.Call != "" {
-			line += " (judged: " + string(g.Call) + ")"
+			said.rest += " (judged: " + string(g.Call) + ")"
 		}
 		if g.Finding.Message != "" {
-			line += ": " + clip(g.Finding.Message)
+			said.rest += ": " + clip(g.Finding.Message)
 		}
-		return line
+		if lines[said] == nil {
+			order = append(order, said)
+		}
+		lines[said] = append(lines[said], strconv.Itoa(g.Finding.Line))
+	}
+	return capped(order, "more line", func(said saying) string {
+		return fmt.Sprintf("%s %s:%s %s", role, said.path, some(lines[said], mostPerCase), said.rest)
 	})
 }
 

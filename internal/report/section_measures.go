@@ -140,9 +140,8 @@ func (r Report) breakdown(e entry) cell {
 		sentences[0] = fmt.Sprintf("%s: %d by location only, %d judged; %d demonstrated, %d not demonstrated.",
 			plural(hits, "hit"), e.LocationOnly, e.Judged, e.Demonstrated, e.NotDemonstrated)
 	}
-	if n := total(e.Misses); n > 0 {
-		kinds := joinEach(e.Misses, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
-		sentences = append(sentences, plural(n, "miss")+": "+kinds+".")
+	if total(e.Misses) > 0 {
+		sentences = append(sentences, missesText(e.Misses))
 	}
 	if rolls := len(e.FoundIn) - 1; rolls > 1 {
 		var found []string
@@ -157,6 +156,11 @@ func (r Report) breakdown(e entry) cell {
 		sentences = append(sentences, fmt.Sprintf("Once fixed: %s raised again, %s not charged.", plural(e.RaisedAgain, "defect"), plural(e.OnFixed, "other finding")))
 	}
 	return text(strings.Join(sentences, " "))
+}
+
+func missesText(misses []Tally) string {
+	kinds := joinEach(misses, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
+	return plural(total(misses), "miss") + ": " + kinds + "."
 }
 
 func (r Report) aggregates() bullets {

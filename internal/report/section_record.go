@@ -18,8 +18,14 @@ import (
 // page follows the one template of all reports (REC-8), after a verdict.
 func (r Report) page() page {
 	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.notices()}
-	if name := r.names.arms[0].name; name != "" {
-		p.Title += ": " + clip(name)
+	var named []string
+	for _, arm := range r.names.arms {
+		if arm.name != "" {
+			named = append(named, clip(arm.name))
+		}
+	}
+	if r.names.arms[0].name != "" {
+		p.Title += ": " + some(named, 3)
 	}
 	p.Sections = []section{
 		{"verdict", "Verdict", r.verdict()},

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/assaybench/assay/manifest"
@@ -31,19 +30,37 @@ func (r Report) verdict() []block {
 	return append(blocks, r.earlierAttempts()...)
 }
 
+// overview has a row for each scope or, with several arms, a group of rows. Scopes too small for rates come last.
 func (r Report) overview() table {
+	sideBySide := len(r.summary.Arms) > 1
 	t := table{Title: "Each scope at a glance", Columns: []column{{Title: "Scope"}, {Title: "Status"}}}
+	if sideBySide {
+		t.Columns[0].Title = "Scope and arm"
+	}
 	for _, m := range scoring.Measures() {
 		t.Columns = append(t.Columns, column{Title: measureTitles[m], Axis: &axis{r.scale(m)}})
 	}
-	for i, arm := range r.summary.Arms {
-		if len(r.summary.Arms) > 1 {
-			t.group(text(r.armTitle(i)))
+	var large, small []int
+	for i := range r.summary.Scopes {
+		if r.entries(i)[0].Recall.CountsOnly() {
+			small = append(small, i)
+		} else {
+			large = append(large, i)
 		}
-		for _, s := range arm.Scores {
-			cells := []cell{{Text: r.scope(s.Scope).String(), Link: scopeID(s.Scope)}, r.statusCell(s)}
+	}
+	for _, i := range append(large, small...) {
+		scope := r.summary.Scopes[i]
+		name := cell{Text: r.scope(i).String(), Link: scopeID(i), Notes: []string{plural(scope.Pairs, "pair") + " to " + plural(scope.Pushes, "push")}}
+		if sideBySide {
+			t.group(name)
+		}
+		for _, e := range r.entries(i) {
+			cells := []cell{name, r.statusCell(e.Score)}
+			if sideBySide {
+				cells[0] = text(r.armTitle(e.arm))
+			}
 			for _, m := range scoring.Measures() {
-				cells = append(cells, r.glance(entry{i, s}, m))
+				cells = append(cells, r.glance(e, m))
 			}
 			t.add(cells...)
 		}
@@ -62,9 +79,6 @@ func (r Report) glance(e entry, m scoring.Measure) cell {
 		c.Notes = []string{countsText(rate) + " " + intervalText(rate)}
 	case rate.Of > 0:
 		c.Notes = []string{countsText(rate)}
-	}
-	if m == scoring.Precision && rate.Measured() {
-		c.Notes = append(c.Notes, fmt.Sprintf("case mix %d:%d", e.Recall.Of, e.FalseAlarms.Of))
 	}
 	return c
 }

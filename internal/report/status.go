@@ -110,14 +110,24 @@ func (r Report) notices() []block {
 	if s.Pilot && s.Grade != termOf(manifest.Draft) {
 		out = append(out, notice{"Pilot", "A full population has 40 fixes, two families and both ecosystems. This one falls short.", caution})
 	}
-	for i, arm := range s.Arms {
+	return append(out, r.impairment()...)
+}
+
+func (r Report) impairment() []block {
+	var losses []string
+	for i, arm := range r.summary.Arms {
+		unit := "roll"
+		if arm.Rolls <= 1 {
+			unit = "case"
+		}
 		if lost := total(arm.Work.Failed) + arm.Work.Deferred; lost > 0 {
-			text := fmt.Sprintf("%s did not complete %d of %s. They widen the rates into bounds and never count as clean.",
-				r.armName(i), lost, plural(lost+arm.Work.Completed, "roll"))
-			out = append(out, notice{"Impaired", text, bad})
+			losses = append(losses, fmt.Sprintf("%s did not complete %d of %s", r.armName(i), lost, plural(lost+arm.Work.Completed, unit)))
 		}
 	}
-	return out
+	if len(losses) == 0 {
+		return nil
+	}
+	return []block{notice{"Impaired", strings.Join(losses, "; ") + ". They widen the rates into bounds and never count as clean.", bad}}
 }
 
 func (r Report) matchingRule() string {
