@@ -245,6 +245,8 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		`a.json:1: the record has no "id"`:     {"a.json": "{" + fixed + "}"},
 		`a JSON string at "affected"`:          {"a.json": osv("T-1", `"affected": "all"`)},
 		`a.yaml:5: the key "id" appears twice`: {"a.yaml": recordYAML + recordYAML},
+		"remove the Markdown fence":            {"a.yaml": "```yaml\n" + recordYAML + "```\n"},
+		"line 1 has a no-break space":          {"a.yaml": "id:\u00a0T-1\nsummary: a\n"},
 		"save it as CSV":                       {"a.xlsx": files{"[Content_Types].xml": ""}.zip(t)},
 		"has been turned into a number":        row(mill + ",4.5E+39,22"),
 		`a.csv:2: "main" is not a commit id`:   row(mill + ",main,22"),

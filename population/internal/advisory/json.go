@@ -51,7 +51,18 @@ func syntaxFault(name string, text []byte, valueStart int, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text[valueStart:], new(json.RawMessage))); ok {
 		at += int(syntax.Offset) - 1
 	}
-	return fmt.Errorf("%s:%d: not valid JSON: %w", name, textfile.Line(text, at), err)
+	return fmt.Errorf("%s:%d: not valid JSON: %w%s", name, textfile.Line(text, at), err, pasteHint(text))
+}
+
+// pasteHint names what copying from a web page or a chat leaves behind, which a parser's message does not.
+func pasteHint(text []byte) string {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return "; remove the Markdown fence around it"
+	}
+	if at := bytes.Index(text, []byte(":\u00a0")); at >= 0 {
+		return fmt.Sprintf("; line %d has a no-break space after a colon, so retype that", textfile.Line(text, at))
+	}
+	return ""
 }
 
 // A collection gathers the records of one file.

@@ -30,7 +30,7 @@ func parseYAML(name string, text []byte) ([]statement, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return found.result()
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: not valid YAML: %w", name, err)
+			return nil, fmt.Errorf("%s: not valid YAML: %w%s", name, err, pasteHint(text))
 		}
 		if len(root.Content) == 0 || root.Content[0].ShortTag() == "!!null" {
 			continue
