@@ -91,7 +91,8 @@ func (g generator) engine(s *store.Store, identities ...age.Identity) *assay.Eng
 }
 
 func (g generator) audit(s *store.Store, roots ...digest.Digest) compat.Audit {
-	found := must(g.engine(s).Verify(g.ctx, roots))
+	engine := g.engine(s)
+	found := must(engine.Verify(g.ctx, roots, must(engine.Status(g.ctx)).Ledger))
 	return compat.Audit{Objects: found.Objects, Sealed: found.SealedUnchecked, Recomputed: found.Results, Ledger: found.Ledger.String()}
 }
 
