@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"filippo.io/age"
@@ -97,5 +98,18 @@ func TestEveryGoldenBundleVerifiesAndRecomputes(t *testing.T) {
 				wantAudit(t, folder, s, pins.Audit, pins.Root)
 			})
 		}
+	}
+}
+
+type laterResult struct{}
+
+func (laterResult) Kind() store.Kind { return store.Kind{Name: "result", Version: 1000} }
+
+func TestAResultFromALaterReleaseIsNotPassedUnchecked(t *testing.T) {
+	s := must(store.Open(t.Context(), store.Memory(), store.Options{}))
+	later := must(store.Put(t.Context(), s, laterResult{}))
+	_, err := must(assay.Open(t.Context(), assay.Config{Store: s})).Verify(t.Context(), []digest.Digest{later.Digest})
+	if err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Errorf("got %v, want advice to upgrade", err)
 	}
 }
