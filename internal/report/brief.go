@@ -30,9 +30,7 @@ func (r Report) String() string {
 	blocks = append(blocks, r.earlierAttempts()...)
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
 		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
-		if countOf(excluded, manifest.HistoryTooShort) > 0 && r.summary.Grade == termOf(manifest.Draft) {
-			blocks = append(blocks, paragraph("A smaller --ordinary keeps the fixes of short histories."))
-		}
+		blocks = append(blocks, r.cures()...)
 	}
 	var digests facts
 	digests.digest("Result", r.summary.Result)
@@ -51,6 +49,20 @@ func (r Report) String() string {
 	}
 	w.block(command(everyCase + r.summary.Result.String()))
 	return out.String()
+}
+
+// cures say how to keep, in the next draft, the fixes that this one left out.
+func (r Report) cures() []block {
+	var cures facts
+	for _, excluded := range r.summary.Funnel.Excluded {
+		if cure := meaning(draftCures, excluded.Kind); cure != "" {
+			cures.add(excluded.Kind.String(), cure)
+		}
+	}
+	if len(cures) == 0 || r.summary.Grade != termOf(manifest.Draft) {
+		return nil
+	}
+	return []block{heading("To keep more fixes:"), cures}
 }
 
 func (r Report) casesText() string {

@@ -49,7 +49,7 @@ var stateMeanings = map[manifest.State]string{
 var reasonMeanings = map[manifest.Reason]string{
 	manifest.AdvisoryWithdrawn:     "the advisory was withdrawn",
 	manifest.NoFixCommit:           "the advisory names no fix commit",
-	manifest.NoFamily:              "its weaknesses belong to no family",
+	manifest.NoFamily:              "it names no CWE that belongs to a family",
 	manifest.UnsupportedEcosystem:  "the code is of another ecosystem",
 	manifest.RepositoryUnavailable: "the repository could not be read",
 	manifest.CommitNotFound:        "the repository lacks the commit",
@@ -69,6 +69,14 @@ var reasonMeanings = map[manifest.Reason]string{
 	manifest.ReviewRejected:        "a reviewer did not confirm it",
 	manifest.ReviewersDisagree:     "the reviewers disagree on its labels",
 	manifest.Reserved:              "the repository is in the reservation census",
+}
+
+var draftCures = map[manifest.Reason]string{
+	manifest.NoFamily:              "add --advisories with a CSV whose columns are id and cwe",
+	manifest.NoFixCommit:           "add --advisories with a CSV whose columns are id, repository and commit",
+	manifest.RepositoryUnavailable: "mirror it; if it has moved, add --advisories with a CSV whose columns are id and repository",
+	manifest.HistoryTooShort:       "ask for fewer pushes with --ordinary",
+	manifest.RepositoryCap:         "raise --max-per-repository",
 }
 
 // limitsOfMethod hold for every result.

@@ -193,7 +193,8 @@ func (r Report) trouble() []block {
 		}
 	}
 	for i, arm := range r.summary.Arms {
-		failures, retries, lesser := r.failures(i), r.retries(i), degradations(arm)
+		failures, lesser := r.failures(i), degradations(arm)
+		retries := withoutRepeats(r.retries(i), failures)
 		if len(failures)+len(retries)+len(lesser) > 0 && len(r.summary.Arms) > 1 {
 			t.group(text(r.armName(i)))
 		}

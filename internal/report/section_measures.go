@@ -49,7 +49,7 @@ func (r Report) measures() []block {
 func (r Report) scopeCard(scope int) card {
 	entries := r.entries(scope)
 	c := card{ID: scopeID(scope), Title: r.scope(scope).String(), Status: cell{Text: "not claimed by the primary arm", Style: badge}}
-	if entries[0].arm == 0 {
+	if entries[0].arm == 0 || r.status(entries[0].Score) == notGated {
 		c.Status = r.statusCell(entries[0].Score)
 	}
 	if c.Status.Text == notGated {

@@ -19,7 +19,7 @@ func (r Report) verdict() []block {
 		t = t.without(func(c column) bool { return c.Title == "Status" })
 		key += " No gate was registered, so nothing passes or fails."
 	}
-	blocks := []block{t, legend{}, paragraph(key)}
+	blocks := []block{legend{}, t, paragraph(key)}
 	if r.summary.Grade == termOf(manifest.Admission) {
 		var eligible facts
 		for _, s := range r.summary.Arms[0].Scores {
