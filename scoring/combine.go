@@ -73,9 +73,9 @@ func (r *reader) differsFrom(other *reader) string {
 		return "rules of attribution"
 	case r.method.Rolls != other.method.Rolls || r.method.ShipsAsRolls != other.method.ShipsAsRolls:
 		return "rolls"
-	case !slices.EqualFunc(r.pairs, other.pairs, func(a, b *Pair) bool { return a.ID == b.ID }):
+	case !r.pairs.sameIDs(other.pairs):
 		return "pairs"
-	case !slices.EqualFunc(r.pushes, other.pushes, func(a, b *Push) bool { return a.ID == b.ID }):
+	case !r.pushes.sameIDs(other.pushes):
 		return "pushes"
 	}
 	return ""

@@ -1,12 +1,9 @@
 package scoring
 
 import (
-	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A reader goes through one detector's evidence, case by case.
@@ -14,12 +11,9 @@ type reader struct {
 	method     Method
 	classifier classifier
 	docket     docket
-	// pairs and pushes are sorted by ID. pushRanks has each push's place
-	// there, in the order they were given.
-	pairs     []*Pair
-	pushes    []*Push
-	pushRanks []int
-	coverage  Coverage
+	pairs      caseList[Pair]
+	pushes     caseList[Push]
+	coverage   Coverage
 
 	// The case in hand, and memory reused from one case to the next.
 	head, fixed         scan
@@ -39,64 +33,13 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
 		return nil, err
 	}
-	if r.pairs, _, err = inOrder("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
+	if r.pairs, err = newCaseList("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
 		return nil, err
 	}
-	if r.pushes, r.pushRanks, err = inOrder("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
+	if r.pushes, err = newCaseList("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
 		return nil, err
 	}
 	return r, nil
-}
-
-// inOrder sorts cases by ID without moving the caller's, and checks each.
-func inOrder[T any](noun string, cases []T, id func(*T) string, check func(*T) error) (sorted []*T, ranks []int, err error) {
-	// Sorting by the first bytes in which IDs differ spares most comparisons a trip to memory.
-	type key struct {
-		start uint64
-		index int
-	}
-	keys, shared := make([]key, len(cases)), sharedPrefix(cases, id)
-	for i := range cases {
-		c := &cases[i]
-		if id(c) == "" {
-			return nil, nil, fmt.Errorf("a %s has no ID", noun)
-		}
-		if err := check(c); err != nil {
-			return nil, nil, fmt.Errorf("%s %q: %w", noun, id(c), err)
-		}
-		var start [8]byte
-		copy(start[:], id(c)[shared:])
-		keys[i] = key{binary.BigEndian.Uint64(start[:]), i}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return strings.Compare(id(&cases[a.index]), id(&cases[b.index]))
-	})
-	sorted, ranks = make([]*T, len(cases)), make([]int, len(cases))
-	for rank, key := range keys {
-		c := &cases[key.index]
-		if rank > 0 && key.start == keys[rank-1].start && id(c) == id(sorted[rank-1]) {
-			return nil, nil, fmt.Errorf("%s %q appears twice, and a case counts once", noun, id(c))
-		}
-		sorted[rank], ranks[key.index] = c, rank
-	}
-	return sorted, ranks, nil
-}
-
-// sharedPrefix returns how many bytes all IDs start with, such as a digest's algorithm.
-func sharedPrefix[T any](cases []T, id func(*T) string) int {
-	if len(cases) == 0 {
-		return 0
-	}
-	prefix := id(&cases[0])
-	for i := range cases {
-		for !strings.HasPrefix(id(&cases[i]), prefix) {
-			prefix = prefix[:len(prefix)-1]
-		}
-	}
-	return len(prefix)
 }
 
 func (r *reader) checkPair(p *Pair) error {
@@ -148,8 +91,8 @@ func (r *reader) scopes() []Scope {
 		return r.method.Scopes
 	}
 	var scopes []Scope
-	for _, pair := range r.pairs {
-		for _, label := range pair.Labels {
+	for i := range r.pairs.given {
+		for _, label := range r.pairs.given[i].Labels {
 			if !slices.Contains(scopes, label.Scope) {
 				scopes = append(scopes, label.Scope)
 			}
@@ -158,13 +101,13 @@ func (r *reader) scopes() []Scope {
 	return scopes
 }
 
-func (r *reader) scanPair(i int) {
-	r.read(&r.head, Vulnerable, r.pairs[i].Vulnerable, r.pairs[i].Changes)
-	r.read(&r.fixed, Fixed, r.pairs[i].Fixed, nil)
+func (r *reader) scanPair(pair *Pair) {
+	r.read(&r.head, Vulnerable, pair.Vulnerable, pair.Changes)
+	r.read(&r.fixed, Fixed, pair.Fixed, nil)
 }
 
-func (r *reader) scanPush(i int) {
-	r.read(&r.head, Ordinary, r.pushes[i].Rolls, r.pushes[i].Changes)
+func (r *reader) scanPush(push *Push) {
+	r.read(&r.head, Ordinary, push.Rolls, push.Changes)
 	r.alarmed = r.alarmed[:0]
 	for _, s := range r.head.members {
 		for _, family := range s.families {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // Score measures one detector. It changes neither argument, and the result
@@ -21,45 +22,75 @@ type panel struct {
 	demonstrated map[string]bool
 
 	tallies      []*tally
-	repositories map[string]int
+	repositories map[string]uint32
 	pushTotals   map[Ecosystem]*pushTotals
 	coverage     Coverage
 }
 
 func (p *panel) score() Scorecard {
-	p.repositories, p.pushTotals = map[string]int{}, map[Ecosystem]*pushTotals{}
+	pairs, pushes := p.readers[0].pairs, p.readers[0].pushes
+	p.repositories, p.pushTotals = map[string]uint32{}, map[Ecosystem]*pushTotals{}
+	pairRepositories := numberRepositories(p.repositories, pairs.given, func(pair *Pair) string { return pair.Repository })
+	pushRepositories := numberRepositories(p.repositories, pushes.given, func(push *Push) string { return push.Repository })
 	for _, scope := range p.method.Scopes {
-		if p.pushTotals[scope.Ecosystem] == nil {
-			p.pushTotals[scope.Ecosystem] = &pushTotals{}
-		}
-		p.tallies = append(p.tallies, &tally{method: &p.method, score: ScopeScore{Scope: scope}, pushes: p.pushTotals[scope.Ecosystem]})
+		p.addTally(scope)
 	}
-	for i, pair := range p.readers[0].pairs {
-		p.scorePair(i, pair)
+	for _, index := range pairs.order {
+		p.scorePair(index, pairRepositories[index])
 	}
 	// Pushes are most of the input, and are read fastest as they lie in memory.
-	for _, rank := range p.readers[0].pushRanks {
-		p.scorePush(rank, p.readers[0].pushes[rank])
+	for index, repository := range pushRepositories {
+		p.scorePush(uint32(index), repository)
 	}
 	card := Scorecard{
 		Attribution: p.method.Attribution, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
 		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(),
 	}
-	var byName []int
+	var byName []uint32
 	for _, name := range slices.Sorted(maps.Keys(p.repositories)) {
 		byName = append(byName, p.repositories[name])
 	}
 	for _, t := range p.tallies {
+		t.addAlarms(pushes, pushRepositories)
 		card.Scopes = append(card.Scopes, t.finish(byName))
 	}
 	return card
 }
 
-func (p *panel) scorePair(i int, pair *Pair) {
-	for _, r := range p.readers {
-		r.scanPair(i)
+// numberRepositories returns each case's number for its repository, and adds new ones to numbers.
+func numberRepositories[T any](numbers map[string]uint32, cases []T, repository func(*T) string) []uint32 {
+	numbered := make([]uint32, len(cases))
+	for i := range cases {
+		name := repository(&cases[i])
+		n, known := numbers[name]
+		if !known {
+			// Copies lie close together, where the originals are scattered over all the evidence.
+			n = uint32(len(numbers))
+			numbers[strings.Clone(name)] = n
+		}
+		numbered[i] = n
 	}
-	repository := p.repository(pair.Repository)
+	return numbered
+}
+
+func (p *panel) addTally(scope Scope) {
+	if p.pushTotals[scope.Ecosystem] == nil {
+		p.pushTotals[scope.Ecosystem] = &pushTotals{byRepository: make([]int, len(p.repositories))}
+	}
+	p.tallies = append(p.tallies, &tally{
+		method: &p.method, score: ScopeScore{Scope: scope},
+		clusters: make([]clusterCounts, len(p.repositories)), pushes: p.pushTotals[scope.Ecosystem],
+	})
+}
+
+// scorePair takes an index into the first reader's pairs. The others may have theirs in another order.
+func (p *panel) scorePair(index, repository uint32) {
+	pairs := &p.readers[0].pairs
+	pair := &pairs.given[index]
+	p.readers[0].scanPair(pair)
+	for _, r := range p.readers[1:] {
+		r.scanPair(r.pairs.at(pairs.ranks[index]))
+	}
 	claimed, flagged := false, false
 	for _, t := range p.tallies {
 		label := labelFor(pair.Labels, t.score.Scope)
@@ -77,11 +108,13 @@ func (p *panel) scorePair(i int, pair *Pair) {
 	p.coverage.FlaggedPairs += oneIf(flagged)
 }
 
-func (p *panel) scorePush(i int, push *Push) {
-	for _, r := range p.readers {
-		r.scanPush(i)
+func (p *panel) scorePush(index, repository uint32) {
+	pushes := &p.readers[0].pushes
+	push := &pushes.given[index]
+	p.readers[0].scanPush(push)
+	for _, r := range p.readers[1:] {
+		r.scanPush(r.pushes.at(pushes.ranks[index]))
 	}
-	repository := p.repository(push.Repository)
 	totals := p.pushTotals[push.Ecosystem]
 	if totals == nil {
 		return
@@ -96,24 +129,14 @@ func (p *panel) scorePush(i int, push *Push) {
 			reading = p.rule.joinPushes(reading, r.matchPush(push.ID, t.score.Scope))
 		}
 		if reading.mayAlarm != 0 {
-			t.addAlarm(push, i, repository, reading)
+			t.alarms.add(index, reading)
 		}
 	}
 }
 
-// repository numbers the repositories in order of first appearance.
-func (p *panel) repository(name string) int {
-	n, known := p.repositories[name]
-	if !known {
-		n = len(p.repositories)
-		p.repositories[name] = n
-	}
-	return n
-}
-
 func (p *panel) totalCoverage() Coverage {
 	c := p.coverage
-	c.Pairs, c.Pushes = len(p.readers[0].pairs), len(p.readers[0].pushes)
+	c.Pairs, c.Pushes = len(p.readers[0].pairs.given), len(p.readers[0].pushes.given)
 	_, unnamed := p.repositories[""]
 	c.Repositories = len(p.repositories) - oneIf(unnamed)
 	for _, r := range p.readers {

@@ -1,9 +1,12 @@
 package scoring_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/scoring"
 )
@@ -206,5 +209,33 @@ func TestScoreRefusesWhatItCannotRead(t *testing.T) {
 		if _, err := scoring.Score(c.Method, c.Evidence); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func TestManyCasesAreListedInOrderOfID(t *testing.T) {
+	var evidence scoring.Evidence
+	var alarmed, all []string
+	for i := range 1000 {
+		// IDs share a start, and those of one repository are alike for many bytes more.
+		id := fmt.Sprintf("example.invalid/%d/a-long-name@%d", i%7, i*37%1000)
+		evidence.Pairs, all = append(evidence.Pairs, pair(id, flagged)), append(all, id)
+		if i%3 == 0 {
+			evidence.Pushes = append(evidence.Pushes, push(id, quiet))
+			continue
+		}
+		evidence.Pushes, alarmed = append(evidence.Pushes, push(id, flagged)), append(alarmed, id)
+	}
+	var pairIDs, pushIDs []string
+	score := card(t, scoring.Method{}, evidence).Scopes[0]
+	for _, outcome := range score.Pairs {
+		pairIDs = append(pairIDs, outcome.ID)
+	}
+	for _, outcome := range score.Pushes {
+		pushIDs = append(pushIDs, outcome.ID)
+	}
+	slices.Sort(all)
+	slices.Sort(alarmed)
+	if diff := cmp.Diff([][]string{all, alarmed}, [][]string{pairIDs, pushIDs}); diff != "" {
+		t.Errorf("pairs and false alarms (-want +got):\n%s", diff)
 	}
 }

@@ -1,29 +1,38 @@
 package scoring
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // A tally adds up one scope.
 type tally struct {
 	method *Method
 	score  ScopeScore
 	// clusters is indexed by the panel's number for the repository.
-	clusters []Cluster
+	clusters []clusterCounts
 	// pushes counts all that the scope is tried on.
 	pushes *pushTotals
-	// listed has those that were not clean, in blocks so that growing copies
-	// nothing. listedOrder pairs the rank of each with its index.
-	listed      [][]PushOutcome
-	listedOrder []uint64
+	// alarms has those that were not clean.
+	alarms alarmLog
 }
 
-func (t *tally) cluster(repository int) *Cluster {
-	for len(t.clusters) <= repository {
-		t.clusters = appendDoubling(t.clusters, Cluster{})
+// clusterCounts is a [Cluster] in a third of the space, while it is added up.
+type clusterCounts struct {
+	pairs                   int
+	hits, correct, alarming rollCounts
+}
+
+// rollCounts are the rolls that surely count towards a rate, and those that could.
+type rollCounts struct{ sure, possible int }
+
+func (c *rollCounts) add(sure, possible int) {
+	c.sure += sure
+	c.possible += possible
+}
+
+func (c rollCounts) over(cases, rolls int) Rate {
+	if cases == 0 {
+		return Rate{}
 	}
-	return &t.clusters[repository]
+	return Rate{Count: c.sure, Unknown: c.possible - c.sure, Of: cases, Rolls: rolls}
 }
 
 // largest returns the most rolls that any one group has outside those excluded (ROLL-3).
@@ -35,7 +44,7 @@ func largest(groups []rollSet, excluded rollSet) int {
 	return most
 }
 
-func (t *tally) addPair(pair *Pair, label *Label, repository int, reading pairReading, proven bool) {
+func (t *tally) addPair(pair *Pair, label *Label, repository uint32, reading pairReading, proven bool) {
 	s, rolls := &t.score, t.method.Rolls
 	hits, mayHit := largest(reading.hits, 0), largest(reading.mayHit, 0)
 	correct, mayBeCorrect := largest(reading.hits, reading.mayRaise), largest(reading.mayHit, reading.raised)
@@ -49,11 +58,12 @@ func (t *tally) addPair(pair *Pair, label *Label, repository int, reading pairRe
 		hits, mayHit, rolls = min(hits, 1), min(mayHit, 1), 1
 		correct, mayBeCorrect = hits*oneIf(reading.mayRaise == 0), mayHit*oneIf(reading.raised == 0)
 	}
-	cluster := t.cluster(repository)
 	s.Recall.add(hits, mayHit, rolls)
-	cluster.Recall.add(hits, mayHit, rolls)
 	s.PairCorrectness.add(correct, mayBeCorrect, rolls)
-	cluster.PairCorrectness.add(correct, mayBeCorrect, rolls)
+	cluster := &t.clusters[repository]
+	cluster.pairs++
+	cluster.hits.add(hits, mayHit)
+	cluster.correct.add(correct, mayBeCorrect)
 	switch cutoff := t.method.TrainingCutoff; {
 	case cutoff == "" || pair.FixedOn == "":
 	case pair.FixedOn <= cutoff:
@@ -100,80 +110,55 @@ type pushTotals struct {
 	ids            idSet
 }
 
-func (p *pushTotals) add(id string, repository int, flaggable bool) {
-	for len(p.byRepository) <= repository {
-		p.byRepository = append(p.byRepository, 0)
-	}
+func (p *pushTotals) add(id string, repository uint32, flaggable bool) {
 	p.byRepository[repository]++
 	p.all++
 	p.flaggable += oneIf(flaggable)
 	p.ids = p.ids.with(id)
 }
 
-// addAlarm counts a push that was not clean. The denominators are set by finish.
-func (t *tally) addAlarm(push *Push, rank, repository int, reading pushReading) {
-	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
-	t.list(rank, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
-	if t.method.ShipsAsRolls {
-		alarms, mayAlarm = min(alarms, 1), 1
+// addAlarms lists and counts the pushes that were not clean. Each goes straight
+// to its place in order of ID, so nothing is sorted or moved twice.
+func (t *tally) addAlarms(pushes caseList[Push], repositories []uint32) {
+	if t.alarms.size == 0 {
+		return
 	}
-	t.score.FalseAlarms.add(alarms, mayAlarm, 0)
-	t.cluster(repository).FalseAlarms.add(alarms, mayAlarm, 0)
-}
-
-// over returns the rate with its denominator set, or no rate if there are no cases.
-func (r Rate) over(cases, rolls int) Rate {
-	if cases == 0 {
-		return Rate{}
+	t.score.Pushes = make([]PushOutcome, t.alarms.size)
+	for place, a := range t.alarms.withPlaces(pushes.ranks) {
+		push, alarms, mayAlarm := &pushes.given[a.push], int(a.sure), int(a.possible)
+		t.score.Pushes[place] = PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, a.findings}
+		if t.method.ShipsAsRolls {
+			alarms, mayAlarm = min(alarms, 1), 1
+		}
+		t.clusters[repositories[a.push]].alarming.add(alarms, mayAlarm)
 	}
-	r.Of, r.Rolls = cases, rolls
-	return r
-}
-
-const blockSize = 64
-
-func (t *tally) list(rank int, outcome PushOutcome) {
-	index := len(t.listedOrder)
-	if index%blockSize == 0 {
-		t.listed = append(t.listed, make([]PushOutcome, blockSize))
-	}
-	t.listed[index/blockSize][index%blockSize] = outcome
-	t.listedOrder = appendDoubling(t.listedOrder, uint64(rank)<<32|uint64(index))
-}
-
-// appendDoubling grows a long list with less copying than append's quarter at a time.
-func appendDoubling[T any](list []T, item T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, 2*len(list)+1), list...)
-	}
-	return append(list, item)
 }
 
 // finish takes the numbers of all repositories, in the order to list them.
-func (t *tally) finish(repositories []int) ScopeScore {
+func (t *tally) finish(repositories []uint32) ScopeScore {
 	s, rolls := t.score, t.method.Rolls
 	if t.method.ShipsAsRolls {
 		rolls = 1
 	}
-	s.PushSet = fmt.Sprintf("%016x", t.pushes.ids)
-	s.FalseAlarms = s.FalseAlarms.over(t.pushes.all, rolls)
-	s.FlagEverything.FalseAlarms = Rate{Count: t.pushes.flaggable}.over(t.pushes.all, 1)
-	s.FlagNothing.FalseAlarms = Rate{}.over(t.pushes.all, 1)
-	for repository, n := range t.pushes.byRepository {
-		cluster := t.cluster(repository)
-		cluster.FalseAlarms = cluster.FalseAlarms.over(n, rolls)
-	}
-	s.Clusters = slices.Grow(s.Clusters, len(t.clusters))
+	var alarming rollCounts
 	for _, repository := range repositories {
-		if repository < len(t.clusters) && t.clusters[repository] != (Cluster{}) {
-			s.Clusters = append(s.Clusters, t.clusters[repository])
+		counts, pushes := &t.clusters[repository], t.pushes.byRepository[repository]
+		if counts.pairs+pushes == 0 {
+			continue
 		}
+		if s.Clusters == nil {
+			s.Clusters = make([]Cluster, 0, len(repositories))
+		}
+		s.Clusters = append(s.Clusters, Cluster{
+			Recall: counts.hits.over(counts.pairs, rolls), FalseAlarms: counts.alarming.over(pushes, rolls),
+			PairCorrectness: counts.correct.over(counts.pairs, rolls),
+		})
+		alarming.add(counts.alarming.sure, counts.alarming.possible)
 	}
-	slices.Sort(t.listedOrder)
-	s.Pushes = slices.Grow(s.Pushes, len(t.listedOrder))
-	for _, entry := range t.listedOrder {
-		s.Pushes = append(s.Pushes, t.listed[uint32(entry)/blockSize][entry%blockSize])
-	}
+	s.PushSet = fmt.Sprintf("%016x", t.pushes.ids)
+	s.FalseAlarms = alarming.over(t.pushes.all, rolls)
+	s.FlagEverything.FalseAlarms = rollCounts{t.pushes.flaggable, t.pushes.flaggable}.over(t.pushes.all, 1)
+	s.FlagNothing.FalseAlarms = rollCounts{}.over(t.pushes.all, 1)
 	s.Precision = precisionOf(s.Recall, s.FalseAlarms)
 	s.FlagEverything.Precision = precisionOf(s.FlagEverything.Recall, s.FlagEverything.FalseAlarms)
 	return s
