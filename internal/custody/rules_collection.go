@@ -8,6 +8,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 )
@@ -23,7 +24,7 @@ func (r Reserved) apply(s *State) error {
 }
 
 func (r Reserved) summary() Summary {
-	return Summary{Action: "reserved", Detail: fmt.Sprintf("%d entries, %d relations", len(r.Census.Entries), len(r.Census.Relations))}
+	return Summary{Action: "reserved", Detail: plain.Count(len(r.Census.Entries), "entry") + ", " + plain.Count(len(r.Census.Relations), "relation")}
 }
 
 // Opened starts a collection and fixes who may review it.
@@ -174,7 +175,7 @@ func (a Advised) apply(s *State) error {
 }
 
 func (a Advised) summary() Summary {
-	return Summary{"advised", a.Collection, fmt.Sprintf("%d opinions of a model", len(a.Advice)), a.Advice}
+	return Summary{"advised", a.Collection, plain.Count(len(a.Advice), "opinion") + " of a model", a.Advice}
 }
 
 // Reviewed adds signed statements about a collection.

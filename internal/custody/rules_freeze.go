@@ -1,11 +1,11 @@
 package custody
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -100,5 +100,5 @@ func (s *State) unheld(collection string, holds []Hold) error {
 }
 
 func (f Frozen) summary() Summary {
-	return Summary{"frozen", f.Collection, fmt.Sprintf("%d positives", f.Counts.Positives), cites(f.Manifest, f.HoldKey)}
+	return Summary{"frozen", f.Collection, plain.Count(f.Counts.Positives, "positive"), cites(f.Manifest, f.HoldKey)}
 }
