@@ -24,8 +24,11 @@
 //
 // A label may list several names with commas between them. A finding of a
 // labelled name on a line with no label is spurious. Known faults count in the
-// rates, but do not by themselves fail a test. Semgrep's test files can be used
-// as they are; labels that only its paid engines meet are read as known faults.
+// rates, but do not by themselves fail a test.
+//
+// A directory of Semgrep's rules and tests can be used as it is. The rules in
+// NAME.yaml answer only for the fixtures of that NAME, NAME.fixed.py is left
+// out, and labels that only Semgrep's paid engines meet are known faults.
 //
 // The detector sees a copy of the fixtures with every label taken out and every
 // line in its place, so it cannot pass by reading the answers.

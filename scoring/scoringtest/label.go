@@ -62,8 +62,8 @@ type remark struct {
 }
 
 const (
-	opener   = `(?:#+|//+|\{?/\*+|<!--|\{#|--)\s*`
-	closer   = `\s*(?:\*/\}?|-->|#\})?\s*$`
+	opener   = `(?:#+|//+|\{?/\*+|\(\*+|<!--|\{#|--)\s*`
+	closer   = `\s*(?:\*/\}?|\*\)|-->|#\})?\s*$`
 	oneName  = `\w(?:[\w./@-]*\w)?`
 	nameList = `(` + oneName + `(?:\s*,\s*` + oneName + `)*)`
 )
@@ -72,6 +72,8 @@ var (
 	// Semgrep lets a second keyword, for its other engines, follow the first.
 	labelShape = regexp.MustCompile(`(?:^|\s)\s*` + opener + `([A-Za-z][\w-]*(?: [A-Za-z]+)??)(\s*:\s*|\s+)(?:(?:deep|pro)\w+:\s*)*` + nameList + closer)
 	labelStart = regexp.MustCompile(`(?:^|\s)` + opener + `([a-z]+)\s*:`)
+	// These keywords are not found in code, as "ok:" is, so any sign before one is taken to start a comment.
+	strayLabel = regexp.MustCompile(`[#/*;%!]\s*(ruleid|todoruleid|todook|todowant)\s*:`)
 )
 
 // A fixture is a file with its labels taken out.
@@ -126,10 +128,14 @@ func (f *fixture) splitLine(here place, line string) (code string, labels []labe
 			f.remarks = append(f.remarks, remark{place: here, word: word, colon: colon, names: names})
 		}
 	}
-	if start := labelStart.FindStringSubmatchIndex(code); start != nil && !insideString(code[:start[0]]) {
+	for _, shape := range []*regexp.Regexp{labelStart, strayLabel} {
+		start := shape.FindStringSubmatchIndex(code)
+		if start == nil || insideString(code[:start[0]]) {
+			continue
+		}
 		word := code[start[2]:start[3]]
 		if _, ok := keywords[word]; ok {
-			return "", nil, fmt.Errorf("this looks like a label but is not one; write %q, alone in the last comment of the line", word+": NAME, NAME")
+			return "", nil, fmt.Errorf("this looks like a label but is not one; write %q, alone in the last comment of the line, with a space or nothing before the comment", "# "+word+": NAME, NAME")
 		}
 	}
 	return code, labels, nil

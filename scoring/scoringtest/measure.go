@@ -84,6 +84,10 @@ func (s Suite) scan(ctx context.Context, detector Detector) ([]scoring.Finding, 
 func (s Suite) flagged(labels []label, findings []scoring.Finding) map[place]bool {
 	name, wholeFiles := labels[0].name, labels[0].line == 0
 	isRule := slices.ContainsFunc(labels, func(l label) bool { return l.vulnerable && !l.family })
+	ownRules := map[string]bool{"": true}
+	for _, l := range labels {
+		ownRules[s.ruleFile(l.path)] = true
+	}
 	places := map[place]bool{}
 	for _, f := range findings {
 		// Semgrep puts the path of a rule's file, with dots, before its id.
@@ -92,7 +96,11 @@ func (s Suite) flagged(labels []label, findings []scoring.Finding) map[place]boo
 		if wholeFiles {
 			f.Line = 0
 		}
-		if byRule || byFamily {
+		if !byRule && !byFamily {
+			continue
+		}
+		// Semgrep tries a file of rules on its own fixtures, and on no others.
+		if rules := s.ruleFile(f.Path); ownRules[rules] && rules != f.Path {
 			places[place{f.Path, f.Line}] = true
 		}
 	}

@@ -75,6 +75,7 @@ func TestLabels(t *testing.T) {
 		{"past blank lines and other labels", "# want: code-injection\n\n#ruleid:no-eval\neval(a)", ""},
 		{"several names", "// ruleid: no-eval, other\neval(a)\n", "other: missed a.py:2"},
 		{"block comments", "/* ruleid: no-eval */\neval(a)\n<!-- ruleid: no-eval-->\neval(b)\n{/* ok: no-eval */}\nc\n", ""},
+		{"OCaml's comments", hit + "(* ruleid: no-eval *)\nexec(a)\n(* ok: no-eval *)\nb\n", "missed a.py:3"},
 		{"CRLF and a byte order mark", "\ufeff# ruleid: no-eval\r\neval(a)\r\n", ""},
 		{"UTF-16", "\xff\xfe" + strings.Join(strings.Split(hit, ""), "\x00") + "\x00", ""},
 		{"a miss", hit + "# ruleid: no-eval\nexec(a)\n", "no-eval: missed a.py:3"},
@@ -94,6 +95,8 @@ func TestLabels(t *testing.T) {
 		{"no colon", hit + "# ruleid no-eval\nx\n", `did you mean "ruleid:"?`},
 		{"no name", hit + "# ruleid:\nx\n", "a.py:2: this looks like a label"},
 		{"prose after the name", hit + "# want: xss because of x\nx\n", "a.py:2: this looks like a label"},
+		{"a comment of an unknown kind", hit + ";; ruleid: no-eval\nx\n", "a.py:2: this looks like a label"},
+		{"no space before the comment", hit + "exec(a)# ruleid: no-eval\n", "a.py:2: this looks like a label"},
 		{"a misspelt family", "# want: code-injetcion\neval(a)\n", `"code-injetcion" is not a family`},
 		{"a misspelt rule", hit + "# ok: no-evil\nx\n", `a.py:3: "no-evil" is not a family, and no "ruleid:" label names it`},
 		{"a contradiction", "# ok: no-eval\n" + hit, "a.py:2: this line has two labels"},
@@ -103,6 +106,29 @@ func TestLabels(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) { record(t, file(test.source), findEval).wantFailure(test.failure) })
+	}
+}
+
+func TestSemgrepLayout(t *testing.T) {
+	tests := []struct{ name, path, source, failure string }{
+		{"the copy after a fix", "eval.fixed.py", "# ruleid: no-eval\nliteral_eval(a)\n", ""},
+		{"a copy of nothing", "other.fixed.py", "# ruleid: no-eval\nliteral_eval(a)\n", "missed other.fixed.py:2"},
+		{"another rule's fixture", "shell.py", "eval(a)\n", ""},
+		{"another rule's fixture in YAML", "shell.test.yaml", "run: eval(a)\n", ""},
+		{"the rule's second fixture", "eval.js", "eval(a)\n", "spurious eval.js:1"},
+		{"a fixture of no rule", "clean.py", "eval(a)\n", "spurious clean.py:1"},
+		{"a fixture beside YAML that holds no rules", "settings.py", "eval(a)\n", "spurious settings.py:1"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			record(t, scoringtest.FS(fstest.MapFS{
+				"eval.yaml":     {Data: []byte("rules:\n- id: no-eval\n  pattern: eval(...)\n")},
+				"eval.py":       {Data: []byte("# ruleid: no-eval\neval(a)\n")},
+				"shell.yml":     {Data: []byte("# Shell rules.\nrules:\n- id: no-shell\n")},
+				"settings.yaml": {Data: []byte("debug: true\n")},
+				test.path:       {Data: []byte(test.source)},
+			}), findEval).wantFailure(test.failure)
+		})
 	}
 }
 

@@ -39,7 +39,7 @@ func Dir(path string) Suite {
 func FS(fsys fs.FS) Suite {
 	suite := Suite{files: map[string][]byte{}, vocabulary: scoring.DefaultVocabulary()}
 	suite.err = fs.WalkDir(fsys, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || isFixedCopy(fsys, path) {
 			return err
 		}
 		content, err := fs.ReadFile(fsys, path)
