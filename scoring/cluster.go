@@ -6,7 +6,7 @@ import "math"
 // repository being alike. It is never narrower than the Wilson interval. It
 // reports false if the rate shows counts only or rests on one repository.
 //
-// It is a Wilson interval with two changes, after Korn and Graubard (1998):
+// It is a Wilson interval with two changes that are usual in survey sampling:
 // the number of cases is divided by the design effect estimated from the
 // repositories, and the quantile is Student's, with one degree of freedom
 // fewer than there are repositories.

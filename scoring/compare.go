@@ -59,7 +59,8 @@ func (s Shift) Difference() float64 { return float64(s.Net) / float64(s.Unit*s.C
 
 // Interval returns a 95% interval for the difference, by the method of Bonett
 // and Price (2012): one case gained and one lost are added before taking the
-// Wald interval, so it has width even when nothing changed.
+// Wald interval, so it has width even when nothing changed. Their method is for
+// one roll; with more, a case's change is a fraction in the same formula.
 func (s Shift) Interval() Interval {
 	if s.Compared() == 0 {
 		return Interval{-1, 1}

@@ -59,6 +59,7 @@ func (a *app) scoreFindings(f scoreFlags) error {
 	if err != nil {
 		return err
 	}
+	result.Notes = append(f.presetHints(result.Tools), result.Notes...)
 	if err := emit(a, result, func(p page) { describeTruthResult(p, result) }); err != nil {
 		return err
 	}
@@ -67,6 +68,18 @@ func (a *app) scoreFindings(f scoreFlags) error {
 		return exitImpaired
 	}
 	return nil
+}
+
+// presetHints speaks up for tools whose own CWEs are known to mislead: bandit calls eval CWE-78.
+func (f scoreFlags) presetHints(tools []string) []string {
+	hints := []string{}
+	for _, tool := range tools {
+		name := strings.ToLower(tool)
+		if _, known := preset.Lookup(name); known && f.preset == "" && f.vocabulary == "" {
+			hints = append(hints, fmt.Sprintf("the CWEs that %s gives can hide its hits; add --preset %s to go by its rules", tool, name))
+		}
+	}
+	return hints
 }
 
 type vocabularyFile struct {
@@ -138,6 +151,7 @@ func describeTruthResult(p page, result truth.Result) {
 		p.line("  false alarms\t%s", scope.FalseAlarms)
 		if scope.Precision.Of > 0 {
 			p.line("  precision\t%s at %d vulnerable to %d clean", scope.Precision, scope.Recall.Of, scope.FalseAlarms.Of)
+			p.line("  precision of flagging everything\t%s", scope.FlagEverything.Precision)
 		}
 		if scope.PairCorrectness.Of > 0 {
 			p.line("  pair correctness\t%s", scope.PairCorrectness)
@@ -154,6 +168,7 @@ func describeTruthResult(p page, result truth.Result) {
 		p.line("")
 	}
 	p.line("Hits are by location only. Brackets hold Wilson 95%% intervals.")
+	p.line("Flagging everything would hit every case, vulnerable or clean, and flagging nothing none.")
 	p.line("Findings: %d, of which duplicates: %d, in no family: %d. Unreadable results: %d.",
 		result.Findings, result.Duplicates, result.Unmapped, result.Unparsed)
 	for _, exclusion := range result.Excluded {

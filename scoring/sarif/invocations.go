@@ -116,6 +116,25 @@ func (r *reader) readProperties(run *run) {
 	}
 }
 
+// readBanditMetrics takes the files that bandit counted lines in as its artifacts,
+// so that a scan of part of a tree is not read as a clean scan of the rest.
+func (r *reader) readBanditMetrics(raw json.RawMessage, files *locator) {
+	const totals = "_totals"
+	var metrics map[string]struct{}
+	if json.Unmarshal(raw, &metrics) != nil {
+		return
+	}
+	if _, isBandit := metrics[totals]; !isBandit {
+		return
+	}
+	delete(metrics, totals)
+	for name := range metrics {
+		if path, err := files.place(artifactLocation{URI: name}, withSlashes); err == nil {
+			r.log.Artifacts = append(r.log.Artifacts, path)
+		}
+	}
+}
+
 func (r *reader) readSnykCoverage(raw json.RawMessage) {
 	var coverage []struct {
 		Type, Lang word

@@ -85,6 +85,9 @@ func (l *locator) place(loc artifactLocation, spelling func(string) string) (str
 	if name == "." {
 		return "", errNoFile
 	}
+	if relative, ok := l.tree.seenFromAbove(name); ok {
+		return relative, nil
+	}
 	if relative, ok := l.tree.relative(name); ok {
 		return relative, nil
 	}

@@ -42,7 +42,7 @@ func (c *catalogue) describe(res *result) (string, []scoring.CWE) {
 }
 
 // rule looks in the component that the reference names, which is the driver
-// by default (§3.52.3), and then by id alone wherever the run keeps rules.
+// by default (§3.52.7), and then by id alone wherever the run keeps rules.
 func (c *catalogue) rule(ref reference) *descriptor {
 	tool := &c.run.Tool
 	home := cmp.Or(componentOf(tool.Extensions, ref), &tool.Driver)

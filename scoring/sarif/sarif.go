@@ -171,6 +171,7 @@ func (r *reader) readRun(run *run) {
 	}
 	r.readResults(run, files)
 	r.readInvocations(run, files)
+	r.readBanditMetrics(run.Properties["metrics"], files)
 	r.readProperties(run)
 }
 

@@ -11,6 +11,8 @@ import (
 // The part of SARIF 2.1.0 that bears on scoring. Types generated from the
 // schema would refuse a whole log for one bent value, and cannot tell an
 // absent index or list from a zero or empty one, which mean different things.
+//
+// Section numbers in this package are those of the OASIS specification, version 2.1.0.
 
 type document struct {
 	Version word

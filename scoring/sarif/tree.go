@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -52,6 +53,21 @@ func (t *tree) relative(name string) (string, bool) {
 		}
 		if relative, ok := below(root, full); ok {
 			return relative, true
+		}
+	}
+	return "", false
+}
+
+// seenFromAbove places "src/a.py" under the root "src", as "tool src" reports
+// it, if the root has a.py and no src/a.py.
+func (t *tree) seenFromAbove(name string) (string, bool) {
+	for cut := range len(name) {
+		if name[cut] != '/' || isAbsolute(name) {
+			continue
+		}
+		endsRoot := func(root string) bool { return strings.HasSuffix(root, "/"+name[:cut]) }
+		if slices.ContainsFunc(t.roots, endsRoot) && !t.has(name) && t.has(name[cut+1:]) {
+			return name[cut+1:], true
 		}
 	}
 	return "", false

@@ -1,6 +1,8 @@
 package truth
 
 import (
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,8 +28,15 @@ type gatherer struct {
 	root    string
 	records map[subject]record
 	result  *Result
+	// families remembers what the vocabulary said, since a million findings are of few kinds.
+	families map[kind][]scoring.Family
 	// classified says that some finding has a CWE or a listed rule.
 	classified bool
+	// someRule is the first that was seen, and otherRules counts those that flag a missed case as something else.
+	someRule   string
+	otherRules map[string]int
+	// placed says that some finding is in a case's file.
+	placed bool
 	// perCase says that some logs are named for cases, so the rest may be for cases the truth lacks.
 	perCase bool
 	// sawFixed says that some log is of a fixed revision.
@@ -74,6 +83,9 @@ func (g *gatherer) note(format string, args ...any) {
 
 func (g *gatherer) add(name string, log sarif.Log) {
 	g.count(log)
+	if log.Tool != "" {
+		g.result.Tools = append(g.result.Tools, log.Tool)
+	}
 	for _, problem := range log.Problems {
 		g.note("%s: %s", name, problem)
 	}
@@ -97,15 +109,17 @@ func (g *gatherer) add(name string, log sarif.Log) {
 
 func (g *gatherer) count(log sarif.Log) {
 	type identity struct {
-		scoring.FindingKey
-		cwes string
+		kind
+		path string
+		line int
 	}
-	seen := map[identity]bool{}
+	seen := make(map[identity]bool, len(log.Findings))
 	for _, finding := range log.Findings {
-		seen[identity{finding.Key(), fmt.Sprint(finding.CWEs)}] = true
+		seen[identity{kindOf(finding), finding.Path, finding.Line}] = true
 		_, listed := g.truth.vocabulary.Rules[finding.Rule]
 		g.classified = g.classified || listed || len(finding.CWEs) > 0
-		if len(g.truth.vocabulary.Classify(finding)) == 0 {
+		g.someRule = cmp.Or(g.someRule, finding.Rule)
+		if len(g.familiesOf(finding)) == 0 {
 			g.result.Unmapped++
 		}
 	}
@@ -145,6 +159,7 @@ func (g *gatherer) apply(name string, log sarif.Log, cases []*expected, reach re
 		r, covered := g.records[subject{c, reach.fixed}], true
 		for _, file := range c.files() {
 			r.findings = append(r.findings, found[file]...)
+			g.placed = g.placed || found[file] != nil
 			r.doubted = r.doubted || failedOnAll || within(failed, file)
 			covered = covered && (!inventory || listed[file] || found[file] != nil)
 		}
@@ -168,17 +183,31 @@ func (g *gatherer) align(name string, log sarif.Log, isCaseFile map[string]bool)
 	if g.truth.format == OWASP {
 		return testName, true
 	}
-	prefix := likeliestRoot(log, isCaseFile)
+	asGiven := func(file string) string { return file }
+	mentioned := mentionedFiles(log)
+	prefix, matched := likeliestRoot(mentioned, isCaseFile)
 	switch {
-	case prefix == "" || g.root != "":
-		return func(file string) string { return file }, true
+	case !matched:
+		missing, example := missingStart(mentioned, isCaseFile)
+		if missing == "" || g.root != "" && exists(filepath.Join(g.root, example)) {
+			return asGiven, true
+		}
+		g.note("%s: no path is one of the truth's, but some would be with %q before them; run the tool where the truth's paths start, or give the root to say that it was", name, missing)
+		return asGiven, false
+	case prefix == "", g.root != "" && (!exists(g.root) || exists(filepath.Join(g.root, prefix))):
+		return asGiven, true
 	case absolutePath.MatchString(prefix):
 		g.note("%s: paths are taken to be relative to %s", name, prefix)
 		return func(file string) string { return strings.TrimPrefix(file, prefix) }, true
 	}
 	// "tests/app.py" may be the truth's "app.py" seen from above, or another file.
-	g.note("%s: no path is one of the truth's, but some would be without %q; run the tool where the truth's paths start, or give the root to say that it was", name, prefix)
-	return func(file string) string { return file }, false
+	g.note("%s: no path is one of the truth's, but some would be without %q; give as the root the directory where the truth's paths start", name, prefix)
+	return asGiven, false
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // observation is complete if the logs cover the subject, or if they hold a
@@ -206,7 +235,28 @@ func (g *gatherer) fixedObservation(c *expected, family scoring.Family) scoring.
 }
 
 func (g *gatherer) is(family scoring.Family, f scoring.Finding) bool {
-	return slices.Contains(g.truth.vocabulary.Classify(f), family)
+	return slices.Contains(g.familiesOf(f), family)
+}
+
+// A kind is all that decides a finding's families.
+type kind struct{ rule, cwes string }
+
+func kindOf(f scoring.Finding) kind {
+	var cwes []byte
+	for _, cwe := range f.CWEs {
+		cwes = binary.AppendVarint(cwes, int64(cwe))
+	}
+	return kind{f.Rule, string(cwes)}
+}
+
+func (g *gatherer) familiesOf(f scoring.Finding) []scoring.Family {
+	k := kindOf(f)
+	families, known := g.families[k]
+	if !known {
+		families = g.truth.vocabulary.Classify(f)
+		g.families[k] = families
+	}
+	return families
 }
 
 func (r record) complete() bool { return r.covered && !r.doubted }

@@ -174,19 +174,26 @@ func (d *directory) splitByCVE(name string, log sarif.Log) map[subject]*sarif.Lo
 
 var absolutePath = regexp.MustCompile(`^(/|[A-Za-z]:/)`)
 
-// likeliestRoot returns the directory under which most of a log's files are
-// files of the cases; on a tie, the shortest.
-func likeliestRoot(log sarif.Log, isCaseFile map[string]bool) string {
-	mentioned := slices.Clone(log.Artifacts)
+// mentionedFiles lists the files that a log names, in order.
+func mentionedFiles(log sarif.Log) []string {
+	mentioned := map[string]bool{}
+	for _, artifact := range log.Artifacts {
+		mentioned[artifact] = true
+	}
 	for _, problem := range log.Problems {
-		mentioned = append(mentioned, problem.Path)
+		mentioned[problem.Path] = true
 	}
 	for _, finding := range log.Findings {
-		mentioned = append(mentioned, finding.Path)
+		mentioned[finding.Path] = true
 	}
-	slices.Sort(mentioned)
+	return slices.Sorted(maps.Keys(mentioned))
+}
+
+// likeliestRoot returns the directory under which most of the files are files
+// of the cases, and on a tie the shortest. It reports whether any is one.
+func likeliestRoot(mentioned []string, isCaseFile map[string]bool) (string, bool) {
 	votes := map[string]int{}
-	for _, file := range slices.Compact(mentioned) {
+	for _, file := range mentioned {
 		for cut := range len(file) {
 			if (cut == 0 || file[cut-1] == '/') && isCaseFile[file[cut:]] {
 				votes[file[:cut]]++
@@ -194,9 +201,28 @@ func likeliestRoot(log sarif.Log, isCaseFile map[string]bool) string {
 		}
 	}
 	if votes[""] > 0 || len(votes) == 0 {
-		return ""
+		return "", len(votes) > 0
 	}
-	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
+	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] }), true
+}
+
+// missingStart returns a directory that would make one of the sorted files a
+// case's file, and that file, for a tool that was run further down the tree.
+func missingStart(mentioned []string, isCaseFile map[string]bool) (start, example string) {
+	if len(mentioned) == 0 {
+		return "", ""
+	}
+	for _, file := range slices.Sorted(maps.Keys(isCaseFile)) {
+		for cut := 1; cut < len(file); cut++ {
+			if file[cut-1] != '/' {
+				continue
+			}
+			if _, found := slices.BinarySearch(mentioned, file[cut:]); found {
+				return file[:cut], file[cut:]
+			}
+		}
+	}
+	return "", ""
 }
 
 // byFile groups findings under the names the truth has for their files.

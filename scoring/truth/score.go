@@ -1,9 +1,11 @@
 package truth
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/assaybench/assay/scoring"
 )
@@ -13,6 +15,8 @@ type Result struct {
 	Format Format `json:"format"`
 	// Origin is where a table says its cases come from, such as "synthetic".
 	Origin string `json:"origin,omitempty"`
+	// Tools are the names that the logs give their tools, sorted.
+	Tools []string `json:"tools"`
 	// Complete reports that no outcome is unknown.
 	Complete bool `json:"complete"`
 	// Scopes are sorted by [scoring.Scope.Compare].
@@ -35,6 +39,9 @@ type Result struct {
 type ScopeResult struct {
 	scoring.Scope
 	scoring.Rates
+	// FlagEverything and FlagNothing are what flagging every line, and none, would score.
+	FlagEverything scoring.Rates `json:"flag_everything"`
+	FlagNothing    scoring.Rates `json:"flag_nothing"`
 	// Missed gives the kind of each miss, by the id of its case.
 	Missed map[string]scoring.Miss `json:"missed"`
 	// Flagged lists the clean cases with a false alarm, and Unknown the cases with an unknown outcome.
@@ -46,16 +53,23 @@ type ScopeResult struct {
 // for a case speaks for that case alone. Root is the directory that was
 // scanned; if it is empty, Score works it out from absolute paths.
 func (t *Truth) Score(findings, root string) (Result, error) {
-	result := Result{Format: t.format, Origin: t.origin, Complete: true, Notes: []string{}, Excluded: append([]Exclusion{}, t.excluded...)}
-	g := &gatherer{directory: newDirectory(t), root: root, records: map[subject]record{}, result: &result}
+	result := Result{Format: t.format, Origin: t.origin, Tools: []string{}, Complete: true, Notes: []string{}, Excluded: append([]Exclusion{}, t.excluded...)}
+	g := &gatherer{
+		directory: newDirectory(t), root: root, result: &result,
+		records: map[subject]record{}, families: map[kind][]scoring.Family{}, otherRules: map[string]int{},
+	}
 	if err := g.readPath(findings); err != nil {
 		return Result{}, err
 	}
 	if result.Findings > 0 && !g.classified {
-		return Result{}, fmt.Errorf("%s: no finding has a CWE, so none could hit; give a vocabulary or a preset that maps the tool's rules to families", findings)
+		return Result{}, fmt.Errorf("%s: no finding has a CWE, so none could hit; give a vocabulary or a preset that maps the tool's rules, such as %q, to families", findings, g.someRule)
 	}
+	if result.Findings > 0 && !g.placed {
+		g.note("no finding is in a case's file; make sure that the logs are of the code that the truth describes")
+	}
+	slices.Sort(result.Tools)
 	slices.Sort(result.Notes)
-	result.Notes = slices.Compact(result.Notes)
+	result.Tools, result.Notes = slices.Compact(result.Tools), slices.Compact(result.Notes)
 	cases := map[scoring.Scope][]*expected{}
 	for _, c := range t.cases {
 		for _, scope := range c.scopes {
@@ -70,7 +84,24 @@ func (t *Truth) Score(findings, root string) (Result, error) {
 		result.Scopes = append(result.Scopes, scored)
 		result.Complete = result.Complete && len(scored.Unknown) == 0 && scored.PairCorrectness.Unknown == 0
 	}
+	g.noteOtherRules()
 	return result, nil
+}
+
+// noteOtherRules names the rules that most often flag a missed case as something
+// else. Tools disagree about CWEs, so such a miss may be the vocabulary's.
+func (g *gatherer) noteOtherRules() {
+	const most = 5
+	rules := slices.SortedFunc(maps.Keys(g.otherRules), func(a, b string) int {
+		return cmp.Or(cmp.Compare(g.otherRules[b], g.otherRules[a]), cmp.Compare(a, b))
+	})
+	var counted []string
+	for _, rule := range rules[:min(len(rules), most)] {
+		counted = append(counted, fmt.Sprintf("%q (%d)", rule, g.otherRules[rule]))
+	}
+	if len(counted) > 0 {
+		g.note("missed cases were flagged as another family, or none, most often by %s; if a rule does mean the defect, map it in a vocabulary", strings.Join(counted, ", "))
+	}
 }
 
 // scoreScope scores each scope apart, because a clean case is known to be clean of its own family only.
@@ -83,16 +114,24 @@ func (g *gatherer) scoreScope(scope scoring.Scope, cases []*expected) (ScopeResu
 	score := card.Scopes[0]
 	result := ScopeResult{
 		Scope: scope, Rates: scoring.Rates{Recall: score.Recall, FalseAlarms: score.FalseAlarms, Precision: score.Precision},
+		FlagEverything: score.FlagEverything, FlagNothing: score.FlagNothing,
 		Missed: map[string]scoring.Miss{}, Flagged: []string{}, Unknown: []string{},
 	}
 	if g.sawFixed {
 		result.PairCorrectness = score.PairCorrectness
+	} else {
+		result.FlagEverything.PairCorrectness, result.FlagNothing.PairCorrectness = scoring.Rate{}, scoring.Rate{}
 	}
 	for _, pair := range score.Pairs {
 		if pair.Unknown > 0 {
 			result.Unknown = append(result.Unknown, pair.ID)
 		} else if pair.Miss != "" {
 			result.Missed[pair.ID] = pair.Miss
+		}
+		if pair.Miss == scoring.AnotherFamilyHere {
+			for _, group := range pair.Findings {
+				g.otherRules[group.Finding.Rule]++
+			}
 		}
 	}
 	for _, push := range score.Pushes {

@@ -35,7 +35,7 @@ func listing(paths ...string) string {
 	return `"artifacts":[{"location":{"uri":"` + strings.Join(paths, `"}},{"location":{"uri":"`) + `"}}]`
 }
 
-func write(t *testing.T, contents files) string {
+func write(t testing.TB, contents files) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range contents {
@@ -128,22 +128,53 @@ func TestIncompleteFindingsAreBoundedNeverClean(t *testing.T) {
 		"logs named by id":        {files{"one.sarif": scan(""), "safe/out.sarif": scan("")}, "sql-injection 0+1/2 0/1"},
 		"logs named by path":      {files{"app/c.py.sarif": scan("")}, "sql-injection 0+1/2 0+1/1"},
 		"a log of a foreign case": {files{"one.sarif": scan(""), "three.sarif": scan("")}, "sql-injection 0+1/2 0+1/1"},
+		"run from a level below":  {files{"x.sarif": scan("a.py:10:89")}, "sql-injection 0+2/2 0+1/1"},
+		"bandit on one folder":    {files{"x.sarif": scan("", `"properties":{"metrics":{"_totals":{"loc":9},"./app/c.py":{"loc":9}}}`)}, "sql-injection 0+1/2 0+1/1"},
 		"run from a level above":  {files{"x.sarif": scan("src/app/a.py:10:89")}, "sql-injection 0+2/2 0+1/1"},
 	})
 }
 
 func TestResultNamesItsCases(t *testing.T) {
-	got := score(t, table, files{"x.sarif": scan("app/a.py:12:1 app/a.py:31:89 app/a.py:31:89", failedOn("app/c.py"))})
+	got := score(t, table, files{"x.sarif": scan("app/a.py:12:1 app/a.py:31:89 app/a.py:31:89", failedOn("app/c.py"), `"tool":{"driver":{"name":"mine"}}`)})
 	scope := got.Scopes[0]
+	two, one := scoring.Rate{Of: 2, Rolls: 1}, scoring.Rate{Of: 1, Rolls: 1}
 	scope.Rates, got.Scopes = scoring.Rates{}, nil
 	if diff := cmp.Diff(truth.ScopeResult{
 		Scope:  scoring.Scope{Family: "sql-injection", Ecosystem: scoring.Python},
 		Missed: map[string]scoring.Miss{"one": scoring.AnotherFamilyHere}, Flagged: []string{"safe"}, Unknown: []string{"two"},
+		FlagNothing: scoring.Rates{Recall: two, FalseAlarms: one},
+		FlagEverything: scoring.Rates{
+			Recall: scoring.Rate{Count: 2, Of: 2, Rolls: 1}, FalseAlarms: scoring.Rate{Count: 1, Of: 1, Rolls: 1},
+			Precision: scoring.Rate{Count: 2, Of: 3, Rolls: 1, FewPairs: true},
+		},
 	}, scope) + cmp.Diff(truth.Result{
-		Format: truth.Table, Findings: 3, Duplicates: 1, Unmapped: 1,
-		Notes: []string{"x.sarif: app/c.py: the tool reported an error"}, Excluded: []truth.Exclusion{},
+		Format: truth.Table, Tools: []string{"mine"}, Findings: 3, Duplicates: 1, Unmapped: 1, Excluded: []truth.Exclusion{},
+		Notes: []string{
+			"x.sarif: app/c.py: the tool reported an error",
+			`missed cases were flagged as another family, or none, most often by "CWE-1" (1); if a rule does mean the defect, map it in a vocabulary`,
+		},
 	}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestRootSettlesWherePathsStart(t *testing.T) {
+	root := filepath.Join(write(t, files{"src/app/a.py": "", "src/app/c.py": "", "src/c.py": "", "src/tests/app/a.py": ""}), "src")
+	for _, test := range []struct{ name, findings, want, note string }{
+		{"run from above the root", "src/app/a.py:10:89", "1/2 0/1", ""},
+		{"another file under the root", "tests/app/a.py:10:89", "0/2 0/1", "no finding is in a case's file"},
+		{"another file at the root", "c.py:1:89", "0/2 0/1", "no finding is in a case's file"},
+		{"a start that is not under the root", "copy/app/a.py:10:89", "0+2/2 0+1/1", `without "copy/"`},
+		{"run from below the root", "a.py:10:89", "0+2/2 0+1/1", `with "app/" before them`},
+	} {
+		expected, err := readText(t, table)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := expected.Score(write(t, files{"x.sarif": scan(test.findings)}), root)
+		if got := summary(result); err != nil || got != "sql-injection "+test.want || !strings.Contains(strings.Join(result.Notes, "\n"), test.note) {
+			t.Errorf("%s: got %q, %q, %v; want %q and a note with %q", test.name, got, result.Notes, err, test.want, test.note)
+		}
 	}
 }
 
