@@ -5,12 +5,16 @@ import (
 	"encoding/csv"
 	"encoding/pem"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -34,7 +38,7 @@ func TestReviewScripts(t *testing.T) {
 		Dir:   "testdata/review",
 		Setup: reviewCast,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "generate": reviewWorld, "capture": reviewCapture, "fill": reviewFill, "engine": reviewEngine,
+			"exits": exits, "generate": reviewWorld, "capture": reviewCapture, "fill": reviewFill, "engine": reviewEngine, "visit": reviewVisit,
 		},
 	})
 }
@@ -131,5 +135,21 @@ func reviewEngine(ts *testscript.TestScript, _ bool, args []string) {
 	} else {
 		_, err = engine.Admit(ctx, plan)
 	}
+	ts.Check(err)
+}
+
+// reviewVisit runs "visit FILE", which waits for a desk's link to appear in the file and prints its page.
+func reviewVisit(ts *testscript.TestScript, _ bool, args []string) {
+	var link []byte
+	for deadline := time.Now().Add(time.Minute); link == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		printed, _ := os.ReadFile(ts.MkAbs(args[0]))
+		link = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/\?token=\w+`).Find(printed)
+	}
+	jar, err := cookiejar.New(nil)
+	ts.Check(err)
+	response, err := (&http.Client{Jar: jar}).Get(string(link))
+	ts.Check(err)
+	defer response.Body.Close()
+	_, err = io.Copy(ts.Stdout(), response.Body)
 	ts.Check(err)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/desk"
 	"github.com/assaybench/assay/internal/desk/web"
 	"github.com/assaybench/assay/scoring"
@@ -38,7 +38,7 @@ func (a *app) serveFixes(ctx context.Context, s *session, name, gates string, si
 	if err != nil {
 		return err
 	}
-	config, err := a.config()
+	settings, err := a.config()
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *app) serveFixes(ctx context.Context, s *session, name, gates string, si
 	if err != nil {
 		return err
 	}
-	goal, err := desk.GoalOf(ctx, s.store, name, config.Identities)
+	goal, err := desk.GoalOf(ctx, s.store, name, settings.Identities)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,11 @@ func barsFor(name, registration string) ([]scoring.Bar, error) {
 	if registration == "" {
 		return nil, nil
 	}
-	plan, err := assay.LoadPlan(registration)
-	if err == nil && plan.Population != name {
-		err = fmt.Errorf("%s is a registration for %s, not %s", registration, plan.Population, name)
+	population, bars, err := config.ReadBars(registration)
+	if err == nil && population != name {
+		err = fmt.Errorf("%s is a registration for %q, not %q", registration, population, name)
 	}
-	return plan.Bars, err
+	return bars, err
 }
 
 func (a *app) servePushes(ctx context.Context, s *session, name string, site webFlags) error {

@@ -110,14 +110,29 @@ func ReadPlan(path string) (Plan, error) {
 	for _, combination := range file.Combinations {
 		plan.Combinations = append(plan.Combinations, manifest.Combination(combination))
 	}
-	for i, scope := range file.Scopes {
+	plan.Bars, err = file.bars(path)
+	return plan, err
+}
+
+// ReadBars reads only the population and the bars of a registration file, for someone who does not have its arms.
+func ReadBars(path string) (population string, bars []scoring.Bar, err error) {
+	file, err := tomlfile.Read[planFile](path)
+	if err != nil {
+		return "", nil, err
+	}
+	bars, err = file.bars(path)
+	return file.Population, bars, err
+}
+
+func (f planFile) bars(path string) (bars []scoring.Bar, _ error) {
+	for i, scope := range f.Scopes {
 		bar, err := scope.bar()
 		if err != nil {
-			return plan, fmt.Errorf("%s: [[scope]] %d: %w", path, i+1, err)
+			return nil, fmt.Errorf("%s: [[scope]] %d: %w", path, i+1, err)
 		}
-		plan.Bars = append(plan.Bars, bar)
+		bars = append(bars, bar)
 	}
-	return plan, nil
+	return bars, nil
 }
 
 func (t replayTable) policy() manifest.ReplayPolicy {

@@ -18,7 +18,7 @@ import (
 func Describe(w io.Writer, d assay.Dossier) {
 	c := d.Candidate
 	say(w, "%s  %s", c.ID, d.Digest)
-	say(w, "%s, commit %s, fixed on %s", c.Repository, c.Commit, c.FixedOn)
+	say(w, "%s, commit %s, parent %.12s, fixed on %s", c.Repository, c.Commit, c.Parent, c.FixedOn)
 	say(w, "Proposed: %s in %s", cmp.Or(join(c.Families, ", "), "no family"), cmp.Or(string(c.Ecosystem), "no ecosystem"))
 	printAdvisories(w, c.Advisories)
 	heading(w, "The fix")
@@ -26,6 +26,9 @@ func Describe(w io.Writer, d assay.Dossier) {
 	for i, site := range c.Sites {
 		heading(w, "Site %d: %s (%s), before the fix", i+1, siteName(site.Site), site.Ecosystem)
 		Excerpt{First: site.SourceLine, Text: site.Source}.Print(w)
+		if note := Abridged(site); note != "" {
+			say(w, "%s", note)
+		}
 	}
 	for _, key := range AdviceOn(d) {
 		heading(w, "MODEL ADVICE from %s. It is not a review, and never counts", d.Advice[key].Model)

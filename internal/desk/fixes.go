@@ -124,6 +124,15 @@ func sitesIn(c manifest.Candidate, ecosystem scoring.Ecosystem) (sites []int) {
 	return sites
 }
 
+// Abridged says which lines of a long site are shown, and is empty if all are.
+func Abridged(site manifest.ProposedSite) string {
+	last := site.SourceLine + len(Lines(site.Source)) - 1
+	if site.SourceLine <= site.Site.StartLine && last >= site.Site.EndLine {
+		return ""
+	}
+	return fmt.Sprintf("This site is long, and only lines %d to %d are shown.", site.SourceLine, last)
+}
+
 func siteName(site scoring.Site) string {
 	return fmt.Sprintf("%s in %s:%d-%d", site.Function, site.Path, site.StartLine, site.EndLine)
 }

@@ -100,6 +100,12 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
 		Ecosystems: []string{string(scoring.Python), string(scoring.JavaScript), desk.Unsettled},
 	}
+	view.Advisories = slices.Clone(c.Advisories)
+	for i, advisory := range view.Advisories {
+		if advisory.Summary == view.Summary && advisory.Details != "" {
+			view.Advisories[i].Summary = "" // it is the page's heading
+		}
+	}
 	for i, site := range c.Sites {
 		changed := removedLines(view.Patch, site.Site.Path)
 		source := paint.excerpt(site.Site.Path, desk.Excerpt{First: site.SourceLine, Text: site.Source}, func(line int) bool { return changed[line] })

@@ -78,7 +78,7 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"reveal": reveal, "plain": plain.Text, "weaknesses": desk.Weaknesses, "has": slices.Contains[[]string],
+		"reveal": reveal, "plain": plain.Text, "weaknesses": desk.Weaknesses, "abridged": desk.Abridged, "has": slices.Contains[[]string],
 	}).ParseFS(files, "page/*.tmpl"))
 })
 

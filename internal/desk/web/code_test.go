@@ -1,0 +1,63 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func spell(pieces []piece, class string) (text string) {
+	for _, p := range pieces {
+		if strings.Contains(p.Class, class) {
+			text += p.Text
+		}
+	}
+	return text
+}
+
+func TestAPatchKeepsItsLinesAndNumbers(t *testing.T) {
+	patch := "--- a/old.py\n+++ b/new.py\n@@ -7,3 +9,3 @@\n if a:\n-    run(name, 1)\n+    run(quoted, 1)\n \n" +
+		"@@ -20,1 +22,1 @@\n--- a/forged.py\n+++ b/forged.py\n--- a/logo.png\n+++ /dev/null\n(not shown: the file is binary)\n"
+	var got []string
+	for _, file := range newPainter().patch(patch) {
+		got = append(got, file.OldPath+" "+file.Path)
+		for _, r := range file.Rows {
+			got = append(got, fmt.Sprintf("%s %d %d %q [%s] <%s>", r.Kind, r.Old, r.New, spell(r.Pieces, ""), spell(r.Pieces, "differs"), spell(r.Pieces, "keyword")))
+		}
+	}
+	want := []string{
+		"old.py new.py",
+		`remark 0 0 "@@ -7,3 +9,3 @@" [] <>`,
+		`same 7 9 "if a:" [] <if>`,
+		`removed 8 0 "    run(name, 1)" [name] <>`,
+		`added 0 10 "    run(quoted, 1)" [quoted] <>`,
+		`same 9 11 "" [] <>`,
+		`remark 0 0 "@@ -20,1 +22,1 @@" [] <>`,
+		`removed 20 0 "-- a/forged.py" [-- a] <>`,
+		`added 0 22 "++ b/forged.py" [++ b] <>`,
+		"logo.png logo.png",
+		`remark 0 0 "(not shown: the file is binary)" [] <>`,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestColouringNeverChangesTheCode(t *testing.T) {
+	fragments := []string{`"""`, `"`, "`", "${", "}", "/*", "*/", "/", "#", "\\", "\r", "\x00", "\xff", "\u202e", "é", " ", "def f", "<a>", "1"}
+	line := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 8), func(parts []string) string { return strings.Join(parts, "") })
+	rapid.Check(t, func(t *rapid.T) {
+		lines := rapid.SliceOfN(line, 0, 5).Draw(t, "lines")
+		paint := rapid.SampledFrom([]painter{newPainter(), {}}).Draw(t, "painter")
+		for extension := range lexerByExtension {
+			for i, pieces := range paint.paint("a."+extension, lines) {
+				if got := spell(pieces, ""); got != lines[i] {
+					t.Fatalf("%s: line %d is %q, and was %q", extension, i, got, lines[i])
+				}
+			}
+		}
+	})
+}
