@@ -40,6 +40,9 @@ func TestASummaryOfManyScopesIsAGrid(t *testing.T) {
 func TestArmsStandSideBySideUnderEachScope(t *testing.T) {
 	got := write(t, report.Full(ungated(t)), "text")
 	says(t, got, "Assay report: shipped, second, third", "path-traversal/python; 24 pairs to 200 pushes shipped (primary) 95.8%", "23/27 and 2 unknown")
+	if verdict, _, _ := strings.Cut(got, "RUN RECORD"); strings.Count(verdict, "[79.8%, 99.3%]") != 3 {
+		t.Errorf("an interval is split over lines:\n%s", verdict)
+	}
 	_, rest, _ := strings.Cut(got, "path-traversal/python")
 	for _, next := range []string{"second", "third", "sql-injection/python", "second", "third", "xss/javascript"} {
 		var found bool

@@ -19,9 +19,9 @@ import (
 func (r Report) page() page {
 	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.notices()}
 	var named []string
-	for _, arm := range r.names.arms {
-		if arm.name != "" {
-			named = append(named, clip(arm.name))
+	for i := range r.summary.Arms {
+		if name := r.names.arms[i].name; name != "" {
+			named = append(named, clip(name))
 		}
 	}
 	if r.names.arms[0].name != "" {

@@ -227,6 +227,9 @@ func wrap(s string, room int) []string {
 		for end > 0 && rest[end] != ' ' {
 			end--
 		}
+		if before := string(rest[:end]); strings.HasSuffix(before, "%,") && strings.Contains(before, " [") {
+			end = width(before[:strings.LastIndex(before, " [")]) // An interval stays whole.
+		}
 		next := end + 1
 		if end == 0 {
 			end, next = room, room
