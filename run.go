@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -114,13 +115,10 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 // locate finds a repository. Its error may end up in a batch system's log, so it names nothing held out.
 func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, error) {
 	dir, err := r.engine.config.Mirrors.Locate(ctx, r.baseline.Population.Repository(id))
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return dir, err
-	case r.plan.registration.Grade == manifest.Admission:
-		return "", fmt.Errorf("%w: a held-out repository is not at hand; use the mirrors that it was frozen with", ErrInstrument)
+	if err != nil && ctx.Err() == nil && r.plan.registration.Grade == manifest.Admission {
+		return "", errors.New("a held-out repository is not at hand; use the mirrors that it was frozen with")
 	}
-	return "", fmt.Errorf("%w: %w", ErrInstrument, err)
+	return dir, err
 }
 
 // Replay runs every arm over a shard's cases, skipping those that are done.
@@ -137,14 +135,22 @@ func (r *Run) Replay(ctx context.Context, shard Shard) error {
 	for _, job := range jobs {
 		if job.OneShot && !r.probed {
 			if err := probeIfUnfinished(ctx, job); err != nil {
-				return err
+				return stopped(ctx, err)
 			}
 		}
 		if err := replay.Run(ctx, job); err != nil {
-			return err
+			return stopped(ctx, err)
 		}
 	}
 	return nil
+}
+
+// stopped marks a fault of the machine or of the store's server, such as a full disk, as an instrument failure.
+func stopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil || errors.Is(err, ErrInstrument) || errors.Is(err, replay.ErrIdentity) || errors.Is(err, store.ErrCorrupt) {
+		return err
+	}
+	return fmt.Errorf("%w: the replay stopped, and can be resumed: %w", ErrInstrument, err)
 }
 
 // probeIfUnfinished keeps one faulty machine from using up attempts that an admission never gets back.

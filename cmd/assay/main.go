@@ -5,11 +5,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 )
 
 func main() {
@@ -27,7 +30,19 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err != nil && asksForJSON(args) {
 		a.json = true // Parsing stops at the first mistake, which may come before the flag.
 	}
+	if childDied(err) {
+		// Ctrl-C reaches git as well, and its death can be noticed before the signal is.
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
 	return a.exitStatus(ctx, err)
+}
+
+func childDied(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && !exit.Exited() || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE)
 }
 
 func asksForJSON(args []string) bool {

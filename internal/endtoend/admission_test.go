@@ -102,6 +102,7 @@ func testShardedAdmission(t *testing.T, address string, env []string) {
 	got := custodian.run(gatesMet, "admit", "--resume", "registration.toml", "--json").document()
 	wantEqual(t, "result", got.Result, want.Result)
 	wantEqual(t, "completed, failed and retried", [3]int{got.Completed, got.Failed, len(got.Retried)}, [3]int{admissionCases, 0, shards})
+	wantEqual(t, "result from replay", custodian.run(gatesMet, replay...).document().Result, want.Result)
 	wantEqual(t, "runs of the detector by the custodian", custodian.calls(), 0)
 	newMachine(t, env...).verify(got.Result)
 }

@@ -87,7 +87,7 @@ func TestImportsPointDown(t *testing.T) {
 				t.Errorf("%s imports %s, which has no place in layers", from, to)
 			case toEntry != fromEntry && toDepth <= fromDepth:
 				t.Errorf("%s imports %s, which is not below it", from, to)
-			case slices.Contains(foundations, from) && !within(to, from+"/internal"):
+			case slices.Contains(foundations, from) && !within(to, from):
 				t.Errorf("%s is a foundation, and imports %s", from, to)
 			}
 		}

@@ -1,8 +1,12 @@
 package endtoend_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/assaybench/assay/internal/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -48,6 +52,38 @@ func TestTryResumesToTheSameResultWithoutRedoingCases(t *testing.T) {
 
 			wantEqual(t, "result of a finished run", m.run(0, try...).document().Result, undisturbed.Result)
 			wantEqual(t, "runs of the detector by a finished run", m.calls(), smallCases+len(stops))
+		})
+	}
+}
+
+// interruptingGit stands in for git. Once it has been started as often as the file "limit" says,
+// it presses Ctrl-C. Git's processes may then die before assay has seen the signal.
+const interruptingGit = `#!/bin/sh
+echo >>"%[1]s/calls"
+if [ "$(wc -l <"%[1]s/calls")" -eq "$(cat "%[1]s/limit")" ]; then kill -INT 0; fi
+exec "%[2]s" "$@"
+`
+
+func TestCtrlCWhileReadingHistoryChangesNoDecision(t *testing.T) {
+	t.Parallel()
+	git, try := testenv.Tool(t, "git"), tryDetector("--workers", "1", "--json")
+	run := func(t *testing.T, limit int) (*machine, *process) {
+		m := newMachine(t)
+		check(os.WriteFile(filepath.Join(m.dir, "git"), fmt.Appendf(nil, interruptingGit, m.control, git), 0o700))
+		m.env = append(m.env, "PATH="+m.dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
+		m.pauseAfter(limit)
+		return m, m.command(try...).start()
+	}
+	counter, undisturbed := run(t, 0)
+	want := undisturbed.wait(0).document().Result
+	if counter.calls() == 0 {
+		t.Fatal("the stand-in for git never ran")
+	}
+	for limit := 2; limit < counter.calls(); limit += 3 {
+		t.Run(fmt.Sprint("at git process ", limit), func(t *testing.T) {
+			m, stopped := run(t, limit)
+			stopped.wait(130)
+			wantEqual(t, "result", m.run(0, try...).document().Result, want)
 		})
 	}
 }

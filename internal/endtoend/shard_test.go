@@ -123,6 +123,9 @@ func TestAShardSaysHowItsOwnWorkEnded(t *testing.T) {
 	m.mend()
 
 	wantWords(t, m.run(4, append(shard(2, replay), "--mirrors", t.TempDir())...).document().Error, "instrument failure", "has no mirror")
+	check(os.Remove(m.tmp))
+	wantWords(t, m.run(4, shard(2, replay)...).document().Error, "instrument failure", "can be resumed", "TMPDIR")
+	check(os.Mkdir(m.tmp, 0o700))
 	wantShape(t, m.run(0, append(replay, "--shard", "0/100")...), `{"completed": 0, "failed": 0, "deferred": 0}`)
 	wantEqual(t, "result", m.run(0, replay...).document().Result, resultOnOneMachine(t))
 }
