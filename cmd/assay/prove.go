@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +83,9 @@ func (a *app) prove(ctx context.Context, engine *assay.Engine, fix proof.Fix, ch
 	if showOutput {
 		a.tell("%s", strings.TrimSuffix(string(output), "\n"))
 	}
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && missing.Op == "fork/exec" {
+		return fmt.Errorf("%w\n%s", err, ownFilesHint)
+	}
 	if err != nil {
 		return err
 	}
@@ -92,7 +97,9 @@ func (a *app) prove(ctx context.Context, engine *assay.Engine, fix proof.Fix, ch
 	err = emit(a, proofDocument{record.Demonstrated(), ref.Digest, record}, func(p page) {
 		p.line("vulnerable\t%.12s\t%s", record.Parent, describeSightings(record.Vulnerable))
 		p.line("fixed\t%.12s\t%s", record.Commit, describeSightings(record.Fixed))
-		p.line("%s", conclusion)
+		for line := range strings.SplitSeq(conclusion, "\n") {
+			p.line("%s", line)
+		}
 		p.line("Proof: %s", ref)
 	})
 	if err != nil || status == exitDone {
@@ -101,6 +108,8 @@ func (a *app) prove(ctx context.Context, engine *assay.Engine, fix proof.Fix, ch
 	return status
 }
 
+const ownFilesHint = "The check runs in a checkout: give each file of your own with --file, and name it as {check}/NAME."
+
 func concludeProof(record manifest.Proof) (string, exitCode) {
 	broken := func(s manifest.Sighting) bool { return s.Ending != manifest.ExitedZero }
 	seen := func(s manifest.Sighting) bool { return s.MarkerSeen }
@@ -108,7 +117,7 @@ func concludeProof(record manifest.Proof) (string, exitCode) {
 	case record.Demonstrated():
 		return "Demonstrated.", exitDone
 	case slices.ContainsFunc(slices.Concat(record.Vulnerable, record.Fixed), broken):
-		return "Not demonstrated: the check must exit 0 on both revisions. --show-output shows what it printed.", exitImpaired
+		return "Not demonstrated: the check must exit 0 on both revisions. --show-output shows what it printed.\n" + ownFilesHint, exitImpaired
 	case slices.ContainsFunc(record.Fixed, seen):
 		return "Not demonstrated: the marker also shows on the fix. Make sure that the check does not just repeat its input.", exitFailed
 	default:

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,6 +83,9 @@ func (f scoreFlags) presetHints(tools []string) []string {
 	return hints
 }
 
+// madeUpFamily matches the family that a truth gives to a CWE that is in none.
+var madeUpFamily = regexp.MustCompile(`^cwe-[1-9]\d*$`)
+
 type vocabularyFile struct {
 	Families map[scoring.Family][]scoring.CWE `toml:"families"`
 	Rules    map[string][]scoring.Family      `toml:"rules"`
@@ -103,12 +107,15 @@ func (f scoreFlags) readVocabulary() (scoring.Vocabulary, error) {
 	if err != nil {
 		return vocabulary, err
 	}
+	if len(file.Families)+len(file.Rules) == 0 {
+		return vocabulary, fmt.Errorf("%s has no [families] and no [rules]; add some, or leave out --vocabulary", f.vocabulary)
+	}
 	if len(file.Families) > 0 {
 		vocabulary = withFamilies(vocabulary, file.Families)
 	}
 	for _, rule := range slices.Sorted(maps.Keys(file.Rules)) {
 		for _, family := range file.Rules[rule] {
-			if _, known := vocabulary.Families[family]; !known {
+			if _, known := vocabulary.Families[family]; !known && !madeUpFamily.MatchString(string(family)) {
 				return vocabulary, fmt.Errorf("%s: rule %q names the unknown family %q: use one of %v",
 					f.vocabulary, rule, family, slices.Sorted(maps.Keys(vocabulary.Families)))
 			}

@@ -30,7 +30,7 @@ func Calibrate(ctx context.Context, plan Plan) (manifest.Calibration, error) {
 	defer repo.Close()
 	commit, err := repo.Resolve(ctx, plan.Commit)
 	if err != nil {
-		return manifest.Calibration{}, err
+		return manifest.Calibration{}, fmt.Errorf("the plan's repository, %s: %w", plan.Repository, err)
 	}
 
 	m := matrix{repo: repo, commit: commit, timeout: time.Duration(plan.TimeoutSeconds) * time.Second}

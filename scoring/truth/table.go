@@ -179,11 +179,9 @@ func (t *Truth) rowFamilies(row table.Row) ([]scoring.Family, error) {
 // parseFamilies reads a list of the vocabulary's families and of weaknesses.
 func parseFamilies(cell string, vocabulary scoring.Vocabulary) (families []scoring.Family, cwes []scoring.CWE, err error) {
 	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(",;|", r) }) {
-		words := strings.FieldsFunc(strings.ToLower(item), func(r rune) bool { return strings.ContainsRune(" \u00a0_-–", r) })
-		family := scoring.Family(strings.Join(words, "-"))
 		if cwe, ok := parseCWE(item); ok {
 			cwes = append(cwes, cwe)
-		} else if _, known := vocabulary.Families[family]; known {
+		} else if family, known := familyNamed(item, vocabulary); known {
 			families = append(families, family)
 		} else {
 			return nil, nil, fmt.Errorf("%q is neither a CWE nor a family; write one such as CWE-89, or one of %v",
@@ -194,6 +192,23 @@ func parseFamilies(cell string, vocabulary scoring.Vocabulary) (families []scori
 		return nil, nil, fmt.Errorf("%q names no family and no CWE", cell)
 	}
 	return families, cwes, nil
+}
+
+// familyNamed finds a family by its name as written, or else whatever the case and the signs between its words.
+func familyNamed(name string, vocabulary scoring.Vocabulary) (scoring.Family, bool) {
+	if _, known := vocabulary.Families[scoring.Family(name)]; known {
+		return scoring.Family(name), true
+	}
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \u00a0_-–", r) })
+	}
+	wanted := words(name)
+	for _, family := range slices.Sorted(maps.Keys(vocabulary.Families)) {
+		if slices.Equal(words(string(family)), wanted) {
+			return family, true
+		}
+	}
+	return "", false
 }
 
 func parseVulnerable(cell string) (bool, error) {
