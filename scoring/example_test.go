@@ -55,3 +55,63 @@ func ExampleGate_Passes() {
 	fmt.Println(recall, gate.Passes(recall))
 	// Output: 95.0% [83.5%, 98.6%] (38/40) false
 }
+
+// rolled returns evidence of a fix for each pattern, in which "x" is a roll that found the defect.
+func rolled(patterns ...string) scoring.Evidence {
+	scope := scoring.Scope{Family: "xss", Ecosystem: scoring.JavaScript}
+	site := []scoring.Site{{Path: "page.js", Function: "render", StartLine: 1, EndLine: 9}}
+	var evidence scoring.Evidence
+	for i, pattern := range patterns {
+		pair := scoring.Pair{
+			ID:      fmt.Sprint("fix-", i),
+			Labels:  []scoring.Label{{Scope: scope, Sites: site, FixedSites: site}},
+			Changes: []scoring.Change{{Path: "page.js", Functions: site}},
+		}
+		for _, roll := range pattern {
+			said := scoring.Observation{Completed: true}
+			pair.Fixed = append(pair.Fixed, said)
+			if roll == 'x' {
+				said.Findings = []scoring.Finding{{Rule: "raw-html", Path: "page.js", Line: 4, CWEs: []scoring.CWE{79}}}
+			}
+			pair.Vulnerable = append(pair.Vulnerable, said)
+		}
+		evidence.Pairs = append(evidence.Pairs, pair)
+	}
+	return evidence
+}
+
+// A detector that answers differently each time is run three times on each case.
+func ExampleScore_rolls() {
+	card, err := scoring.Score(scoring.Method{Rolls: 3}, rolled("xxx", "xxx", "x-x", "--x"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("one roll: ", card.Scopes[0].OneRoll)
+	fmt.Println("any roll: ", card.Scopes[0].AnyRoll)
+	fmt.Println("all rolls:", card.Scopes[0].AllRolls)
+	// Output:
+	// one roll:  75.0% [30.1%, 95.4%] (9/12 over 4 cases)
+	// any roll:  100.0% [51.0%, 100.0%] (4/4)
+	// all rolls: 50.0% [15.0%, 85.0%] (2/4)
+}
+
+func ExampleCompare() {
+	before, err := scoring.Score(scoring.Method{}, rolled("x", "x", "-", "-", "-", "-"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	after, err := scoring.Score(scoring.Method{}, rolled("x", "-", "x", "x", "x", "-"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	comparison, err := scoring.Compare(before, after)
+	if err != nil {
+		log.Fatal(err)
+	}
+	recall := comparison.Scopes[0].Recall
+	fmt.Println("gained", recall.Gained, "lost", recall.Lost)
+	fmt.Printf("difference %+.2f %s, p = %.3f\n", recall.Difference(), recall.Interval(), recall.P())
+	// Output:
+	// gained [fix-2 fix-3 fix-4] lost [fix-1]
+	// difference +0.33 [-32.5%, 82.5%], p = 0.625
+}

@@ -5,18 +5,33 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 
 	"github.com/assaybench/assay/population/proof"
 )
 
 func ExampleProve() {
-	result, err := proof.Prove(context.Background(),
-		proof.Fix{Repository: "example.invalid/synthetic/shop", Dir: "shop", Commit: "v1.4.1"},
-		proof.Check{Command: []string{"python3", "{check}/traversal.py"}, Files: []string{"checks/traversal.py"}})
+	dir, err := os.MkdirTemp("", "greeter-")
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(result.Demonstrated())
+	defer os.RemoveAll(dir)
+	// A script that expands its argument, and the fix.
+	history := exec.Command("sh", "-ec", `git init -q
+		commit() { git add . && git -c user.name=synthetic -c user.email=synthetic@example.invalid commit -qm "$1"; }
+		echo 'eval echo hello "$1"' > greet.sh; commit Add
+		echo 'echo hello "$1"' > greet.sh; commit Fix`)
+	history.Dir, history.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	if err := history.Run(); err != nil {
+		fmt.Println(err)
+		return
+	}
+
+	fix := proof.Fix{Repository: "example.invalid/synthetic/greeter", Dir: dir, Commit: "HEAD"}
+	// The marker is printed only if the script expands the variable's name.
+	result, err := proof.Prove(context.Background(), fix, proof.Check{Command: []string{"sh", "greet.sh", "$ASSAY_MARKER"}})
+	fmt.Println(result.Demonstrated(), err)
+	// Output: true <nil>
 }
 
 func ExampleStaticEvaluator_Evaluate() {

@@ -16,10 +16,10 @@ type Document interface {
 
 // A Claim is a public statement of how one tool did in one run.
 type Claim struct {
-	Run     RunRecord `json:"run" toml:"run"`
-	Results []Result  `json:"results" toml:"result"`
+	Run     RunRecord `toml:"run"`
+	Results []Result  `toml:"result"`
 	// Artifacts say where a reader can inspect the evidence.
-	Artifacts []Answer `json:"artifacts" toml:"artifacts"`
+	Artifacts []Answer `toml:"artifacts"`
 }
 
 // Missing implements [Document].
@@ -41,20 +41,20 @@ func (c Claim) Missing() []Gap {
 // A CaseStudy is the public account of one defect that a tool found.
 type CaseStudy struct {
 	// Authorization says who allowed the test, and where that is recorded.
-	Authorization Answer `json:"authorization" toml:"authorization"`
-	Repository    Answer `json:"repository" toml:"repository"`
-	Commit        Answer `json:"commit" toml:"commit"`
-	ToolCommit    Answer `json:"tool_commit" toml:"tool_commit"`
+	Authorization Answer `toml:"authorization"`
+	Repository    Answer `toml:"repository"`
+	Commit        Answer `toml:"commit"`
+	ToolCommit    Answer `toml:"tool_commit"`
 	// Description must be safe to publish: no exploit and no secret.
-	Description     Answer `json:"description" toml:"description"`
-	EvidenceTrail   Answer `json:"evidence_trail" toml:"evidence_trail"`
-	Fix             Answer `json:"fix" toml:"fix"`
-	RegressionProof Answer `json:"regression_proof" toml:"regression_proof"`
+	Description     Answer `toml:"description"`
+	EvidenceTrail   Answer `toml:"evidence_trail"`
+	Fix             Answer `toml:"fix"`
+	RegressionProof Answer `toml:"regression_proof"`
 	// Attribution says who gave permission to name the project.
-	Attribution Answer `json:"attribution" toml:"attribution"`
+	Attribution Answer `toml:"attribution"`
 	// KnownBefore is nil until somebody has said whether the defect was already known.
-	KnownBefore *bool     `json:"known_before" toml:"known_before"`
-	Run         RunRecord `json:"run" toml:"run"`
+	KnownBefore *bool     `toml:"known_before"`
+	Run         RunRecord `toml:"run"`
 }
 
 var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
@@ -86,21 +86,21 @@ func (s CaseStudy) Missing() []Gap {
 // An Entrant is one tool in a [Comparison].
 type Entrant struct {
 	// Access is what the tool was given: source, credentials, network, time.
-	Access Answer `json:"access" toml:"access"`
+	Access Answer `toml:"access"`
 	// RawResults says where the tool's own output can be inspected.
-	RawResults Answer    `json:"raw_results" toml:"raw_results"`
-	Run        RunRecord `json:"run" toml:"run"`
-	Result     Result    `json:"result" toml:"result"`
+	RawResults Answer    `toml:"raw_results"`
+	Run        RunRecord `toml:"run"`
+	Result     Result    `toml:"result"`
 }
 
 // A Comparison sets tools side by side on the same targets and truth.
 type Comparison struct {
 	// Metrics are the JSON names of the [Measures] on which all tools are compared.
-	Metrics []string  `json:"metrics" toml:"metrics"`
-	Tools   []Entrant `json:"tools" toml:"tool"`
+	Metrics []string  `toml:"metrics"`
+	Tools   []Entrant `toml:"tool"`
 	// AccessNote explains why access is comparable, where it is not the same.
-	AccessNote  Answer `json:"access_note,omitempty" toml:"access_note"`
-	Limitations Answer `json:"limitations" toml:"limitations"`
+	AccessNote  Answer `toml:"access_note"`
+	Limitations Answer `toml:"limitations"`
 }
 
 // Missing implements [Document].

@@ -37,44 +37,44 @@ const (
 // A Tally counts the times that a tool said one thing where the evidence bore
 // out another, or the same.
 type Tally[T Applicability | Decision] struct {
-	Said     T   `json:"said" toml:"said"`
-	Expected T   `json:"expected" toml:"expected"`
-	Count    int `json:"count" toml:"count"`
+	Said     T   `toml:"said"`
+	Expected T   `toml:"expected"`
+	Count    int `toml:"count"`
 }
 
 // A Fix is a verified finding that was then fixed.
 type Fix struct {
-	TestFailsBefore bool `json:"test_fails_before" toml:"test_fails_before"`
-	TestPassesAfter bool `json:"test_passes_after" toml:"test_passes_after"`
-	RetestGood      bool `json:"retest_good" toml:"retest_good"`
+	TestFailsBefore bool `toml:"test_fails_before"`
+	TestPassesAfter bool `toml:"test_passes_after"`
+	RetestGood      bool `toml:"retest_good"`
 }
 
 // A Result is what a tool that verifies its own candidates did on one set of
 // cases. A nil count was not given, and is never read as zero.
 type Result struct {
-	Cases  Answer `json:"cases" toml:"cases"`
-	Origin Origin `json:"origin" toml:"origin"`
+	Cases  Answer `toml:"cases"`
+	Origin Origin `toml:"origin"`
 	// ExpectedVulnerable counts the defects with documented truth, and
 	// ExpectedClean the false candidates that were planted.
-	ExpectedVulnerable *int `json:"expected_vulnerable" toml:"expected_vulnerable"`
-	ExpectedClean      *int `json:"expected_clean" toml:"expected_clean"`
+	ExpectedVulnerable *int `toml:"expected_vulnerable"`
+	ExpectedClean      *int `toml:"expected_clean"`
 	// TruePositives and FalsePositives count verified findings.
-	TruePositives  *int `json:"true_positives" toml:"true_positives"`
-	FalsePositives *int `json:"false_positives" toml:"false_positives"`
-	FalseNegatives *int `json:"false_negatives" toml:"false_negatives"`
+	TruePositives  *int `toml:"true_positives"`
+	FalsePositives *int `toml:"false_positives"`
+	FalseNegatives *int `toml:"false_negatives"`
 	// TrueNegatives counts the planted false candidates that were rejected.
-	TrueNegatives *int `json:"true_negatives" toml:"true_negatives"`
+	TrueNegatives *int `toml:"true_negatives"`
 	// Rejected counts every candidate the verifier rejected, planted or not.
-	Rejected *int `json:"rejected" toml:"rejected"`
+	Rejected *int `toml:"rejected"`
 	// Unknown and Blocked count cases that got no verdict. They stay in the denominators, as bounds.
-	Unknown *int `json:"unknown" toml:"unknown"`
-	Blocked *int `json:"blocked" toml:"blocked"`
+	Unknown *int `toml:"unknown"`
+	Blocked *int `toml:"blocked"`
 
-	Calls     []Tally[Applicability] `json:"calls,omitempty" toml:"calls"`
-	Fixes     []Fix                  `json:"fixes,omitempty" toml:"fixes"`
-	Decisions []Tally[Decision]      `json:"decisions,omitempty" toml:"decisions"`
+	Calls     []Tally[Applicability] `toml:"calls"`
+	Fixes     []Fix                  `toml:"fixes"`
+	Decisions []Tally[Decision]      `toml:"decisions"`
 	// EvidencePolicy names the policy that says which decision is expected.
-	EvidencePolicy Answer `json:"evidence_policy,omitempty" toml:"evidence_policy"`
+	EvidencePolicy Answer `toml:"evidence_policy"`
 }
 
 // Measures are the six rates of a [Result]. One with no evidence behind it is

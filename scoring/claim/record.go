@@ -4,8 +4,8 @@ import "time"
 
 // A Scanner is one program that a tool ran.
 type Scanner struct {
-	Name    Answer `json:"name" toml:"name"`
-	Version Answer `json:"version" toml:"version"`
+	Name    Answer `toml:"name"`
+	Version Answer `toml:"version"`
 }
 
 // A RunRecord says what ran, on what, what came out and what was left undone.
@@ -13,33 +13,33 @@ type Scanner struct {
 // Scanners, the model, the agent host, the prompt, the seeds, the verifier's
 // outcome and the retest may be [NotApplicable]. The rest always apply.
 type RunRecord struct {
-	Tool        Answer `json:"tool" toml:"tool"`
-	ToolVersion Answer `json:"tool_version" toml:"tool_version"`
+	Tool        Answer `toml:"tool"`
+	ToolVersion Answer `toml:"tool_version"`
 	// Scanners holds one entry whose Name is [NotApplicable] if the tool ran none.
-	Scanners []Scanner `json:"scanners" toml:"scanners"`
+	Scanners []Scanner `toml:"scanners"`
 	// ModelProvider decides whether a model ran. If one did, ModelVersion and Prompt apply.
-	ModelProvider Answer `json:"model_provider" toml:"model_provider"`
-	ModelVersion  Answer `json:"model_version" toml:"model_version"`
-	AgentHost     Answer `json:"agent_host" toml:"agent_host"`
-	Prompt        Answer `json:"prompt" toml:"prompt"`
-	Configuration Answer `json:"configuration" toml:"configuration"`
-	Seeds         Answer `json:"seeds" toml:"seeds"`
+	ModelProvider Answer `toml:"model_provider"`
+	ModelVersion  Answer `toml:"model_version"`
+	AgentHost     Answer `toml:"agent_host"`
+	Prompt        Answer `toml:"prompt"`
+	Configuration Answer `toml:"configuration"`
+	Seeds         Answer `toml:"seeds"`
 
-	TargetVersion Answer    `json:"target_version" toml:"target_version"`
-	Environment   Answer    `json:"environment" toml:"environment"`
-	Mode          Answer    `json:"mode" toml:"mode"`
-	Start         time.Time `json:"start,omitzero" toml:"start"`
-	End           time.Time `json:"end,omitzero" toml:"end"`
+	TargetVersion Answer    `toml:"target_version"`
+	Environment   Answer    `toml:"environment"`
+	Mode          Answer    `toml:"mode"`
+	Start         time.Time `toml:"start"`
+	End           time.Time `toml:"end"`
 
-	ExpectedLabels  Answer `json:"expected_labels" toml:"expected_labels"`
-	ObservedLabels  Answer `json:"observed_labels" toml:"observed_labels"`
-	VerifierOutcome Answer `json:"verifier_outcome" toml:"verifier_outcome"`
-	Report          Answer `json:"report" toml:"report"`
-	Retest          Answer `json:"retest" toml:"retest"`
+	ExpectedLabels  Answer `toml:"expected_labels"`
+	ObservedLabels  Answer `toml:"observed_labels"`
+	VerifierOutcome Answer `toml:"verifier_outcome"`
+	Report          Answer `toml:"report"`
+	Retest          Answer `toml:"retest"`
 
-	Limitations Answer `json:"limitations" toml:"limitations"`
+	Limitations Answer `toml:"limitations"`
 	// BlockedChecks is "none" if every check ran.
-	BlockedChecks Answer `json:"blocked_checks" toml:"blocked_checks"`
+	BlockedChecks Answer `toml:"blocked_checks"`
 }
 
 // Missing lists the answers that apply and have not been given.

@@ -22,8 +22,8 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// MaxBytes is the size of the largest log that is read.
-const MaxBytes = 256 << 20
+// maxBytes is the size of the largest log that is read.
+const maxBytes = 256 << 20
 
 // A Log is what one SARIF file says, over all its runs.
 type Log struct {
@@ -72,7 +72,7 @@ func (l Log) CompleteFor(paths ...string) bool {
 
 // ReadFile is [Read] for a file. Its errors name the file.
 func ReadFile(path, root string) (Log, error) {
-	data, err := textfile.ReadRaw(path, MaxBytes)
+	data, err := textfile.ReadRaw(path, maxBytes)
 	if err != nil {
 		return Log{}, err
 	}
@@ -83,7 +83,7 @@ func ReadFile(path, root string) (Log, error) {
 	return log, nil
 }
 
-// Read reads a log in UTF-8 or UTF-16. It is an error only if data is not
+// Read reads a log of up to 256 MiB in UTF-8 or UTF-16. It is an error only if data is not
 // SARIF; a log that reports a failure is returned, and is not complete.
 //
 // Paths come back relative to root, the directory that was scanned. Read looks
@@ -106,8 +106,8 @@ func Read(data []byte, root string) (Log, error) {
 
 func decode(data []byte) (document, error) {
 	var doc document
-	if len(data) > MaxBytes {
-		return doc, fmt.Errorf("the log is over the limit of %d MiB: scan less at once", MaxBytes>>20)
+	if len(data) > maxBytes {
+		return doc, fmt.Errorf("the log is over the limit of %d MiB: scan less at once", maxBytes>>20)
 	}
 	text, err := textfile.Decode(data)
 	if err != nil {
