@@ -3,12 +3,14 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -45,9 +47,8 @@ func reply(w http.ResponseWriter, content, finish string) {
 // A fault answers a request in place of the model, or returns false to let it through.
 type fault func(w http.ResponseWriter, number int, question string) bool
 
-// A bench is three synthetic fixes, a store and a loopback endpoint.
+// A bench is a store and a loopback endpoint.
 type bench struct {
-	world synth.World
 	store string
 	env   map[string]string
 
@@ -56,15 +57,27 @@ type bench struct {
 	requests int
 }
 
-func newBench(t *testing.T, f fault) *bench {
-	t.Helper()
-	world, err := synth.Generate(t.Context(), t.TempDir(), synth.Plan{Scopes: []synth.ScopePlan{
+// world is three synthetic fixes, which every test reads and none changes.
+var world synth.World
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "llm-reviewer-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	world, err = synth.Generate(context.Background(), dir, synth.Plan{Scopes: []synth.ScopePlan{
 		{Scope: scoring.Scope{Family: synth.SQLInjection, Ecosystem: scoring.Python}, Fixes: 3, Blatant: 3},
 	}})
 	if err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
-	b := &bench{world: world, store: t.TempDir(), fault: f}
+	m.Run()
+}
+
+func newBench(t *testing.T, f fault) *bench {
+	t.Helper()
+	b := &bench{store: t.TempDir(), fault: f}
 	server := httptest.NewServer(b)
 	t.Cleanup(server.Close)
 	b.env = map[string]string{"LLM_URL": server.URL + "/v1/", "LLM_MODEL": "synthetic-1", "LLM_KEY": key, "LLM_INPUT_PRICE": "2", "LLM_OUTPUT_PRICE": "10"}
@@ -87,8 +100,8 @@ func (b *bench) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (b *bench) run(t *testing.T, flags ...string) (*assay.Result, error) {
-	args := append([]string{"-store", b.store, "-mirrors", b.world.Mirrors, "-workers", "1", "-rolls", "1"}, flags...)
-	return run(t.Context(), append(args, b.world.AdvisoryDir), func(name string) string { return b.env[name] }, io.Discard)
+	args := append([]string{"-store", b.store, "-mirrors", world.Mirrors, "-workers", "1", "-rolls", "1"}, flags...)
+	return run(t.Context(), append(args, world.AdvisoryDir), func(name string) string { return b.env[name] }, io.Discard)
 }
 
 func (b *bench) result(t *testing.T, flags ...string) *assay.Result {

@@ -50,6 +50,9 @@ func TestEveryPairHasADifferentialProof(t *testing.T) {
 		t.Run(pair.File, func(t *testing.T) {
 			t.Parallel()
 			interpreter := testenv.Tool(t, pair.Interpreter())
+			if pair.Scope.Ecosystem == scoring.Python {
+				interpreter = testenv.Python(t)
+			}
 			repo := gittest.New(t)
 			repo.Commits(
 				gittest.Change{Message: "Add", Files: gittest.Files{pair.File: string(pair.Vulnerable)}},

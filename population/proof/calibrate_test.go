@@ -34,7 +34,7 @@ func write(t *testing.T, path, content string) string {
 // outputPath lays out the model case beside the plan's template.
 func outputPath(t *testing.T, reference, decoy string) proof.Plan {
 	t.Helper()
-	testenv.Tool(t, "python3")
+	python := testenv.Python(t)
 	dir := t.TempDir()
 	gittest.NewAt(t, filepath.Join(dir, "program")).Commit("Add", gittest.Files{
 		"export.py": sample(t, "export.py"), "README.md": "An exporter.\n", "results/.keep": "",
@@ -44,6 +44,9 @@ func outputPath(t *testing.T, reference, decoy string) proof.Plan {
 	plan, err := proof.ReadPlan(write(t, filepath.Join(dir, "plan.toml"), proof.PlanTemplate()))
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, row := range plan.Rows {
+		row.Command[0] = python
 	}
 	return plan
 }
