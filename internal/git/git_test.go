@@ -64,4 +64,3 @@ func TestReadsObjectsInBothFormats(t *testing.T) {
 		})
 	}
 }
-

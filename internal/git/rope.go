@@ -1,92 +1,91 @@
 package git
 
 import (
-	"bytes"
 	"encoding/binary"
+	"slices"
 	"sort"
 )
 
-// A rope is an object as a list of pieces of its base and of deltas. Applying a
-// delta to one copies no content, so the versions in between cost almost nothing.
+// A rope is an object as a list of pieces of a whole object and of deltas. Applying
+// a delta to one copies no content, so the versions in between cost almost nothing.
 type rope struct {
-	kind   byte
-	size   int
-	pieces []piece
+	kind    byte
+	sources [][]byte
+	pieces  []piece
 	// held is the memory that the rope keeps alive, and added the part of it that its base does not.
 	held, added int
 }
 
-type piece struct {
-	data []byte
-	// end is the offset in the object just past this piece.
-	end int
-}
+// A piece is the bytes of a source that begin at from, and reach up to end in the object.
+// It has no pointer, so the garbage collector need not look at it.
+type piece struct{ source, from, end int32 }
 
-const pieceOverhead, ropeOverhead = 32, 128
+const pieceSize, sourceSize, ropeSize = 12, 24, 160
 
 func whole(kind byte, data []byte) *rope {
-	cost := len(data) + ropeOverhead
-	return &rope{kind: kind, size: len(data), pieces: []piece{{data, len(data)}}, held: cost, added: cost}
+	cost := len(data) + ropeSize
+	return &rope{kind: kind, sources: [][]byte{data}, pieces: []piece{{end: int32(len(data))}}, held: cost, added: cost}
+}
+
+func (r *rope) size() int32 { return r.start(len(r.pieces)) }
+
+// start returns the offset in the object of the i-th piece.
+func (r *rope) start(i int) int32 {
+	if i == 0 {
+		return 0
+	}
+	return r.pieces[i-1].end
 }
 
 // bytes returns the content, which may be shared.
 func (r *rope) bytes() []byte {
-	if len(r.pieces) == 1 {
-		return r.pieces[0].data[:r.size:r.size]
+	if len(r.sources) == 1 {
+		return r.sources[0]
 	}
-	parts := make([][]byte, len(r.pieces))
+	content := make([]byte, r.size())
 	for i, p := range r.pieces {
-		parts[i] = p.data
+		copy(content[r.start(i):p.end], r.sources[p.source][p.from:])
 	}
-	return bytes.Join(parts, nil)
+	return content
 }
 
-func (r *rope) add(data []byte) {
-	r.size += len(data)
-	r.pieces = append(r.pieces, piece{data, r.size})
-}
-
-// apply returns the object that a delta makes of r.
-func (r *rope) apply(delta []byte) (*rope, error) {
+// apply returns the object that a delta makes of r. It works in scratch, which it may grow.
+func (r *rope) apply(delta []byte, scratch *[]piece) (*rope, error) {
 	baseSize, n := binary.Uvarint(delta)
-	if n <= 0 || baseSize != uint64(r.size) {
+	if n <= 0 || baseSize != uint64(r.size()) {
 		return nil, errAskGit
 	}
 	size, m := binary.Uvarint(delta[n:])
 	if m <= 0 || size > maxUnpacked {
 		return nil, errAskGit
 	}
-	// Past this, the list of pieces is more work than the content.
-	if len(r.pieces) > 8 && len(r.pieces) > r.size/128 {
-		flat := whole(r.kind, r.bytes())
-		next, err := flat.apply(delta)
-		if err == nil {
-			next.added = next.held
-		}
-		return next, err
-	}
-	next := &rope{kind: r.kind, pieces: make([]piece, 0, len(r.pieces)+min(len(delta)/8, 64)+2)}
+	next := &rope{kind: r.kind, sources: append(slices.Clip(r.sources), delta), pieces: (*scratch)[:0]}
 	for rest := delta[n+m:]; len(rest) > 0; {
 		op := int(rest[0])
 		rest = rest[1:]
 		switch {
 		case op&0x80 != 0:
 			var from, length int64
-			if from, length, rest = copyArguments(op, rest); length < 0 || from+length > int64(r.size) {
+			if from, length, rest = copyArguments(op, rest); length < 0 || from+length > int64(r.size()) {
 				return nil, errAskGit
 			}
-			next.copy(r, int(from), int(length))
+			next.copy(r, int32(from), int32(from+length))
 		case op == 0 || op > len(rest):
 			return nil, errAskGit
 		default:
-			next.add(rest[:op])
+			next.pieces = append(next.pieces, piece{int32(len(r.sources)), int32(len(delta) - len(rest)), next.size() + int32(op)})
 			rest = rest[op:]
 		}
-		if next.size > int(size) || len(next.pieces) > maxUnpacked/pieceOverhead {
+		if next.size() > int32(size) || len(next.pieces) > maxUnpacked/pieceSize {
 			return nil, errAskGit
 		}
 	}
-	next.added = len(delta) + cap(next.pieces)*pieceOverhead + ropeOverhead
+	*scratch = next.pieces
+	if len(next.pieces) > int(next.size())/48 {
+		return whole(r.kind, next.bytes()), nil // The list of pieces has become more work than the content.
+	}
+	next.pieces = slices.Clone(next.pieces)
+	next.added = len(delta) + cap(next.pieces)*pieceSize + cap(next.sources)*sourceSize + ropeSize
 	next.held = r.held + next.added
 	return next, nil
 }
@@ -109,12 +108,13 @@ func copyArguments(op int, data []byte) (from, length int64, rest []byte) {
 	return from, length, data
 }
 
-func (r *rope) copy(base *rope, from, length int) {
-	for i := sort.Search(len(base.pieces), func(i int) bool { return base.pieces[i].end > from }); length > 0; i++ {
+// copy appends the bytes of base from one offset up to another.
+func (r *rope) copy(base *rope, from, to int32) {
+	shift := r.size() - from
+	for i := sort.Search(len(base.pieces), func(i int) bool { return base.pieces[i].end > from }); from < to; i++ {
 		p := base.pieces[i]
-		data := p.data[len(p.data)-(p.end-from):]
-		data = data[:min(len(data), length)]
-		r.add(data)
-		from, length = from+len(data), length-len(data)
+		end := min(p.end, to)
+		r.pieces = append(r.pieces, piece{p.source, p.from + from - base.start(i), end + shift})
+		from = end
 	}
 }

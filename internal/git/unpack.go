@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
@@ -10,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/klauspost/compress/flate"
+	"github.com/assaybench/assay/internal/git/inflate"
 )
 
 // Limits on reading in process. What exceeds them is left to git, which can be killed.
@@ -41,7 +40,7 @@ func (r *Repo) unpack(id ID, kind string, limit int64) ([]byte, error) {
 			continue
 		}
 		found, err := r.bases.resolve(place{p, offset}, len(raw))
-		if err != nil || kinds[found.kind] != kind || int64(found.size) > limit {
+		if err != nil || kinds[found.kind] != kind || int64(found.size()) > limit {
 			break
 		}
 		content := found.bytes()
@@ -113,7 +112,7 @@ func (c *baseCache) resolve(at place, idSize int) (*rope, error) {
 	}
 	for i := len(chain) - 1; i >= 0; i-- {
 		var err error
-		if object, err = object.apply(chain[i].delta); err != nil {
+		if object, err = object.apply(chain[i].delta, &in.pieces); err != nil {
 			return nil, err
 		}
 		c.put(chain[i].at, at, object)
@@ -130,60 +129,55 @@ type entry struct {
 }
 
 type entryReader struct {
-	file     *os.File
-	offset   int64
-	wanted   int
-	buffered *bufio.Reader
-	inflater io.Reader
+	buffer   []byte
+	pieces   []piece
+	inflater inflate.Decoder
 }
 
-var entryReaders = sync.Pool{New: func() any {
-	in := &entryReader{}
-	in.buffered = bufio.NewReaderSize(in, 64<<10)
-	in.inflater = flate.NewReader(in.buffered)
-	return in
-}}
+var entryReaders = sync.Pool{New: func() any { return &entryReader{} }}
 
-func (in *entryReader) Read(p []byte) (int, error) {
-	n, err := in.file.ReadAt(p[:min(len(p), in.wanted)], in.offset)
-	in.offset += int64(n)
-	return n, err
+// load returns size bytes of a pack, or fewer at its end.
+func (in *entryReader) load(file *os.File, offset int64, size int) []byte {
+	if len(in.buffer) < size {
+		in.buffer = make([]byte, 2*size)
+	}
+	n, _ := file.ReadAt(in.buffer[:size], offset)
+	return in.buffer[:n]
 }
 
 func (in *entryReader) read(at place, idSize int) (e entry, err error) {
-	in.file, in.offset, in.wanted = at.pack.data, at.offset, 1024
-	in.buffered.Reset(in)
-	first, err := in.buffered.ReadByte()
-	if err != nil {
-		return e, err
+	const firstLoad, zlibHeader = 2048, 2
+	loaded := in.load(at.pack.data, at.offset, firstLoad)
+	// The checksum that ends a pack is slack enough for its last entry.
+	if len(loaded) < 1+zlibHeader+idSize {
+		return e, errAskGit
 	}
-	var high uint64
-	if first&0x80 != 0 {
-		if high, err = binary.ReadUvarint(in.buffered); err != nil || high >= maxUnpacked>>4 {
+	size, rest := uint64(loaded[0]&15), loaded[1:]
+	if e.kind = loaded[0] >> 4 & 7; loaded[0]&0x80 != 0 {
+		high, n := binary.Uvarint(rest)
+		if n <= 0 || high >= maxUnpacked>>4 {
 			return e, errAskGit
 		}
+		size, rest = high<<4|size, rest[n:]
 	}
-	e.kind, e.data = first>>4&7, make([]byte, high<<4|uint64(first&15))
-	switch e.kind {
-	case offsetDelta:
+	switch {
+	case e.kind == offsetDelta:
 		distance := int64(-1)
-		for b := byte(0x80); b&0x80 != 0 && err == nil; {
-			b, err = in.buffered.ReadByte()
-			distance = (distance+1)<<7 | int64(b&0x7f)
+		for more := true; more && len(rest) > 0; rest = rest[1:] {
+			distance, more = (distance+1)<<7|int64(rest[0]&0x7f), rest[0]&0x80 != 0
 		}
 		e.base = at.offset - distance
-	case idDelta:
-		id := make([]byte, idSize)
-		if _, err = io.ReadFull(in.buffered, id); err == nil {
-			e.base, err = at.pack.find(id)
-		}
+	case e.kind == idDelta && len(rest) >= idSize:
+		e.base, err = at.pack.find(rest[:idSize])
+		rest = rest[idSize:]
 	}
-	if err != nil {
-		return e, err
+	if err != nil || len(rest) < zlibHeader {
+		return e, errAskGit
 	}
-	in.wanted = max(1024, len(e.data)/3)
-	_, _ = in.buffered.Discard(2)
-	_ = in.inflater.(flate.Resetter).Reset(in.buffered, nil)
-	_, err = io.ReadFull(in.inflater, e.data)
-	return e, err
+	e.data, rest = make([]byte, size), rest[zlibHeader:]
+	// An entry does not say how long it is, but no sound compressor adds more than this.
+	if most := len(e.data) + len(e.data)/256 + 64 + inflate.Slack; most > len(rest) {
+		rest = in.load(at.pack.data, at.offset+int64(len(loaded)-len(rest)), most)
+	}
+	return e, in.inflater.Decode(e.data, rest)
 }
