@@ -46,6 +46,8 @@ func TestAChangedArmIsRefused(t *testing.T) {
 		"named file": {"rules.yaml": "other rules"},
 		"new fact":   {"facts/b.json": "{}"},
 		"setting":    {"arm.toml": armFiles["arm.toml"] + "[settings]\nMODE = 'lax'\n"},
+		"mount":      {"arm.toml": armFiles["arm.toml"] + "mounts = ['facts']\n"},
+		"sandbox":    {"arm.toml": armFiles["arm.toml"] + "sandbox = false\n"},
 		"rule table": {"arm.toml": armFiles["arm.toml"] + "[rules]\nR = ['xss']\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -90,11 +92,11 @@ func TestAMissingToolIsAnInstrumentFailure(t *testing.T) {
 func TestBadArmFilesAreExplained(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                          "needs a preset",
-		"preset =\u00a0'ruff'":                      "arm.toml:1: TOML takes only plain spaces",
+		"preset =\u00a0'ruff'":                      "use plain spaces",
 		"preset = “ruff”":                           "straight quotes",
 		"preset = 'semgrep'":                        "bandit, eslint, ruff",
-		"command = 'tool --sarif'":                  "arm.toml:1: this setting takes a list",
-		"command = ['t']\ntimeout = 3":              `arm.toml:2: an arm has no setting "timeout"`,
+		"command = 'tool --sarif'":                  "arm.toml:1: this key needs a list",
+		"command = ['t']\ntimeout = 3":              `arm.toml:2: unknown key "timeout"`,
 		"command = ['t']\nenv = ['KEY=hunter2']":    "env lists names only",
 		"command = ['t']\nfiles = ['none']":         "none does not exist",
 		"command = ['t']\necosystems = ['go']":      `"go" is neither`,

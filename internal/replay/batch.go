@@ -21,9 +21,25 @@ const (
 type fileCache struct {
 	mu    sync.Mutex
 	files map[string]*analysis
+	// spared outlives the pass. It holds, by name, the sound files of cases that will be tried again.
+	spared *sync.Map
 }
 
-func newFileCache() *fileCache { return &fileCache{files: map[string]*analysis{}} }
+func newFileCache(spared *sync.Map) *fileCache {
+	return &fileCache{files: map[string]*analysis{}, spared: spared}
+}
+
+func (c *fileCache) spare(files map[string]*analysis) {
+	for _, file := range files {
+		select {
+		case <-file.done:
+			if !file.failed() {
+				c.spared.Store(file.name, file)
+			}
+		default:
+		}
+	}
+}
 
 // An analysis is of one content under one extension. Its name says nothing else.
 type analysis struct {
@@ -41,6 +57,9 @@ func (c *fileCache) enter(name string, content []byte, ecosystem scoring.Ecosyst
 	defer c.mu.Unlock()
 	if known, ok := c.files[name]; ok {
 		return known, false
+	}
+	if known, ok := c.spared.Load(name); ok {
+		return known.(*analysis), false
 	}
 	c.files[name] = &analysis{name: name, content: content, ecosystem: ecosystem, done: make(chan struct{})}
 	return c.files[name], true
@@ -96,6 +115,10 @@ func (w *worker) examineFiles(ctx context.Context, cache *fileCache, scenes []sc
 	for i, s := range scenes {
 		if err := gather(ctx, &seen[i], s.changed, needs[i]); err != nil {
 			return nil, err
+		}
+		// Where a canary must vouch for an answer, a retry starts afresh.
+		if seen[i].failed() && !w.guarded() {
+			cache.spare(needs[i])
 		}
 	}
 	return seen, nil

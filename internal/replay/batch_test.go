@@ -64,3 +64,27 @@ func TestOneBadFileFailsOnlyItsOwnCases(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestARetryAnalysesOnlyTheFilesThatFailed(t *testing.T) {
+	f := newFixture(t, gittest.Files{"a.py": "pass\n"}, gittest.Files{"a.py": "eval(a)\n", "b.py": "flaky\n"})
+	f.Policy.Rolls = 2
+	seen := map[string]int{}
+	f.use(replay.FromFunc(replay.Func{Spec: fileByFile, Detect: func(ctx context.Context, view *replay.View) (replay.Report, error) {
+		report, err := flagEval(ctx, view)
+		for _, path := range view.Changed {
+			text := string(must(fs.ReadFile(view.Head, path)))
+			if seen[text]++; text == "flaky\n" && seen[text] <= 2 {
+				report.Skipped = map[string]string{path: "not now"}
+			}
+		}
+		return report, err
+	}}))
+	for _, o := range f.run() {
+		if o.State != manifest.Completed || len(o.Findings) != 1 {
+			t.Errorf("got %+v", o)
+		}
+	}
+	if diff := cmp.Diff(map[string]int{"eval(a)\n": 2, "flaky\n": 4}, seen); diff != "" {
+		t.Error(diff)
+	}
+}

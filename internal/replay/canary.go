@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay/workspace"
@@ -154,7 +155,7 @@ func (w *worker) tryCanary(ctx context.Context) (failure, error) {
 	var err error
 	if w.spec.FileByFile {
 		var all []sighting
-		if all, err = w.examineFiles(ctx, newFileCache(), []scene{w.canary.scene()}); err == nil {
+		if all, err = w.examineFiles(ctx, newFileCache(&sync.Map{}), []scene{w.canary.scene()}); err == nil {
 			seen = all[0]
 		}
 	} else {

@@ -2,7 +2,10 @@ package replay_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -135,6 +138,42 @@ func TestNoChildOutlivesItsRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADaemonDoesNotLiveToSeeTheNextCase(t *testing.T) {
+	onlyOnLinux(t)
+	testenv.Tool(t, "setsid")
+	testenv.Tool(t, "flock")
+	f, dir := numbered(t, 3), t.TempDir()
+	f.Policy.Attempts = 1
+	// Each run leaves a daemon that holds a lock, and the next needs that lock.
+	f.useScript(fmt.Sprintf(`exec 9>%s/lock; flock -w 20 9 || exit 3
+setsid sh -c 'sleep 60 & : >"$HOME/up"; wait' >/dev/null 2>&1 &
+until [ -e "$HOME/up" ]; do sleep 0.02; done
+readall; report`, dir), replay.Spec{Sandbox: new(false)})
+	if got := f.run(); states(got)[manifest.Completed] != 3 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACaseRunsOnlyOnceItsStartAndTheEarlierAnswersAreStored(t *testing.T) {
+	f := numbered(t, 6)
+	f.Store = must(store.Open(t.Context(), slow{must(store.Dir(f.storeDir))}, store.Options{}))
+	f.useScript(fmt.Sprintf(`count() { find %s -name "*$1*" | wc -l; }
+readall; report "$(finding app.py "$(($(count start) - $(count answer)))")"`, filepath.Join(f.storeDir, "names")), replay.Spec{Sandbox: new(false)})
+	for _, o := range f.run() {
+		if len(o.Findings) != 1 || o.Findings[0].Message != "1" {
+			t.Errorf("want one start without an answer, got %+v", o)
+		}
+	}
+}
+
+// slow is a back end whose writes take a while, and end in any order.
+type slow struct{ store.Backend }
+
+func (s slow) Create(ctx context.Context, key string, data []byte) error {
+	time.Sleep(rand.N(100 * time.Millisecond))
+	return s.Backend.Create(ctx, key, data)
 }
 
 func TestReadsAreReportedWhereTheyCannotBeWatched(t *testing.T) {

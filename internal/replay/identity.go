@@ -59,6 +59,8 @@ type configuration struct {
 	Settings      map[string]string `json:"settings,omitempty"`
 	Network       bool              `json:"network,omitempty"`
 	Canary        *Canary           `json:"canary,omitempty"`
+	Mounts        []string          `json:"mounts,omitempty"`
+	Unsandboxed   bool              `json:"unsandboxed,omitempty"`
 }
 
 // Identify measures the arm afresh. If its tool is missing or broken, the error wraps [ErrInstrument].
@@ -78,6 +80,7 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 	config := configuration{
 		Preset: a.spec.Preset, ExitCodes: sorted(a.spec.ExitCodes), FileByFile: a.spec.FileByFile, Inputs: a.spec.Inputs,
 		Env: sorted(a.spec.Env), Settings: a.spec.Settings, Network: a.spec.Network, Canary: a.canary,
+		Mounts: sorted(a.spec.Mounts), Unsandboxed: a.spec.Sandbox != nil && !*a.spec.Sandbox,
 	}
 	if a.fn != nil {
 		config.Text = a.fn.Configuration
@@ -178,6 +181,26 @@ func (in *instrument) ownFiles() []string {
 		paths = append(paths, in.tool.Path)
 	}
 	for _, arg := range slices.Concat(in.args, in.versionArgs) {
+		if arg.path != "" {
+			paths = append(paths, arg.path)
+		}
+	}
+	return paths
+}
+
+// OwnPaths returns the files and directories that the arm's user named as part of it. It leaves out its mounts.
+func (a *Arm) OwnPaths() []string {
+	var paths []string
+	if a.fn == nil && strings.Contains(a.spec.Command[0], "/") {
+		paths = append(paths, a.abs(a.spec.Command[0]))
+	}
+	for _, path := range a.spec.Files {
+		paths = append(paths, a.abs(path))
+	}
+	if a.spec.Canary != nil {
+		paths = append(paths, a.abs(a.spec.Canary.Fixture))
+	}
+	for _, arg := range a.args {
 		if arg.path != "" {
 			paths = append(paths, arg.path)
 		}

@@ -113,7 +113,7 @@ func (q *queue) cache(l *lane, key cacheKey) *fileCache {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l.caches[key] == nil {
-		l.caches[key] = newFileCache()
+		l.caches[key] = newFileCache(&q.session.spared[key.roll-manifest.FirstRoll])
 	}
 	return l.caches[key]
 }

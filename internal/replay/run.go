@@ -30,6 +30,8 @@ type session struct {
 	lastSign map[string]sign
 	// deadCanaries counts the canaries that came back empty.
 	deadCanaries atomic.Int64
+	// spared has the analyses of files that later passes may use, for each roll.
+	spared []sync.Map
 
 	mu   sync.Mutex
 	done map[slot]bool
@@ -50,7 +52,7 @@ func Run(ctx context.Context, job Job) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.scratch.Close()) }()
-	s := &session{Job: job, rig: r, lastSign: map[string]sign{}, done: map[slot]bool{}}
+	s := &session{Job: job, rig: r, lastSign: map[string]sign{}, done: map[slot]bool{}, spared: make([]sync.Map, job.Policy.Rolls)}
 	if s.tasks, err = job.tasks(ctx); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/assaybench/assay/internal/replay/preset"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/tomlfile"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -82,16 +81,12 @@ func Load(presetOrFile string) (*Arm, error) {
 
 // LoadFile returns the arm that a TOML file describes.
 func LoadFile(path string) (*Arm, error) {
-	text, err := textfile.Read(path, 1<<20)
+	spec, err := tomlfile.Read[Spec](path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%s is neither an arm file nor a preset (%s)", path, strings.Join(preset.Names(), ", "))
 	}
 	if err != nil {
 		return nil, err
-	}
-	var spec Spec
-	if err := toml.NewDecoder(bytes.NewReader(textfile.UnixLines(text))).DisallowUnknownFields().Decode(&spec); err != nil {
-		return nil, explainTOML(path, err)
 	}
 	if spec.Name == "" && spec.Preset == "" {
 		spec.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
@@ -101,24 +96,6 @@ func LoadFile(path string) (*Arm, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return arm, nil
-}
-
-func explainTOML(path string, err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: an arm has no setting %q; docs/arms.md lists them", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		if strings.Contains(bad.Error(), "cannot decode") && strings.Contains(bad.Error(), "[]") {
-			return fmt.Errorf(`%s:%d: this setting takes a list, as in command = ["tool", "--sarif"]`, path, line)
-		}
-		if strings.Contains(bad.Error(), "U+00C2") || strings.Contains(bad.Error(), "U+00E2") { // their first bytes
-			return fmt.Errorf("%s:%d: TOML takes only plain spaces and straight quotes; retype the line", path, line)
-		}
-		return fmt.Errorf("%s:%d: %w", path, line, err)
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

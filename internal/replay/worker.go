@@ -173,10 +173,13 @@ func (w *worker) runCanary(ctx context.Context) (failure, error) {
 	return problem, err
 }
 
-// claim makes no start until the earlier answers are durable, so that a kill costs no more attempts than it must.
+// claim returns once the starts, and the answers before them, are durable. They share their waits,
+// but for a last attempt, whose start a kill must not be able to waste along with an answer.
 func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
-	if err := w.recording.Wait(); err != nil {
-		return nil, err
+	if w.session.last(tasks[0]) {
+		if err := w.recording.Wait(); err != nil {
+			return nil, err
+		}
 	}
 	outcomes := make([]error, len(tasks))
 	err := eachAtOnce(len(tasks), func(i int) error {
@@ -189,7 +192,7 @@ func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 			won = append(won, t)
 		}
 	}
-	return won, err
+	return won, cmp.Or(w.recording.Wait(), err)
 }
 
 // eachAtOnce lets writes share their waits for the disk or the network.

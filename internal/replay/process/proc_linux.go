@@ -82,9 +82,27 @@ func usage(leader int) (memory, ticks int64, measured bool) {
 
 // EndUsers kills the processes that [Run] gave a Home at or under dir. It finds
 // those that left their process group, or outlived the process that ran them.
-func EndUsers(dir string) {
+func EndUsers(dir string) { endAmong(pids(), dir) }
+
+// endStrays is EndUsers for one run. Ids are given out in turn, so after a short
+// run only the few that follow the program's own need to be looked at.
+func endStrays(leader int, home string) {
+	load, _ := os.ReadFile("/proc/loadavg")
+	newest, _ := strconv.Atoi(string(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:])))
+	if newest < leader || newest > leader+32 {
+		EndUsers(home)
+		return
+	}
+	var since []int
+	for pid := leader + 1; pid <= newest; pid++ {
+		since = append(since, pid)
+	}
+	endAmong(since, home)
+}
+
+func endAmong(candidates []int, dir string) {
 	marker := "\x00TMPDIR=" + dir
-	for _, pid := range pids() {
+	for _, pid := range candidates {
 		environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 		environment = append([]byte{0}, environment...)
 		if pid != os.Getpid() && (bytes.Contains(environment, []byte(marker+"\x00")) || bytes.Contains(environment, []byte(marker+"/"))) {

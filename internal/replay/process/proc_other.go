@@ -8,6 +8,8 @@ func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 
 func awaitExit(int) {}
 
+func endStrays(int, string) {}
+
 // usage measures nothing here, so memory limits and stalls are not enforced. Timeouts are.
 func usage(int) (memory, ticks int64, measured bool) { return 0, 0, false }
 

@@ -51,7 +51,8 @@ type Result struct {
 	Reason string
 }
 
-// Run runs a command. When it returns, the command's process group is gone.
+// Run runs a command. When it returns, the command's process group has been killed,
+// and so has any process that left the group but kept its environment.
 // The only error is that of the context.
 func Run(ctx context.Context, c Command) (Result, error) {
 	args := c.Args
@@ -87,6 +88,8 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	err := reap(cmd, exited)
 	if errors.Is(err, exec.ErrWaitDelay) {
 		EndUsers(c.Home)
+	} else if c.Sandbox == nil {
+		endStrays(pid, c.Home)
 	}
 	result := <-verdict
 	result.Stdout, result.Stderr, result.Status = stdout.data.Bytes(), stderr.data.Bytes(), cmd.ProcessState.ExitCode()

@@ -70,6 +70,7 @@ const directoryFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix
 // inside hands the work in a directory to a free hand, or else does it at once.
 func (m *move) inside(path string, work func(opened)) {
 	job := func() error {
+		runtime.Gosched() // A write to the store may be waiting for a processor between two syncs.
 		fd, err := unix.Open(path, directoryFlags, 0)
 		if m.fail(path, err); err == nil {
 			defer unix.Close(fd)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -165,6 +166,7 @@ func (t Tree) Warm(ctx context.Context) {
 		if !n.isDir {
 			data, _ := t.source.content(ctx, n) // The move reports what cannot be read.
 			room -= len(data)
+			runtime.Gosched() // Anything else is more urgent.
 			return room > 0 && ctx.Err() == nil
 		}
 		for _, child := range slices.Backward(n.children) {

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/assaybench/assay/internal/git/gittest"
@@ -40,8 +42,71 @@ func contents(fsys fs.FS) map[string]string {
 	return found
 }
 
+// unusual names something under root that has a meddler's mode, or whose modification time is not the root's.
+func unusual(root string) (found string) {
+	_ = filepath.Walk(root, func(path string, info fs.FileInfo, _ error) error {
+		if info.Mode().Perm() == 0o711 || !info.ModTime().Equal(must(os.Stat(root)).ModTime()) {
+			found = path
+		}
+		return nil
+	})
+	return found
+}
+
+// scribble changes a file through a memory map. On tmpfs, reading first keeps the write from changing any time.
+func scribble(path string) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if mapped, err := unix.Mmap(int(file.Fd()), 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err == nil {
+		if must(file.Stat()).Size() > 0 && mapped[0] != '!' {
+			mapped[0] = '!'
+		}
+		_ = unix.Munmap(mapped)
+	}
+}
+
+// scratch is where workspaces really go, which is in memory if there is room.
+func scratch(t *testing.T) string {
+	s := must(workspace.NewScratch(func(string) {}))
+	t.Cleanup(func() { _ = s.Close() })
+	return s.Path
+}
+
+func TestAWriteThroughAMemoryMapDoesNotSurvive(t *testing.T) {
+	dir, tree := workspace.NewDir(scratch(t)+"/head"), workspace.Literal(map[string][]byte{"a/x": []byte("text")})
+	for range 3 {
+		if err := dir.MoveTo(t.Context(), tree); err != nil {
+			t.Fatal(err)
+		}
+		if got := string(must(os.ReadFile(dir.Path() + "/a/x"))); got != "text" {
+			t.Fatalf("got %q", got)
+		}
+		scribble(dir.Path() + "/a/x")
+	}
+}
+
+func TestTimesDoNotShowWhichFilesAMoveWrote(t *testing.T) {
+	dir := workspace.NewDir(scratch(t) + "/head")
+	move := func(text string) (kept unix.Stat_t) {
+		err := dir.MoveTo(t.Context(), workspace.Literal(map[string][]byte{"changed": []byte(text), "lib/kept": []byte("same")}))
+		if err := errors.Join(err, unix.Stat(dir.Path()+"/lib/kept", &kept)); err != nil {
+			t.Fatal(err)
+		}
+		return kept
+	}
+	before := move("one")
+	must(os.ReadFile(dir.Path() + "/lib/kept"))
+	time.Sleep(50 * time.Millisecond) // Some clocks are coarse.
+	if after := move("two"); after.Ino != before.Ino || after.Ctim == before.Ctim || after.Atim != before.Atim {
+		t.Errorf("a file that was kept went from %+v to %+v", before, after)
+	}
+}
+
 func TestADirHoldsExactlyItsTreeWhateverHappenedBefore(t *testing.T) {
-	outside, parent := t.TempDir(), t.TempDir()
+	outside, parent := t.TempDir(), scratch(t)
 	meddlers := []func(path string){
 		func(string) {},
 		func(path string) { _ = os.RemoveAll(path) },
@@ -54,6 +119,9 @@ func TestADirHoldsExactlyItsTreeWhateverHappenedBefore(t *testing.T) {
 				_ = os.Chtimes(path, info.ModTime(), info.ModTime())
 			}
 		},
+		func(path string) { _ = os.Chmod(path, 0o711) },
+		func(path string) { _ = os.Rename(path, path+".moved"); _ = os.Mkdir(path, 0o700) },
+		scribble,
 	}
 	paths := rapid.SampledFrom([]string{"a", "b", "a/x", "a/y", "b/x/y", "c/x"})
 	rapid.Check(t, func(rt *rapid.T) {
@@ -65,6 +133,9 @@ func TestADirHoldsExactlyItsTreeWhateverHappenedBefore(t *testing.T) {
 			}
 			if diff := cmp.Diff(contents(tree.FS(t.Context(), func(string) {})), contents(os.DirFS(dir.Path()))); diff != "" {
 				rt.Fatal(diff)
+			}
+			if found := unusual(dir.Path()); found != "" {
+				rt.Fatal(found)
 			}
 			meddlers[rapid.IntRange(0, len(meddlers)-1).Draw(rt, "meddler")](filepath.Join(dir.Path(), paths.Draw(rt, "path")))
 		}
@@ -128,6 +199,18 @@ func TestUnusableRevisionsAreRefused(t *testing.T) {
 		}
 		if !errors.Is(err, workspace.ErrUnusable) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestTheReasonForRefusingARevisionIsAlwaysTheSame(t *testing.T) {
+	repo := gittest.New(t)
+	lacking := func(name string) string { return rawTree(repo, "100644 "+name, strings.Repeat("1", 40)) }
+	commit := commitOf(repo, rawTree(repo, "40000 a", lacking("first.py"), "40000 b", lacking("second.py"), "40000 c", lacking("third.py")))
+	tree, dir := must(treeOf(t, repo, manifest.Tree{Commit: commit})), workspace.NewDir(scratch(t)+"/head")
+	for range 50 {
+		if err := dir.MoveTo(t.Context(), tree); err == nil || !strings.Contains(err.Error(), "first.py") {
+			t.Fatalf("got %v", err)
 		}
 	}
 }
