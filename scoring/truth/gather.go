@@ -35,6 +35,8 @@ type gatherer struct {
 	// someRule is the first that was seen, and otherRules counts those that flag a missed case as something else.
 	someRule   string
 	otherRules map[string]int
+	// assumedRoots are the directories that absolute paths were taken to start from.
+	assumedRoots []string
 	// placed says that some finding is in a case's file.
 	placed bool
 	// perCase says that some logs are named for cases, so the rest may be for cases the truth lacks.
@@ -98,7 +100,8 @@ func (g *gatherer) add(name string, log sarif.Log) {
 		return
 	}
 	parts := g.splitByCVE(name, log)
-	if len(parts) == 0 {
+	id := cveID.FindString(strings.ToLower(name))
+	if len(parts) == 0 && !slices.ContainsFunc(g.truth.excluded, func(e Exclusion) bool { return strings.EqualFold(e.ID, id) }) {
 		g.note("%s names no CVE of the truth, and is not used; name it CVE-ID.prePatch.sarif or CVE-ID.postPatch.sarif", name)
 	}
 	for s, part := range parts {
@@ -189,7 +192,7 @@ func (g *gatherer) align(name string, log sarif.Log, isCaseFile map[string]bool)
 	switch {
 	case !matched:
 		missing, example := missingStart(mentioned, isCaseFile)
-		if missing == "" || g.root != "" && exists(filepath.Join(g.root, example)) {
+		if missing == "" || g.root != "" && !absolutePath.MatchString(missing) && exists(filepath.Join(g.root, example)) {
 			return asGiven, true
 		}
 		g.note("%s: no path is one of the truth's, but some would be with %q before them; run the tool where the truth's paths start, or give the root to say that it was", name, missing)
@@ -197,7 +200,7 @@ func (g *gatherer) align(name string, log sarif.Log, isCaseFile map[string]bool)
 	case prefix == "", g.root != "" && (!exists(g.root) || exists(filepath.Join(g.root, prefix))):
 		return asGiven, true
 	case absolutePath.MatchString(prefix):
-		g.note("%s: paths are taken to be relative to %s", name, prefix)
+		g.assumedRoots = append(g.assumedRoots, prefix)
 		return func(file string) string { return strings.TrimPrefix(file, prefix) }, true
 	}
 	// "tests/app.py" may be the truth's "app.py" seen from above, or another file.

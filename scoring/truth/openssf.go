@@ -111,7 +111,8 @@ func (t *Truth) addCVE(entry cveEntry) error {
 		if at.File == "" || line < 1 {
 			return fmt.Errorf("%s: a weakness needs a location with a file and a line", id)
 		}
-		c.sites = append(c.sites, scoring.Site{Path: cleanPath(at.File), StartLine: line, EndLine: line})
+		// A published record may start a path with a slash, and mean the repository's root.
+		c.sites = append(c.sites, scoring.Site{Path: strings.TrimPrefix(cleanPath(at.File), "/"), StartLine: line, EndLine: line})
 	}
 	var cwes []scoring.CWE
 	for _, text := range entry.CWEs {

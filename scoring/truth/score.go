@@ -85,7 +85,19 @@ func (t *Truth) Score(findings, root string) (Result, error) {
 		result.Complete = result.Complete && len(scored.Unknown) == 0 && scored.PairCorrectness.Unknown == 0
 	}
 	g.noteOtherRules()
+	g.noteAssumedRoots()
 	return result, nil
+}
+
+// noteAssumedRoots makes one note, where a log for each case would make hundreds.
+func (g *gatherer) noteAssumedRoots() {
+	slices.Sort(g.assumedRoots)
+	switch roots := slices.Compact(g.assumedRoots); {
+	case len(roots) == 1:
+		g.note("paths are taken to be relative to %s", roots[0])
+	case len(roots) > 1:
+		g.note("paths are taken to be relative to one of %d directories, such as %s", len(roots), roots[0])
+	}
 }
 
 // noteOtherRules names the rules that most often flag a missed case as something

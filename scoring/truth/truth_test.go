@@ -236,6 +236,26 @@ func TestOpenSSFBenchmark(t *testing.T) {
 	})
 }
 
+func TestOpenSSFPathsAndNotes(t *testing.T) {
+	text := record("CVE-2099-0001", "/index.js", `"CWE-079"`) + records[1] + record("CVE-2099-0004", "a.js", "")
+	hit := scan("/w/index.js:7:79")
+	result := score(t, text, files{"CVE-2099-0001.sarif": hit, "CVE-2099-0002.sarif": hit, "CVE-2099-0004.sarif": scan("")})
+	if diff := cmp.Diff([]string{"paths are taken to be relative to /w/"}, result.Notes); diff != "" || summary(result) != "xss 2/2" {
+		t.Errorf("got %q; notes (-want +got):\n%s", summary(result), diff)
+	}
+}
+
+func TestAbsoluteTruthUnderARootIsNotClean(t *testing.T) {
+	root := write(t, files{"a.py": ""})
+	expected, err := readText(t, "path,cwe,vulnerable\n"+filepath.Join(root, "a.py")+",89,true\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result, err := expected.Score(write(t, files{"x.sarif": scan("a.py:1:89")}), root); err != nil || result.Complete {
+		t.Errorf("got %q, %v; want the case unknown", summary(result), err)
+	}
+}
+
 func TestOpenSSFCheckout(t *testing.T) {
 	dir := write(t, files{
 		"package.json": "{}", "CVEs/1.json": records[0], "CVEs/again.json": records[0],
