@@ -222,11 +222,12 @@ func (p *process) await(t *testing.T, what string, done func() bool) {
 	}
 }
 
-func (p *process) wait(t *testing.T, status int) *process {
+// waitImpaired waits for exit status 4. Every run here has a failure, since failures are what might leak.
+func (p *process) waitImpaired(t *testing.T) *process {
 	t.Helper()
 	p.await(t, "its end", p.hasExited)
-	if got := p.ProcessState.ExitCode(); got != status {
-		t.Fatalf("%q: exit status %d, want %d\n%s%s", p.Args, got, status, &p.stdout, &p.stderr)
+	if got := p.ProcessState.ExitCode(); got != exitImpaired {
+		t.Fatalf("%q: exit status %d, want %d\n%s%s", p.Args, got, exitImpaired, &p.stdout, &p.stderr)
 	}
 	return p
 }

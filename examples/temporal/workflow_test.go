@@ -60,7 +60,7 @@ func wantNothingPrivate(t *testing.T, history string) {
 
 func (l *lab) testTakeover(t *testing.T) {
 	alone := l.newRun(t)
-	single := start(t, inRun(alone, t.TempDir(), l.command(l.assay, "replay", "--json", filepath.Join(alone, "plan.toml")))).wait(t, exitImpaired)
+	single := start(t, inRun(alone, t.TempDir(), l.command(l.assay, "replay", "--json", filepath.Join(alone, "plan.toml")))).waitImpaired(t)
 	wantWords(t, "what assay prints", single.stdout.String(), advisory, sourceText, "command-injection", "vulnerable", "system(")
 	want := Outcome{Status: exitImpaired}
 	check(json.Unmarshal(single.stdout.Bytes(), &want))
@@ -74,7 +74,7 @@ func (l *lab) testTakeover(t *testing.T) {
 	heir := l.worker(t, run, control)
 
 	var got Outcome
-	check(json.Unmarshal(workflow.wait(t, exitImpaired).stdout.Bytes(), &got))
+	check(json.Unmarshal(workflow.waitImpaired(t).stdout.Bytes(), &got))
 	if got != want || got.Result == "" || got.Completed != cases-1 || got.Failed != 1 {
 		t.Errorf("got %+v, and on one machine %+v", got, want)
 	}
@@ -102,7 +102,7 @@ func (l *lab) testTakeover(t *testing.T) {
 
 func (l *lab) testFailure(t *testing.T) {
 	worker := l.worker(t, l.newRun(t), t.TempDir(), "ASSAY_MIRRORS="+t.TempDir())
-	workflow := l.workflow(t, "-shards", "2", "-attempts", "2", "plan.toml").wait(t, exitImpaired)
+	workflow := l.workflow(t, "-shards", "2", "-attempts", "2", "plan.toml").waitImpaired(t)
 	if workflow.stdout.Len() > 0 {
 		t.Errorf("a run that failed printed an outcome: %s", &workflow.stdout)
 	}
@@ -116,7 +116,7 @@ func (l *lab) testFailure(t *testing.T) {
 func (l *lab) testPlanOutside(t *testing.T) {
 	run := l.newRun(t)
 	l.worker(t, run, t.TempDir())
-	refused := l.workflow(t, filepath.Join(l.newRun(t), "plan.toml")).wait(t, exitImpaired)
+	refused := l.workflow(t, filepath.Join(l.newRun(t), "plan.toml")).waitImpaired(t)
 	wantWords(t, "the error", refused.stderr.String(), "outside the worker's directory of plans")
 }
 
