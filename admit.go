@@ -2,13 +2,11 @@ package assay
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/tally"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -126,30 +124,6 @@ func (e *Engine) registered(ctx context.Context, plan Plan) (*pinned, *custody.S
 		return nil, nil, nil, err
 	}
 	return p, state, c, state.InForce(ctx, c, p.ref, p.registration, p.identities)
-}
-
-// preflight returns the digest of the source tree that passed the guard. Its errors name nothing held out.
-func (r *Run) preflight(ctx context.Context, known census.Census, source string) (digest.Digest, error) {
-	repositories := r.baseline.Population.Repositories
-	report, err := census.Guard(ctx, source, custody.UnderEveryName(known, repositories), r.plan.exceptions)
-	if err != nil {
-		return "", err
-	}
-	if len(report.Mentions) > 0 {
-		return "", custody.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay guard", len(report.Mentions))
-	}
-	for _, repository := range repositories {
-		if _, err := r.engine.config.Mirrors.Locate(ctx, repository); err != nil {
-			return "", fmt.Errorf("%w: a held-out repository is not at hand; use the mirrors that it was frozen with", ErrInstrument)
-		}
-	}
-	for i := range r.plan.arms {
-		if err := replay.Probe(ctx, r.engine.job(r.plan, i)); err != nil {
-			return "", fmt.Errorf("%w; nothing was spent", err)
-		}
-	}
-	r.probed = true
-	return report.Tree, nil
 }
 
 // Resume continues the run that an earlier [Engine.Spend] of the same plan began, or joins it as a shard.

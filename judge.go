@@ -35,7 +35,7 @@ func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Popul
 // Judge signs a person's call on one finding of the named arm. For a reviewed
 // population the key must be an independent reviewer's. The stored result does
 // not change; see [Engine.Rescore]. Calling a finding on an ordinary push real
-// retires every baseline of the population, and later draws leave that push out.
+// has the effect of [Desk.Drop], and later draws leave that push out.
 func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.Signer, judgment scoring.Judgment, note string) error {
 	if err := judgment.Validate(); err != nil {
 		return err
@@ -56,7 +56,11 @@ func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.
 	if err != nil {
 		return err
 	}
-	return e.ledger.Record(ctx, custody.Event{Judged: &custody.Judged{Registration: baseline.Ref.Digest, Statement: signed}})
+	err = e.ledger.Record(ctx, custody.Event{Judged: &custody.Judged{Registration: baseline.Ref.Digest, Statement: signed}})
+	if err != nil || judgment.Role != scoring.Ordinary || judgment.Call != scoring.Real {
+		return err
+	}
+	return e.ledger.DropEverywhere(ctx, key, judgment.Case, note)
 }
 
 func (e *Engine) baseline(ctx context.Context, result *Result) (*custody.State, *tally.Baseline, error) {

@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"slices"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -63,11 +64,14 @@ func (e *Engine) Demote(ctx context.Context, name, reason string) error {
 	if err != nil {
 		return err
 	}
-	reserved, err := state.Collections[name].Reveal(ctx, custody.Unsealing(vault.Reader, e.config.Identities...), census.Tuning)
+	if c = state.Collections[name]; c.Revealed {
+		return nil
+	}
+	reserved, err := c.Reveal(ctx, custody.Unsealing(vault.Reader, e.config.Identities...), census.Tuning)
 	if err != nil {
 		return err
 	}
-	return e.Reserve(ctx, reserved)
+	return e.ledger.Record(ctx, custody.Event{Reserved: &custody.Reserved{Census: reserved, Demoted: name}})
 }
 
 // Retire ends the baseline of a registration. Its results stay as they were, and are no longer current.
@@ -117,7 +121,17 @@ func (e *Engine) Unpark(ctx context.Context, arm string, key ssh.Signer, decisio
 }
 
 // Reserve adds entries and relations to the reservation census. Nothing ever leaves it.
+// An entry that is in the directory of mirrors gains its root commits, which reveal its forks.
 func (e *Engine) Reserve(ctx context.Context, more census.Census) error {
+	more.Entries = slices.Clone(more.Entries)
+	for i, entry := range more.Entries {
+		if e.config.Mirrors.Dir == "" || len(entry.Roots) > 0 {
+			continue
+		}
+		if repository, err := e.config.Mirrors.Describe(ctx, entry.Repository); err == nil {
+			more.Entries[i].Roots = repository.Roots
+		}
+	}
 	_, err := e.ledger.Reserve(ctx, more)
 	return err
 }
@@ -132,7 +146,7 @@ func (e *Engine) Census(ctx context.Context) (census.Census, error) {
 }
 
 // Guard scans a detector's source tree for the repositories of the named
-// admission populations, or of all that are frozen. It needs a key to each that is still sealed.
+// admission populations, or of all that are frozen and still held out. It needs a key to each that is still sealed.
 func (e *Engine) Guard(ctx context.Context, dir string, exceptions census.Exceptions, names ...string) (census.GuardReport, error) {
 	repositories, err := e.ledger.HeldOut(ctx, e.config.Identities, names)
 	if err != nil {

@@ -79,7 +79,7 @@ func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
 	if err := p.pinMethod(plan); err != nil {
 		return nil, err
 	}
-	if err := p.pinGuard(plan); err != nil {
+	if err := p.pinGuard(plan, e.private()); err != nil {
 		return nil, err
 	}
 	if err := custody.CheckRegistration(p.registration, p.identities); err != nil {
@@ -155,9 +155,12 @@ func (p *pinned) pinMethod(plan Plan) error {
 	return replay.CheckPolicy(r.Replay)
 }
 
-func (p *pinned) pinGuard(plan Plan) (err error) {
+func (p *pinned) pinGuard(plan Plan, private []string) (err error) {
 	if p.registration.Grade != manifest.Admission || plan.Source == "" {
 		return nil
+	}
+	if i := slices.IndexFunc(private, func(path string) bool { return within(plan.Source, path) }); i >= 0 {
+		return custody.Refuse("%s lies inside the detector's source tree, %s; keep the store, mirrors and keys outside it", private[i], plan.Source)
 	}
 	if p.registration.Source, err = census.TreeDigest(plan.Source); err != nil {
 		return fmt.Errorf("the detector's source tree: %w", err)

@@ -153,11 +153,15 @@ func (d *Desk) Advise(ctx context.Context, advice ...manifest.Advice) error {
 	return d.engine.ledger.Advise(ctx, d.vault, advice)
 }
 
-// Draw returns the population that a freeze would now make, so that its ordinary pushes can be looked over.
+// Draw returns the population that a freeze would now make, or the one that was
+// spent or demoted, so that its ordinary pushes can be looked over.
 func (d *Desk) Draw(ctx context.Context) (manifest.Population, error) {
 	state, tally, err := d.tally(ctx)
 	if err != nil {
 		return manifest.Population{}, err
+	}
+	if c := state.Collections[d.vault.Policy.Name]; c.Frozen != nil && c.Changeable() != nil {
+		return store.Get(ctx, d.vault.Store, store.Ref[manifest.Population]{Digest: c.Frozen.Population})
 	}
 	builder, err := d.engine.builder(d.vault.Store)
 	if err != nil {
@@ -176,11 +180,14 @@ func (d *Desk) Patch(ctx context.Context, draw manifest.Population, c store.Ref[
 }
 
 // Drop records that an ordinary push holds a real defect. The next freeze draws
-// another in its place, and a freeze that was already made is retired.
+// another in its place, and a freeze that was already made is retired. So is that
+// of any other open population that has the push, if the key is one of its reviewers'.
 func (d *Desk) Drop(ctx context.Context, key ssh.Signer, push manifest.Ordinary, reason string) error {
 	if reason == "" {
 		return custody.Refuse("give the reason for dropping the push")
 	}
-	review := manifest.Review{Topic: manifest.TopicPush, Subject: push.Case.Digest, Push: push.ID(), Note: reason}
-	return d.engine.ledger.Testify(ctx, d.vault, key, []manifest.Review{review})
+	if err := d.engine.ledger.Drop(ctx, d.vault, key, push, reason); err != nil {
+		return err
+	}
+	return d.engine.ledger.DropEverywhere(ctx, key, push.ID(), reason)
 }

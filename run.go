@@ -134,7 +134,7 @@ func (r *Run) Replay(ctx context.Context, shard Shard) error {
 	}
 	for _, job := range jobs {
 		if job.OneShot && !r.probed {
-			if err := probeIfUnfinished(ctx, job); err != nil {
+			if err := r.probeIfUnfinished(ctx, job); err != nil {
 				return stopped(ctx, err)
 			}
 		}
@@ -154,9 +154,12 @@ func stopped(ctx context.Context, err error) error {
 }
 
 // probeIfUnfinished keeps one faulty machine from using up attempts that an admission never gets back.
-func probeIfUnfinished(ctx context.Context, job replay.Job) error {
+func (r *Run) probeIfUnfinished(ctx context.Context, job replay.Job) error {
 	counts, err := replay.Count(ctx, job)
 	if err != nil || counts.Deferred == 0 {
+		return err
+	}
+	if err := r.atHand(ctx); err != nil {
 		return err
 	}
 	return replay.Probe(ctx, job)

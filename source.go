@@ -89,6 +89,9 @@ type Sourced struct {
 // Source starts the population that policy names, and proposes its candidates.
 // The key's owner becomes its producer, and can never review it. To add fixes,
 // call again with all the advisories; reviews of unchanged candidates stand.
+//
+// An admission holds every repository that it sources, reviewed or not, and
+// leaves out those that another holds. So source only what you mean to use up.
 func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer, advisories ...string) (Sourced, error) {
 	read, err := population.ReadAdvisories(advisories...)
 	if err != nil {
@@ -111,13 +114,17 @@ func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer,
 	if err != nil {
 		return Sourced{}, err
 	}
+	var held []manifest.Exclusion
 	if policy.Grade == manifest.Development {
-		if _, err := e.ledger.Reserve(ctx, census.Of(census.Development, "sourced for "+policy.Name, sourcing.Repositories...)); err != nil {
-			return Sourced{}, err
-		}
+		_, err = e.ledger.Reserve(ctx, census.Of(census.Development, "sourced for "+policy.Name, sourcing.Repositories...))
+	} else if read, held, err = e.ledger.Unheld(ctx, vault, sourcing); err == nil && len(held) > 0 {
+		ref, sourcing, err = source(ctx, builder, record.Draw, read)
 	}
-	sourced := Sourced{len(sourcing.Candidates), append([]manifest.Exclusion{}, sourcing.Excluded...)}
-	return sourced, e.ledger.Offer(ctx, vault, producer, ref)
+	if err != nil {
+		return Sourced{}, err
+	}
+	sourced := Sourced{len(sourcing.Candidates), append(append([]manifest.Exclusion{}, sourcing.Excluded...), held...)}
+	return sourced, e.ledger.Offer(ctx, vault, producer, ref, sourcing.Repositories)
 }
 
 // Frozen is what anyone may know of a frozen population.

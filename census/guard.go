@@ -37,7 +37,7 @@ type GuardReport struct {
 	Excepted int `json:"excepted"`
 }
 
-// Guard scans a detector's source tree for the names, former names and root commits of
+// Guard scans a detector's source tree, or one file, for the names, former names and root commits of
 // held-out repositories. It looks in paths, link targets and content, be that text in
 // UTF-8, UTF-16 or UTF-32, binary, or packed with zip, gzip, bzip2 or zstd. "owner/name"
 // counts on any host or none, but not as part of a longer name. Links are not followed,

@@ -20,8 +20,11 @@ type treeEntry struct {
 	mode fs.FileMode
 }
 
-// listTree lists a directory in a fixed order, leaving out only its own .git.
+// listTree lists a directory in a fixed order, leaving out only its own .git. A file is a tree of one.
 func listTree(ctx context.Context, dir string) ([]treeEntry, error) {
+	if info, err := os.Stat(dir); err == nil && info.Mode().IsRegular() {
+		return []treeEntry{{path: filepath.Base(dir), disk: dir}}, nil
+	}
 	var entries []treeEntry
 	var walk func(relative string) error
 	walk = func(relative string) error {

@@ -31,7 +31,11 @@ func (a *app) reserving(command *cobra.Command, read func(ctx context.Context, a
 		if err := s.engine.Reserve(ctx, more); err != nil {
 			return err
 		}
-		added := known.Lacks(more)
+		now, err := s.engine.Census(ctx)
+		if err != nil {
+			return err
+		}
+		added := known.Lacks(now)
 		return emit(a, map[string]census.Census{"added": added}, func(p page) {
 			p.line("Added %s and %s.", plain.Count(len(added.Entries), "entry"), plain.Count(len(added.Relations), "relation"))
 		})
@@ -181,8 +185,8 @@ func (a *app) guardCommand() *cobra.Command {
 		Use:   "guard DIR",
 		Short: "Scan a detector's source for held-out repositories",
 		Long: `Guard looks in a source tree for any spelling of the repositories of every frozen
-admission population, and exits 1 if it finds one. It needs a key, and its output
-names what it finds. An exception allows one file, by exact path and SHA-256.
+population that is still held out, and exits 1 if it finds one. It needs a key, and
+its output names what it finds. An exception allows one file, by exact path and SHA-256.
 Admit runs the same scan, and honours only exceptions that a reviewer approved.`,
 		Example: "  assay guard ../detector --exceptions exceptions.txt --identity custodian.key",
 		Args:    cobra.ExactArgs(1),

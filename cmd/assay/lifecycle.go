@@ -108,7 +108,9 @@ about to. It opens the labels and reserves the repositories, for good.`,
 			if err := s.engine.Demote(ctx, args[0], reason); err != nil {
 				return err
 			}
-			return emit(a, map[string]string{"demoted": args[0]}, func(p page) { p.line("%s now serves for development only.", args[0]) })
+			return emitWithNext(ctx, a, s, args[0], map[string]string{"demoted": args[0]}, func(p page) {
+				p.line("%s is open, and its repositories are reserved.", args[0])
+			})
 		}),
 	}
 	command.Flags().StringVar(&reason, "reason", "", "why, for the record")

@@ -22,7 +22,8 @@ func (a *app) sourceCommand() *cobra.Command {
 		Short: "Follow advisories into git history and propose candidates",
 		Long: `With --policy, source starts the population that the policy names and proposes
 its candidates for review. Whoever signs is its producer and cannot review it.
-To add fixes, run it again with all the advisories.
+To add fixes, run it again with all the advisories. An admission holds every
+repository that it sources, so give it only what you mean to use up.
 
 Without --policy it builds a draft, and prints the digest for assay replay.`,
 		Example: `  assay source --policy policy.toml --advisories osv/ --key ~/.ssh/id_ed25519 --identity custodian.key

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -126,6 +128,27 @@ func TestNothingIsSpentUntilEveryCheckPasses(t *testing.T) {
 		r.Engine = must(assay.Open(r.ctx, assay.Config{Store: r.store, Identities: identities(), Mirrors: population.Mirrors{Dir: t.TempDir()}}))
 		r.wantUnspent(t, admission("first"), assay.ErrInstrument, "not at hand")
 	})
+	t.Run("shallow mirrors", func(t *testing.T) {
+		r, dir := registered(), t.TempDir()
+		for _, id := range fullWorld().Repositories {
+			path := strings.TrimPrefix(string(id), host) + ".git"
+			check(exec.Command("git", "clone", "--quiet", "--bare", "--depth=1", "file://"+fullWorld().Mirrors+path, dir+path).Run())
+		}
+		shallow := must(assay.Open(r.ctx, assay.Config{Store: r.store, Identities: identities(), Mirrors: population.Mirrors{Dir: dir}}))
+		wantError(t, errorOf(shallow.Spend(r.ctx, admission("first"))), assay.ErrInstrument, "nothing was spent")
+
+		// Nor does a shard that has them use up any attempt.
+		run := must(r.Spend(r.ctx, admission("first")))
+		wantError(t, must(shallow.Resume(r.ctx, admission("first"))).Replay(r.ctx, assay.Shard{}), assay.ErrInstrument, "shallow")
+		wantEqual(t, "failed cases", must(run.Status(r.ctx, assay.Shard{})).Failed, 0)
+	})
+	t.Run("an arm's own file names a held-out repository", func(t *testing.T) {
+		r, plan := registered(), admission("first")
+		rules := filepath.Join(sourceTree(t.TempDir(), map[string]string{"rules": "# from " + string(fullWorld().Repositories[0]) + "\n"}), "rules")
+		plan.Arms = []assay.Arm{must(assay.Command("cat", rules))}
+		must(r.Register(r.ctx, plan, true))
+		r.wantUnspent(t, plan, assay.ErrRefused, "outside the source tree, names a held-out repository")
+	})
 	t.Run("a detector that reads nothing", func(t *testing.T) {
 		r, plan := registered(), admission("first")
 		plan.Arms = []assay.Arm{arm("idle", "1", assay.DetectorFunc(func(context.Context, assay.Workspace) (assay.Report, error) { return assay.Report{}, nil }))}
@@ -183,6 +206,7 @@ func TestAPlanThatCouldNotBeScoredIsRefused(t *testing.T) {
 		"source tree":    func(p *assay.Plan) { p.Source = "" },
 		"must be python": func(p *assay.Plan) { p.Bars[0].Ecosystem = "typescript" },
 		"no finding can": func(p *assay.Plan) { p.Bars[0].Family = "command_injection" },
+		"lies inside":    func(p *assay.Plan) { p.Source = scratch },
 		"does not fit":   func(p *assay.Plan) { p.Grade = manifest.Draft },
 		"is held out":    func(p *assay.Plan) { p.Grade = manifest.Development },
 		"which is not an ": func(p *assay.Plan) {
@@ -236,7 +260,7 @@ func TestAPopulationIsSpentOnce(t *testing.T) {
 	again := policy("renamed")
 	must(r.Source(r.ctx, again, producer, advisoriesOf(fullWorld())[0]))
 	check(demo.ReviewAll(r.ctx, r.Engine, "renamed", reviewer))
-	wantError(t, errorOf(r.Freeze(r.ctx, "renamed")), assay.ErrRefused, "reserved:1")
+	wantError(t, errorOf(r.Freeze(r.ctx, "renamed")), assay.ErrRefused, "reserved: 1")
 
 	plan := admission("first")
 	plan.Grade = manifest.Development
@@ -326,6 +350,11 @@ func TestAReleaseBindsEveryCaseAndIsReviewed(t *testing.T) {
 	r.approve("first", manifest.TopicRelease)
 	wantEqual(t, "eligibility", slices.Equal(r.result("first").Standing.Eligibility, []manifest.Eligibility{{Scope: caught}}), true)
 	wantEqual(t, "stage", r.population("first").Stage, "complete")
+
+	approval.Reject, approval.Note = true, "a case is missing"
+	check(r.Approve(r.ctx, "first", reviewer, approval))
+	wantEqual(t, "standing", r.result("first").Standing.Retired, reviewer.Principal+" rejected its release: a case is missing")
+	wantEqual(t, "next step", strings.Fields(r.population("first").Next)[1], "withdraw")
 }
 
 func proofOf(positive manifest.Positive, seenOnFixed bool) manifest.Proof {
@@ -354,7 +383,7 @@ func TestAResultListsTheArmsEarlierAttempts(t *testing.T) {
 	must(r.Freeze(r.ctx, "second"))
 	r.approve("second", manifest.TopicManifest)
 	plan := admission("second")
-	plan.Arms = []assay.Arm{arm("example", "2", demo.Detector)}
+	plan.Arms = []assay.Arm{arm("renamed", "2", demo.Detector)}
 	earlier := r.admit(plan).Record.Earlier
 	if len(earlier) != 1 || earlier[0].Result != r.population("first").Result || earlier[0].Statuses[caught.String()] != manifest.Go {
 		t.Errorf("earlier attempts: %+v", earlier)
@@ -400,4 +429,14 @@ func TestAnAdmissionLeavesTheDetectorAsItWas(t *testing.T) {
 	before := must(census.TreeDigest(plan.Source))
 	wantEqual(t, "conclusion", statuses(registered().admit(plan).Primary()), "command-injection=GO[]")
 	wantEqual(t, "source tree", must(census.TreeDigest(plan.Source)), before)
+}
+
+func TestASyntheticIdentityApprovesNothingReal(t *testing.T) {
+	actor, p := demo.NewActor("reviewer@synthetic.invalid"), policy("small")
+	p.Roster = demo.Roster(producer, reviewer, actor)
+	r := empty()
+	r.review(p, smallWorld())
+	check(r.Disclose(r.ctx, "small", actor, "none"))
+	approval := assay.Approval{Topic: manifest.TopicManifest, Subject: must(r.Freeze(r.ctx, "small")).Digest}
+	wantError(t, r.Approve(r.ctx, "small", actor, approval), assay.ErrRefused, "is a synthetic identity")
 }

@@ -1,6 +1,9 @@
 package acceptance_test
 
 import (
+	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -108,6 +111,13 @@ func TestAPolicyThatCouldNotBeTrustedIsRefused(t *testing.T) {
 	wantEqual(t, "populations opened", r.count("opened"), 1)
 }
 
+// renamedCopy puts a copy of a repository among the mirrors, and returns its name.
+func renamedCopy(id manifest.RepositoryID) manifest.RepositoryID {
+	dir := must(population.Mirrors{Dir: smallWorld().Mirrors}.Locate(context.Background(), manifest.Repository{ID: id}))
+	check(os.CopyFS(filepath.Join(smallWorld().Mirrors, "someone", "renamed.git"), os.DirFS(dir)))
+	return host + "/someone/renamed"
+}
+
 func TestAReservedRepositoryNeverEntersAnAdmission(t *testing.T) {
 	id := smallWorld().Repositories[0]
 	roots := must(population.Mirrors{Dir: smallWorld().Mirrors}.Describe(t.Context(), id)).Roots
@@ -119,11 +129,12 @@ func TestAReservedRepositoryNeverEntersAnAdmission(t *testing.T) {
 		census    census.Census
 		positives int
 	}{
-		"by name":          {census.Of(census.Tuning, "", manifest.Repository{ID: id}), 0},
-		"by alias":         {related(census.Alias), 0},
-		"by redirect":      {related(census.Redirect), 0},
-		"by a shared root": {census.Of(census.Mining, "", manifest.Repository{ID: elsewhere.ID, Roots: roots}), 0},
-		"only listed":      {census.Of(census.Listed, "", manifest.Repository{ID: id}), 4},
+		"by name":            {census.Of(census.Tuning, "", manifest.Repository{ID: id}), 0},
+		"by alias":           {related(census.Alias), 0},
+		"by redirect":        {related(census.Redirect), 0},
+		"by a shared root":   {census.Of(census.Mining, "", manifest.Repository{ID: elsewhere.ID, Roots: roots}), 0},
+		"by a mirror's root": {census.Of(census.Mining, "", manifest.Repository{ID: renamedCopy(id)}), 0},
+		"only listed":        {census.Of(census.Listed, "", manifest.Repository{ID: id}), 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := sourced()
@@ -132,7 +143,7 @@ func TestAReservedRepositoryNeverEntersAnAdmission(t *testing.T) {
 			frozen, err := r.Freeze(r.ctx, "small")
 			wantEqual(t, "positives", frozen.Manifest.Counts.Positives, tc.positives)
 			if tc.positives == 0 {
-				wantError(t, err, assay.ErrRefused, "reserved:4")
+				wantError(t, err, assay.ErrRefused, "reserved: 4")
 			}
 		})
 	}
@@ -146,26 +157,51 @@ func TestDraftsAndDevelopmentReserveWhatTheyTouch(t *testing.T) {
 			t.Error("the repository is not reserved")
 		}
 		r.review(policy("later"), smallWorld())
-		wantError(t, errorOf(r.Freeze(r.ctx, "later")), assay.ErrRefused, "reserved:4")
+		wantError(t, errorOf(r.Freeze(r.ctx, "later")), assay.ErrRefused, "reserved: 4")
 	}
 }
 
 func TestARepositoryServesOneAdmissionOnly(t *testing.T) {
-	r := empty()
-	r.review(policy("one"), smallWorld())
-	must(r.Freeze(r.ctx, "one"))
-	r.review(policy("two"), smallWorld())
-	wantError(t, errorOf(r.Freeze(r.ctx, "two")), assay.ErrRefused, "is held by one")
+	r := sourced()
+	again := func() error { return errorOf(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...)) }
+	wantError(t, again(), assay.ErrRefused, "is held by small")
 
-	check(r.Withdraw(r.ctx, "one", reviewer, "its labels leaked", "two"))
-	wantError(t, errorOf(r.Freeze(r.ctx, "two")), assay.ErrRefused, "is held by one")
+	// Neither a narrower sourcing nor a withdrawal frees it: its reviews may be opened yet, or have leaked.
+	must(r.Source(r.ctx, policy("small"), producer, advisoriesOf(otherWorld())[0]))
+	wantError(t, again(), assay.ErrRefused, "is held by small")
+	check(r.Withdraw(r.ctx, "small", reviewer, "its labels leaked", "two"))
+	wantError(t, again(), assay.ErrRefused, "is held by small")
 
 	// A custodian who cannot open the hold key cannot show that there is no overlap.
 	key, p := must(age.GenerateX25519Identity()), policy("three")
 	p.Keyholders = []string{key.Recipient().String()}
-	r.Engine = r.engine(0, key)
-	r.review(p, smallWorld())
-	wantError(t, errorOf(r.Freeze(r.ctx, "three")), assay.ErrRefused, "overlap with one cannot be ruled out")
+	newcomer := func() error {
+		return errorOf(r.engine(0, key).Source(r.ctx, p, producer, advisoriesOf(fullWorld())[0]))
+	}
+	wantError(t, newcomer(), assay.ErrRefused, "overlap with small cannot be ruled out")
+	check(r.Demote(r.ctx, "small", "to hand the store over"))
+	check(newcomer())
+	_, reserved := must(r.Census(r.ctx)).Why(manifest.Repository{ID: smallWorld().Repositories[0]})
+	wantEqual(t, "what an earlier sourcing took is reserved", reserved, true)
+}
+
+func TestOpeningOnePopulationShowsNothingOfAnother(t *testing.T) {
+	r := registered()
+	sourced := must(r.Source(r.ctx, policy("two"), producer, append(advisoriesOf(smallWorld()), advisoriesOf(fullWorld())[:3]...)...))
+	wantEqual(t, "candidates", sourced.Candidates, 4)
+	wantEqual(t, "left out", len(sourced.Excluded), 3)
+	check(r.Demote(r.ctx, "two", "to debug"))
+	if found := leaked(r.visible()); len(found) > 0 {
+		t.Errorf("the store shows %q", found)
+	}
+	must(r.Spend(r.ctx, admission("first")))
+}
+
+func TestTwoPopulationsTiedAfterSourcingCannotBothBeSpent(t *testing.T) {
+	r := registered()
+	must(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...))
+	check(r.Reserve(r.ctx, census.Census{Relations: []census.Relation{{From: smallWorld().Repositories[0], To: fullWorld().Repositories[0], Kind: census.Fork}}}))
+	r.wantUnspent(t, admission("first"), assay.ErrRefused, "is held by two")
 }
 
 func TestAPushWithADefectIsDroppedBeforeTheFreeze(t *testing.T) {

@@ -102,6 +102,12 @@ func TestAParkedArmNeedsAMaintainersDecision(t *testing.T) {
 	wantError(t, r.Unpark(r.ctx, "Example", outsider, "let it run"), assay.ErrRefused, "not on the roster")
 	check(r.Unpark(r.ctx, "Example", second, "agreed by the maintainers"))
 	must(r.Spend(r.ctx, admission("first")))
+
+	// Parking cannot keep the result of a spend off the record.
+	check(r.Park(r.ctx, "example", outsider, "it is going badly", ""))
+	run := must(r.Resume(r.ctx, admission("first")))
+	check(run.Replay(r.ctx, assay.Shard{}))
+	must(run.Close(r.ctx))
 }
 
 func measure(name string) assay.Plan {
@@ -161,12 +167,27 @@ func TestADefectFoundAfterTheFreezeRetiresTheBaseline(t *testing.T) {
 	wantEqual(t, "still drawn", slices.ContainsFunc(next.Population.Ordinary, func(o manifest.Ordinary) bool { return o.ID() == alarm.ID }), false)
 }
 
-func TestDroppingAPushAfterTheFreezeRetiresTheBaseline(t *testing.T) {
+func TestDroppingAPushAfterTheSpendRetiresTheGo(t *testing.T) {
+	r := admitted()
+	before := r.result("first")
+	desk, _ := r.desk("first")
+	check(desk.Drop(r.ctx, reviewer, must(desk.Draw(r.ctx)).Ordinary[0], "it builds a command"))
+	after := r.result("first")
+	wantEqual(t, "current", after.Standing.Current(), false)
+	wantEqual(t, "result", after.Digest, before.Digest)
+	must(r.owner.Verify(r.ctx, nil))
+}
+
+func TestADefectFoundInADraftRetiresAPopulationOnItsReviewersWord(t *testing.T) {
 	r := developed()
-	result := must(r.Measure(r.ctx, measure("dev")))
-	desk, _ := r.desk("dev")
-	check(desk.Drop(r.ctx, reviewer, result.Population.Ordinary[0], "it builds a command"))
-	wantEqual(t, "current", must(r.Result(r.ctx, result.Digest)).Standing.Current(), false)
+	reviewed := must(r.Measure(r.ctx, measure("dev")))
+	draft := must(r.Try(r.ctx, arm("example", "1", flagsEveryLine), advisoriesOf(smallWorld())...))
+	alarm := draft.Scopes()[0].Pushes[0]
+	judgment := scoring.Judgment{Case: alarm.ID, Role: scoring.Ordinary, Scope: caught, Finding: alarm.Findings[0].Finding.Key(), Call: scoring.Real}
+	check(r.Judge(r.ctx, draft, "example", outsider, judgment, ""))
+	wantEqual(t, "current after a stranger's call", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), true)
+	check(r.Judge(r.ctx, draft, "example", reviewer, judgment, ""))
+	wantEqual(t, "current after its reviewer's", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), false)
 }
 
 func (r *rig) judgeHits(result *assay.Result, call scoring.Call) {

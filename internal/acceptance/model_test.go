@@ -79,7 +79,7 @@ func (m *machine) plan(t *rapid.T) int {
 func (m *machine) finish(t *rapid.T) {
 	i := m.plan(t)
 	run, err := m.Resume(m.ctx, planAt(i))
-	if expect(t, m.spent && m.registration == i && !m.demoted && !m.withdrawn && !m.parked && !m.copied && !m.retired[i], err) {
+	if expect(t, m.spent && m.registration == i && !m.demoted && !m.withdrawn && !m.copied && !m.retired[i], err) {
 		check(run.Replay(m.ctx, assay.Shard{}))
 		must(run.Close(m.ctx))
 		m.closed = true

@@ -21,7 +21,7 @@ func (l *Ledger) Reserve(ctx context.Context, more census.Census) (*State, error
 		if fresh.IsEmpty() {
 			return nil, nil
 		}
-		return &Event{Reserved: &Reserved{fresh}}, nil
+		return &Event{Reserved: &Reserved{Census: fresh}}, nil
 	})
 }
 
@@ -130,17 +130,21 @@ func (l *Ledger) SignAs(ctx context.Context, key ssh.Signer, identify func(ssh.P
 	return l.SignPublic(ctx, key, review)
 }
 
-// Offer makes a sourcing the collection's candidates.
-func (l *Ledger) Offer(ctx context.Context, vault *Vault, producer ssh.Signer, sourcing store.Ref[manifest.Sourcing]) error {
-	signed, err := l.produce(ctx, producer, vault.Policy.Review.Producer, sourcing.Digest)
-	if err != nil {
+// Offer makes a sourcing the collection's candidates and, for an admission, holds its repositories.
+func (l *Ledger) Offer(ctx context.Context, vault *Vault, producer ssh.Signer, sourcing store.Ref[manifest.Sourcing], repositories []manifest.Repository) error {
+	event := Sourced{Collection: vault.Policy.Name, Sourcing: sourcing.Digest}
+	var err error
+	if event.Producer, err = l.produce(ctx, producer, vault.Policy.Review.Producer, sourcing.Digest); err != nil {
 		return err
 	}
 	_, err = l.Append(ctx, func(state *State) (*Event, error) {
-		if state.Collections[vault.Policy.Name].Sourcing == sourcing.Digest {
+		if state.Collections[event.Collection].Sourcing == sourcing.Digest {
 			return nil, nil
 		}
-		return &Event{Sourced: &Sourced{vault.Policy.Name, sourcing.Digest, signed}}, nil
+		if vault.Policy.Grade != manifest.Admission {
+			return &Event{Sourced: &event}, nil
+		}
+		return &Event{Sourced: &event}, vault.hold(ctx, state, &event, repositories)
 	})
 	return err
 }

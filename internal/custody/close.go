@@ -21,9 +21,9 @@ func (c *Collection) Reveal(ctx context.Context, reader *store.Store, use census
 	if c.Spent == nil && c.Demoted == nil {
 		return census.Census{}, Refuse("%s has not been spent", c.Name)
 	}
-	roots := cites(c.Origin, c.Sourcing)
-	if c.Frozen != nil {
-		roots = append(roots, c.Frozen.Freeze)
+	roots := append(cites(c.Origin), c.Sourcings...)
+	for _, past := range c.Freezes {
+		roots = append(roots, past.Freeze)
 	}
 	// Corrected reviews lie under no freeze, but an auditor needs them to see that none was passed over.
 	for _, statement := range c.Statements {
@@ -33,11 +33,18 @@ func (c *Collection) Reveal(ctx context.Context, reader *store.Store, use census
 	for _, root := range append(roots, c.Advice...) {
 		links = append(links, store.Link{Digest: root})
 	}
-	if err := reader.Reveal(ctx, links...); err != nil || c.Sourcing == "" {
+	if err := reader.Reveal(ctx, links...); err != nil {
 		return census.Census{}, err
 	}
-	sourcing, err := store.Get(ctx, reader, store.Ref[manifest.Sourcing]{Digest: c.Sourcing})
-	return census.Of(use, "opened with "+c.Name, sourcing.Repositories...), err
+	var reserved census.Census
+	for _, d := range c.Sourcings {
+		sourcing, err := store.Get(ctx, reader, store.Ref[manifest.Sourcing]{Digest: d})
+		if err != nil {
+			return census.Census{}, err
+		}
+		reserved = reserved.With(census.Of(use, "opened with "+c.Name, sourcing.Repositories...))
+	}
+	return reserved, nil
 }
 
 // UnderEveryName adds to each repository the names that the census ties to it.

@@ -2,6 +2,7 @@ package custody
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -116,8 +117,7 @@ func (t Tally) Synthetic(policy manifest.Policy) bool {
 	return policy.Review.Producer.Synthetic()
 }
 
-// Freeze draws the population from the reviewed candidates, binds it to its
-// evidence and, for an admission, holds its repositories.
+// Freeze draws the population from the reviewed candidates, and binds it to its evidence.
 func (l *Ledger) Freeze(ctx context.Context, vault *Vault, builder *population.Builder) (Frozen, error) {
 	name := vault.Policy.Name
 	before, err := l.Read(ctx)
@@ -137,7 +137,7 @@ func (l *Ledger) Freeze(ctx context.Context, vault *Vault, builder *population.B
 			return nil, c.Changeable()
 		}
 		if c.Grade == manifest.Admission {
-			if err := vault.hold(ctx, state, &frozen, repositories); err != nil {
+			if err := vault.Uncontaminated(ctx, state, repositories); err != nil {
 				return nil, err
 			}
 		}
@@ -166,7 +166,7 @@ func (l *Ledger) bind(ctx context.Context, state *State, vault *Vault, builder *
 		return fail(err)
 	}
 	if len(cases.Positives) == 0 {
-		return fail(Refuse("no candidate of %s can be frozen (left out: %v); assay review list shows why", c.Name, cases.Counts().Excluded))
+		return fail(Refuse("no candidate of %s can be frozen%s; assay review list shows why", c.Name, leftOut(cases.Counts())))
 	}
 	snapshot, err := store.Put(ctx, vault.Store, tally.Census)
 	if err != nil {
@@ -186,17 +186,11 @@ func (l *Ledger) bind(ctx context.Context, state *State, vault *Vault, builder *
 	return frozen, cases.Repositories, err
 }
 
-func (v *Vault) hold(ctx context.Context, state *State, frozen *Frozen, repositories []manifest.Repository) error {
-	if err := v.Uncontaminated(ctx, state, repositories); err != nil {
-		return err
+func leftOut(counts manifest.Counts) (text string) {
+	for _, reason := range slices.Sorted(maps.Keys(counts.Excluded)) {
+		text += fmt.Sprintf("; %s: %d", reason, counts.Excluded[reason])
 	}
-	key, err := v.holdKey(ctx, state)
-	if err != nil {
-		return err
-	}
-	ref, err := store.Put(ctx, v.Store, key)
-	frozen.HoldKey, frozen.Holds = ref.Digest, key.holds(state.Census, repositories...)
-	return err
+	return text
 }
 
 // calibrations returns the latest calibration of each evaluator, and refuses unless all are sound.

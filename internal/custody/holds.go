@@ -22,7 +22,7 @@ import (
 // Equal holds reveal that two populations overlap, and nothing else.
 type Hold string
 
-// A HoldKey keys every hold of a store. Each admission seals its own copy, and no release opens it.
+// A HoldKey keys every hold that is in force. Each admission seals its own copy, and no release opens it.
 type HoldKey struct {
 	Key []byte `json:"key"`
 }
@@ -30,22 +30,22 @@ type HoldKey struct {
 // Kind implements [store.Object].
 func (HoldKey) Kind() store.Kind { return store.Kind{Name: "hold-key", Version: 1} }
 
-// holdKey returns the store's hold key, or a new one if no admission was ever frozen.
+// holdKey returns the key of the holds in force, or a new one if there are none.
 func (v *Vault) holdKey(ctx context.Context, state *State) (HoldKey, error) {
 	var others []string
 	for _, name := range state.Names() {
-		frozen := state.Collections[name].Frozen
-		if frozen == nil || frozen.HoldKey == "" {
+		c := state.Collections[name]
+		if c.HoldKey == "" || c.Revealed {
 			continue
 		}
-		key, err := store.Get(ctx, v.Store, store.Ref[HoldKey]{Digest: frozen.HoldKey})
+		key, err := store.Get(ctx, v.Store, store.Ref[HoldKey]{Digest: c.HoldKey})
 		if !errors.Is(err, store.ErrSealed) {
 			return key, err
 		}
 		others = append(others, name)
 	}
 	if len(others) > 0 {
-		return HoldKey{}, Refuse("overlap with %s cannot be ruled out with this key; freeze with one that also opens one of them", strings.Join(others, ", "))
+		return HoldKey{}, Refuse("overlap with %s cannot be ruled out with this key; use an --identity file that also opens one of them", strings.Join(others, ", "))
 	}
 	return HoldKey{Key: []byte(rand.Text())}, nil
 }
@@ -63,8 +63,68 @@ func (k HoldKey) holds(known census.Census, repositories ...manifest.Repository)
 	return slices.Compact(holds)
 }
 
+// otherHolder returns the other collection that has one of the holds, if any does.
+// Withdrawal frees none. Once a collection is revealed, the census takes over from its holds.
+func (s *State) otherHolder(collection string, holds []Hold) string {
+	for _, hold := range holds {
+		if holder, held := s.holder[hold]; held && holder != collection && !s.Collections[holder].Revealed {
+			return holder
+		}
+	}
+	return ""
+}
+
+func (s *State) unheld(collection string, holds []Hold) error {
+	if holder := s.otherHolder(collection, holds); holder != "" {
+		return Refuse("a repository of %s, or a fork of one, is held by %s; a repository serves one admission only, so run assay source again to leave it out", collection, holder)
+	}
+	return nil
+}
+
+func (v *Vault) hold(ctx context.Context, state *State, event *Sourced, repositories []manifest.Repository) error {
+	key, err := v.holdKey(ctx, state)
+	if err != nil {
+		return err
+	}
+	ref, err := store.Put(ctx, v.Store, key)
+	event.HoldKey, event.Holds = ref.Digest, key.holds(state.Census, repositories...)
+	return err
+}
+
+// Unheld splits a sourcing's advisories into those that the collection may take and those about
+// a repository that another holds. The second kind must not be stored, since a release would show them.
+func (l *Ledger) Unheld(ctx context.Context, v *Vault, sourcing manifest.Sourcing) (free []manifest.Advisory, held []manifest.Exclusion, err error) {
+	state, err := l.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err := v.holdKey(ctx, state)
+	if err != nil {
+		return nil, nil, err
+	}
+	holders := map[manifest.RepositoryID]string{}
+	for _, repository := range sourcing.Repositories {
+		holder := state.otherHolder(v.Policy.Name, key.holds(state.Census, repository))
+		for _, name := range append(slices.Clone(repository.FormerNames), repository.ID) {
+			holders[name] = holder
+		}
+	}
+	for _, advisory := range sourcing.Advisories {
+		if i := slices.IndexFunc(advisory.Fixes, func(fix manifest.Fix) bool { return holders[fix.Repository] != "" }); i >= 0 {
+			detail := "its repository, or a fork of it, is held by " + holders[advisory.Fixes[i].Repository]
+			held = append(held, manifest.Exclusion{ID: advisory.ID, Reason: manifest.Reserved, Detail: detail})
+		} else {
+			free = append(free, advisory)
+		}
+	}
+	if len(free) == 0 && len(held) > 0 {
+		return nil, nil, Refuse("no advisory is left, since a repository serves one admission only; of the first, %s", held[0].Detail)
+	}
+	return free, held, nil
+}
+
 // Uncontaminated refuses a population any of whose repositories has been
-// reserved, or tied to another population's, since it was frozen. It says how
+// reserved, or tied to another population's, since it was sourced. It says how
 // many and never which.
 func (v *Vault) Uncontaminated(ctx context.Context, state *State, repositories []manifest.Repository) error {
 	if n := CountReserved(state.Census, repositories); n > 0 {
@@ -87,14 +147,14 @@ func CountReserved(known census.Census, repositories []manifest.Repository) (n i
 	return n
 }
 
-// HeldOut returns the repositories of the named admissions, or of all that are frozen, under every name they have.
+// HeldOut returns the repositories of the named admissions, or of all that are frozen and sealed, under every name they have.
 func (l *Ledger) HeldOut(ctx context.Context, identities []age.Identity, names []string) ([]manifest.Repository, error) {
 	state, err := l.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(names) == 0 {
-		names = state.Names()
+		names = slices.DeleteFunc(state.Names(), func(name string) bool { return !state.Collections[name].Sealed() })
 	}
 	var repositories []manifest.Repository
 	for _, name := range names {
@@ -116,7 +176,7 @@ func (l *Ledger) HeldOut(ctx context.Context, identities []age.Identity, names [
 		repositories = append(repositories, UnderEveryName(state.Census, cases.Repositories)...)
 	}
 	if len(repositories) == 0 {
-		return nil, fmt.Errorf("%w: no admission population is frozen, so there is nothing to look for", ErrInsufficient)
+		return nil, fmt.Errorf("%w: no admission population is frozen and held out, so there is nothing to look for", ErrInsufficient)
 	}
 	return repositories, nil
 }

@@ -100,9 +100,6 @@ func labelOf(candidate manifest.Candidate, scope scoring.Scope, sites []int) (sc
 func (l *Ledger) Testify(ctx context.Context, vault *Vault, key ssh.Signer, reviews []manifest.Review) error {
 	_, err := l.Append(ctx, func(state *State) (*Event, error) {
 		c := state.Collections[vault.Policy.Name]
-		if err := c.Changeable(); err != nil {
-			return nil, err
-		}
 		reviewer, err := c.Reviewer(key.PublicKey())
 		if err != nil {
 			return nil, err
@@ -113,6 +110,9 @@ func (l *Ledger) Testify(ctx context.Context, vault *Vault, key ssh.Signer, revi
 		}
 		var news []manifest.Review
 		for _, review := range reviews {
+			if err := c.takes(review.Topic); err != nil {
+				return nil, err
+			}
 			review.Reviewer = reviewer
 			ref, err := store.RefOf(vault.Store, review)
 			if err != nil {

@@ -100,7 +100,7 @@ func (s *State) admissible(c *Collection, r Registered) error {
 		return Refuse("%s has changed since its freeze; freeze it again", c.Name)
 	}
 	if reason := s.retirement(r); reason != "" {
-		return Refuse("this baseline is retired: %s", reason)
+		return Refuse("this baseline is retired: %s; assay status shows the next step", reason)
 	}
 	if r.Source == "" {
 		return Refuse("an admission must name the detector's source tree, for the guard to scan")
@@ -193,6 +193,7 @@ func (c *Collection) unspent() error {
 }
 
 // Resumable refuses to continue a spend anywhere but at home, under the registration that made it.
+// Parking does not stop it, or anyone with a key could keep a coming NO-GO off the record.
 func (s *State) Resumable(c *Collection, registration digest.Digest, storeID string) error {
 	if err := c.usable(); err != nil {
 		return err
@@ -209,9 +210,6 @@ func (s *State) Resumable(c *Collection, registration digest.Digest, storeID str
 	r := s.Registrations[registration]
 	if reason := s.retirement(r); reason != "" {
 		return Refuse("this baseline is retired: %s", reason)
-	}
-	if err := s.unparked(r.Arms); err != nil {
-		return err
 	}
 	return s.AtHome(storeID)
 }
@@ -279,7 +277,7 @@ func (s *State) close(c *Collection, r Registered, e Scored) error {
 	if e.Release == "" || e.Census == nil {
 		return Refuse("an admission closes only with its release")
 	}
-	c.Scored, s.Census = &e, s.Census.With(*e.Census)
+	c.Scored, c.Revealed, s.Census = &e, true, s.Census.With(*e.Census)
 	return nil
 }
 
@@ -292,14 +290,14 @@ func (e Scored) summary() Summary {
 	return Summary{Action: "scored", Detail: "under the registration " + e.Registration.String(), Cites: cites(e.Result, e.Release)}
 }
 
-// Earlier lists the spends before this registration's own in which any of its arms took part.
+// Earlier lists the spends before this registration's own in which any of its arms, or its source tree, took part.
 func (s *State) Earlier(registration digest.Digest) []manifest.EarlierAttempt {
 	var attempts []manifest.EarlierAttempt
 	for _, spend := range s.Spends {
 		if spend.Registration == registration {
 			break
 		}
-		if !shareArm(s.Registrations[registration].Arms, s.Registrations[spend.Registration].Arms) {
+		if own, other := s.Registrations[registration], s.Registrations[spend.Registration]; own.Source != other.Source && !shareArm(own.Arms, other.Arms) {
 			continue
 		}
 		attempt := manifest.EarlierAttempt{Population: spend.Collection, Registration: spend.Registration}

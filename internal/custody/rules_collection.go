@@ -16,15 +16,27 @@ import (
 // Reserved adds to the census.
 type Reserved struct {
 	Census census.Census `json:"census"`
+	// Demoted names the collection whose holds these reservations replace, if any.
+	Demoted string `json:"demoted,omitempty"`
 }
 
 func (r Reserved) apply(s *State) error {
+	if r.Demoted != "" {
+		c, err := s.Collection(r.Demoted)
+		if err != nil {
+			return err
+		}
+		if c.Demoted == nil {
+			return Refuse("%s has not been demoted", c.Name)
+		}
+		c.Revealed = true
+	}
 	s.Census = s.Census.With(r.Census)
 	return nil
 }
 
 func (r Reserved) summary() Summary {
-	return Summary{Action: "reserved", Detail: plain.Count(len(r.Census.Entries), "entry") + ", " + plain.Count(len(r.Census.Relations), "relation")}
+	return Summary{Action: "reserved", Population: r.Demoted, Detail: plain.Count(len(r.Census.Entries), "entry") + ", " + plain.Count(len(r.Census.Relations), "relation")}
 }
 
 // Opened starts a collection and fixes who may review it.
@@ -141,6 +153,10 @@ type Sourced struct {
 	Collection string        `json:"collection"`
 	Sourcing   digest.Digest `json:"sourcing"`
 	Producer   Signed        `json:"producer"`
+	// Holds and HoldKey are set for an admission. Its release will open all that it
+	// has ever sourced, so that is what it holds, and a later sourcing frees nothing.
+	Holds   []Hold        `json:"holds,omitempty"`
+	HoldKey digest.Digest `json:"hold_key,omitempty"`
 }
 
 func (e Sourced) apply(s *State) error {
@@ -151,12 +167,21 @@ func (e Sourced) apply(s *State) error {
 	if err := s.checkProducer(c, e.Producer, e.Sourcing); err != nil {
 		return err
 	}
-	c.Sourcing, c.Stale = e.Sourcing, c.Frozen != nil
+	if (c.Grade == manifest.Admission) != (e.HoldKey != "") {
+		return Refuse("an admission, and nothing else, holds its repositories")
+	}
+	if err := s.unheld(c.Name, e.Holds); err != nil {
+		return err
+	}
+	for _, hold := range e.Holds {
+		s.holder[hold] = c.Name
+	}
+	c.Sourcing, c.Sourcings, c.HoldKey, c.Stale = e.Sourcing, append(c.Sourcings, e.Sourcing), e.HoldKey, c.Frozen != nil
 	return nil
 }
 
 func (e Sourced) summary() Summary {
-	return Summary{Action: "sourced", Population: e.Collection, Cites: cites(e.Sourcing, e.Producer.Digest)}
+	return Summary{Action: "sourced", Population: e.Collection, Cites: cites(e.Sourcing, e.Producer.Digest, e.HoldKey)}
 }
 
 // Advised adds a model's opinions, which no rule ever counts.
@@ -223,7 +248,7 @@ func (s *State) disclose(c *Collection, signed Signed) error {
 }
 
 func (s *State) reviewCase(c *Collection, signed Signed) error {
-	if err := c.Changeable(); err != nil {
+	if err := c.takes(signed.Topic); err != nil {
 		return err
 	}
 	statement, err := s.check(signed, signed.Topic, c.Reviewer)
@@ -240,6 +265,14 @@ func (s *State) reviewCase(c *Collection, signed Signed) error {
 	return nil
 }
 
+// takes refuses a review of a case that comes too late. A defect in an ordinary push never does: it retires the baseline.
+func (c *Collection) takes(topic manifest.Topic) error {
+	if topic == manifest.TopicPush {
+		return c.usable()
+	}
+	return c.Changeable()
+}
+
 func (s *State) approve(c *Collection, signed Signed) error {
 	statement, err := s.check(signed, signed.Topic, c.Reviewer)
 	if err != nil {
@@ -251,6 +284,9 @@ func (s *State) approve(c *Collection, signed Signed) error {
 	}
 	if signed.Review.Subject != subject {
 		return Refuse("the %s of %s is %s, not the one that was reviewed; look at it again", signed.Topic, c.Name, subject)
+	}
+	if statement.Signer.Synthetic() && !c.Frozen.Synthetic {
+		return Refuse("%s is a synthetic identity, and %s is not a synthetic population", statement.Signer.Principal, c.Name)
 	}
 	if c.approvals[subject] == nil {
 		c.approvals[subject] = map[string]Signed{}
@@ -285,6 +321,9 @@ func (r Reviewed) summary() Summary {
 	summary := Summary{Action: "reviewed", Population: r.Collection}
 	for _, signed := range r.Statements {
 		summary.Detail = fmt.Sprintf("%d signed: %s", len(r.Statements), signed.Topic)
+		if signed.Review != nil && signed.Review.Rejected {
+			summary.Detail += ", rejected"
+		}
 		summary.Cites = append(summary.Cites, signed.Digest)
 	}
 	return summary

@@ -1,8 +1,6 @@
 package custody
 
 import (
-	"maps"
-
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/plain"
@@ -34,9 +32,6 @@ type Frozen struct {
 	Population digest.Digest   `json:"population"`
 	Synthetic  bool            `json:"synthetic"`
 	Counts     manifest.Counts `json:"counts"`
-	// Holds and HoldKey are set for an admission.
-	Holds   []Hold        `json:"holds,omitempty"`
-	HoldKey digest.Digest `json:"hold_key,omitempty"`
 }
 
 // Blind returns the blind manifest that the event records.
@@ -62,11 +57,6 @@ func (f Frozen) apply(s *State) error {
 	if blind.Digest != f.Manifest {
 		return Refuse("the counts are not those of the blind manifest %s", f.Manifest)
 	}
-	if c.Grade == manifest.Admission {
-		if err := s.hold(f); err != nil {
-			return err
-		}
-	}
 	if c.Frozen != nil && c.Frozen.Manifest != f.Manifest {
 		c.Registration = ""
 	}
@@ -75,30 +65,6 @@ func (f Frozen) apply(s *State) error {
 	return nil
 }
 
-func (s *State) hold(f Frozen) error {
-	if len(f.Holds) == 0 {
-		return Refuse("an admission population must hold its repositories")
-	}
-	if err := s.unheld(f.Collection, f.Holds); err != nil {
-		return err
-	}
-	maps.DeleteFunc(s.holder, func(_ Hold, holder string) bool { return holder == f.Collection })
-	for _, hold := range f.Holds {
-		s.holder[hold] = f.Collection
-	}
-	return nil
-}
-
-// unheld refuses holds that another collection has. A spend or a withdrawal never frees one.
-func (s *State) unheld(collection string, holds []Hold) error {
-	for _, hold := range holds {
-		if holder, held := s.holder[hold]; held && holder != collection {
-			return Refuse("a repository of %s, or a fork of one, is held by %s; a repository serves one admission only", collection, holder)
-		}
-	}
-	return nil
-}
-
 func (f Frozen) summary() Summary {
-	return Summary{"frozen", f.Collection, plain.Count(f.Counts.Positives, "positive"), cites(f.Manifest, f.HoldKey)}
+	return Summary{"frozen", f.Collection, plain.Count(f.Counts.Positives, "positive"), cites(f.Manifest)}
 }

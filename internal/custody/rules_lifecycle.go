@@ -266,6 +266,9 @@ func (s *State) Standing(scored Scored) manifest.Standing {
 	if r.Grade == manifest.Admission && c.Scored.Result != scored.Result {
 		standing.Superseded = c.Scored.Result
 	}
+	if rejection := c.rejection(scored.Release); rejection != nil {
+		standing.Retired = cmp.Or(standing.Retired, strings.TrimSuffix(rejection.Reviewer.Principal+" rejected its release: "+rejection.Note, ": "))
+	}
 	standing.ReleaseReviewed = scored.Release != "" && c.Approved(scored.Release)
 	return standing
 }

@@ -20,6 +20,10 @@ func (s *State) Stage(c *Collection) (stage, next string) {
 		return "withdrawn", ""
 	case c.Imported:
 		return "imported", "assay withdraw " + c.Name + " --reason TEXT --replacement TEXT"
+	case c.Demoted != nil && !c.Revealed:
+		return "demoted", "assay demote " + c.Name + " --reason TEXT again, to finish"
+	case c.Demoted != nil && c.Frozen == nil:
+		return "demoted", "assay source its advisories under a development policy, since it was never frozen"
 	case c.Demoted != nil:
 		return "demoted", `assay replay FILE, with grade = "development"`
 	case c.Spent != nil:
@@ -48,12 +52,14 @@ func (s *State) stageBeforeSpend(c *Collection) (stage, next string) {
 	switch {
 	case len(c.Frozen.Counts.Shortfalls()) > 0:
 		return stage, "assay source with more advisories, since this is only a pilot"
+	case c.rejection(c.Frozen.Manifest) != nil:
+		return stage, "mend what made a reviewer reject the blind manifest, then assay freeze " + c.Name
 	case !c.Approved(c.Frozen.Manifest):
 		return stage, "assay review manifest " + c.Name
 	case c.Registration == "":
 		return stage, "assay register FILE"
 	case s.retirement(r) != "":
-		return stage, "assay register --replace FILE, since the registration is retired"
+		return stage, "assay register --replace FILE, with a new trial label if nothing else has changed, since the registration is retired"
 	case s.unparked(r.Arms) != nil:
 		return stage, "assay unpark ARM --reason TEXT"
 	case r.Exceptions != "" && !c.Approved(r.Exceptions):
@@ -64,8 +70,12 @@ func (s *State) stageBeforeSpend(c *Collection) (stage, next string) {
 
 func (s *State) stageAfterSpend(c *Collection) (stage, next string) {
 	switch {
+	case c.Scored == nil && s.retirement(s.Registrations[c.Registration]) != "":
+		return "spent", "assay demote " + c.Name + " --reason TEXT, since its baseline was retired before the run closed"
 	case c.Scored == nil:
 		return "spent", "assay admit --resume FILE"
+	case c.rejection(c.Scored.Release) != nil:
+		return "released", "assay withdraw " + c.Name + " --reason TEXT --replacement TEXT, since a reviewer rejected the release"
 	case c.Approved(c.Scored.Release):
 		return "complete", "assay report " + c.Scored.Result.String()
 	case s.Rescorable(c):

@@ -46,8 +46,11 @@ type State struct {
 // A Collection is a named population through all its stages, from its policy to its withdrawal.
 type Collection struct {
 	Opened
-	Sourcing digest.Digest
-	Advice   []digest.Digest
+	// Sourcing is the last of Sourcings.
+	Sourcing  digest.Digest
+	Sourcings []digest.Digest
+	HoldKey   digest.Digest
+	Advice    []digest.Digest
 	// Statements holds the reviews of fixes and pushes, oldest first.
 	Statements []Statement
 	// Frozen is the latest freeze, and Stale says that a review or a sourcing came after it.
@@ -61,6 +64,8 @@ type Collection struct {
 	// CensusAtSpend lets an auditor check, once labels are open, that nothing was reserved.
 	CensusAtSpend census.Census
 	Demoted       *Demoted
+	// Revealed says that the collection is in the clear, and its repositories in the census.
+	Revealed bool
 	// Scored is the latest result of the admission.
 	Scored    *Scored
 	Withdrawn *manifest.Review
@@ -158,12 +163,17 @@ func (c *Collection) Publishable() error {
 
 // Approved reports whether an independent reviewer approves subject and none rejects it.
 func (c *Collection) Approved(subject digest.Digest) bool {
-	for _, word := range c.approvals[subject] {
-		if word.Review.Rejected {
-			return false
+	return len(c.approvals[subject]) > 0 && c.rejection(subject) == nil
+}
+
+// rejection returns a standing rejection of subject, if there is one.
+func (c *Collection) rejection(subject digest.Digest) *manifest.Review {
+	for _, key := range slices.Sorted(maps.Keys(c.approvals[subject])) {
+		if review := c.approvals[subject][key].Review; review.Rejected {
+			return review
 		}
 	}
-	return len(c.approvals[subject]) > 0
+	return nil
 }
 
 // LatestWord returns the digest of a person's standing review of subject, if they have one.
