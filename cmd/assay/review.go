@@ -22,8 +22,9 @@ func (a *app) reviewCommand() *cobra.Command {
 		Use:   "review NAME",
 		Short: "Review fixes, ordinary pushes and findings, and sign for them",
 		Long: `Review shows each fix that you have not reviewed, asks three questions, and signs
-your answers as you go. Run it again to resume. Every reviewer starts with
-"assay review disclose". A held-out population needs --identity, and logs the access.
+your answers as you go. Run it again to resume. --web does the same in a browser.
+Every reviewer starts with "assay review disclose". A held-out population needs
+--identity, and logs the access.
 
 For a population named like a subcommand, put the name last: assay review -- list`,
 		Example: `  assay review first --key ~/.ssh/id_ed25519 --identity reviewer.key

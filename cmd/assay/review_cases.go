@@ -181,7 +181,7 @@ func (a *app) docket(ctx context.Context, s *session, result string) (desk.Docke
 }
 
 func (p page) finding(f desk.Finding) {
-	p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call)
+	p.line("%.12s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call)
 }
 
 func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
@@ -222,7 +222,7 @@ func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f desk.Findi
 		return err
 	}
 	if err := docket.Judge(ctx, key, f, f.Call, note, retire); errors.Is(err, desk.ErrRetires) {
-		return fmt.Errorf("nothing was signed. %w Add --retire to go ahead", err)
+		return fmt.Errorf("nothing was signed. %s Add --retire to go ahead", desk.RetiresBaseline)
 	} else if err != nil {
 		return err
 	}

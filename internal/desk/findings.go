@@ -23,6 +23,9 @@ import (
 const RetiresBaseline = "Calling a finding on an ordinary push real retires every baseline of this population, and cannot be undone. " +
 	"Its results stay on record, but can no longer be cited."
 
+// idDigits is enough that a detector cannot hide one finding behind the id of another.
+const idDigits = 32
+
 // A Kind says why a finding is put before a judge.
 type Kind string
 
@@ -106,7 +109,7 @@ func findingsOf(arm manifest.ArmResult) (findings []Finding) {
 		add := func(kind Kind, id string, role scoring.Role, groups []scoring.Group) {
 			for _, group := range groups {
 				f := Finding{Kind: kind, Arm: arm.Name, Case: id, Role: role, Scope: score.Scope, Finding: group.Finding, Rolls: group.Rolls, Call: group.Call}
-				f.ID = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %d", f.Arm, id, role, f.Scope, f.Finding.Rule, f.Finding.Path, f.Finding.Line)))[:12]
+				f.ID = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %d", f.Arm, id, role, f.Scope, f.Finding.Rule, f.Finding.Path, f.Finding.Line)))[:idDigits]
 				for _, call := range []scoring.Call{scoring.Confirm, scoring.Overturn, scoring.Credit, scoring.Real, scoring.Duplicate, scoring.Noise} {
 					if f.judgment(call).Validate() == nil {
 						f.Calls = append(f.Calls, call)
@@ -131,17 +134,22 @@ func findingsOf(arm manifest.ArmResult) (findings []Finding) {
 	return findings
 }
 
-// Finding returns the finding with this id.
+// Finding returns the only finding whose id starts so.
 func (d Docket) Finding(ctx context.Context, id string) (Finding, error) {
 	findings, err := d.Findings(ctx)
-	if i := slices.IndexFunc(findings, func(f Finding) bool { return strings.EqualFold(f.ID, id) }); i >= 0 {
-		return findings[i], nil
+	if err != nil {
+		return Finding{}, err
 	}
-	return Finding{}, cmp.Or(err, fmt.Errorf("the result has no finding %q; assay review findings lists their ids", id))
+	const shortest = 6
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return !strings.HasPrefix(f.ID, strings.ToLower(id)) })
+	if len(findings) != 1 || len(id) < shortest {
+		return Finding{}, fmt.Errorf("%q does not name one finding; give %d or more digits of an id that assay review findings --json lists", id, shortest)
+	}
+	return findings[0], nil
 }
 
 // ErrRetires is the refusal of a call that would retire a baseline unawares.
-var ErrRetires = errors.New(RetiresBaseline)
+var ErrRetires = errors.New("this call retires the baseline")
 
 // Judge signs a call. One that retires the baseline needs mayRetire.
 func (d Docket) Judge(ctx context.Context, key ssh.Signer, f Finding, call scoring.Call, note string, mayRetire bool) error {

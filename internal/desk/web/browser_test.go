@@ -185,13 +185,16 @@ func TestFixesAreReviewedFromTheKeyboard(t *testing.T) {
 	b.follow(kb.Enter, 0)
 	b.want("[role=alert]", "choose at least one site")
 	b.inspect("refused")
-	b.press("122")
+	b.press("22" + "ssSx" + kb.Home)
 
 	// A draft survives a look at the next fix.
 	b.follow("j", 0)
 	b.want("#position", "2 of 18")
 	b.follow("k", 0)
 	b.want(".ticked figcaption", "report_path")
+	if badges := b.text(".tick"); badges != "ticked|" {
+		t.Errorf("with the first of two sites ticked, their badges read %q", badges)
+	}
 	b.inspect("fix")
 	b.press("asql2" + kb.Escape + "mtwo families")
 	b.sign()
@@ -255,7 +258,7 @@ func TestHostileTextInAFixStaysText(t *testing.T) {
 	for _, place := range []string{"h1", ".advisory", ".diff", ".excerpt", ".advice h2", ".advice .prose"} {
 		b.want(place, markup+"U+202EU+2066U+200BU+001BU+3164")
 	}
-	b.want(".site", `<img src=x onerror=window.owned=1>"U+202E.py`)
+	b.want(".path", `<img src=x onerror=window.owned=1>"U+202E.py`)
 	b.want(".diff .notice", "invisible or direction-changing")
 	b.inspect("hostile")
 	b.wantInert(link)
@@ -340,6 +343,21 @@ func TestFindingsAreJudgedFromTheKeyboard(t *testing.T) {
 	}
 	if before, after := result.Primary().Scorecard.Scopes[0].Recall, docket.Result.Primary().Scorecard.Scopes[0].Recall; before.Count != 1 || after.Count != 0 {
 		t.Errorf("the overturned hit took recall from %v to %v", before, after)
+	}
+}
+
+func TestAFindingOutsideTheCaseCanStillBeJudged(t *testing.T) {
+	r := newRig(t, synth.ScopePlan{Scope: shell, Fixes: 1, Blatant: 1})
+	r.freeze()
+	result := must(r.Measure(r.ctx, assay.Plan{Population: name, Arms: []assay.Arm{must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{}))}}))
+	docket := desk.Docket{Engine: r.Engine, Store: r.store, Mirrors: r.mirrors, Result: result}
+	hit := must(docket.Findings(r.ctx))[0]
+	path := hit.Finding.Path
+	for _, place := range []scoring.FindingKey{{Path: path, Line: 1 << 30}, {}, {Path: "src"}, {Path: "../HEAD"}, {Path: "/" + path}, {Path: path + "/x\ny"}} {
+		hit.Finding.Path, hit.Finding.Line = place.Path, place.Line
+		if evidence, err := docket.Evidence(r.ctx, hit); err != nil || evidence.Source.Text != "" || evidence.Patch == "" {
+			t.Errorf("%+v: got %+v, %v", place, evidence.Source, err)
+		}
 	}
 }
 

@@ -28,13 +28,19 @@ const (
 	remark    = "remark"
 )
 
+// The marks on a row of an excerpt, which are classes too.
+const (
+	marked          = "marked"
+	beforeInsertion = "before-insertion"
+)
+
 var kindBySign = map[string]string{" ": unchanged, "-": removed, "+": added}
 
 type row struct {
 	Kind string
 	// Old and New are line numbers, or 0 on the side that lacks the line.
 	Old, New int
-	Marked   bool
+	Mark     string
 	Pieces   []piece
 
 	text string
@@ -42,10 +48,10 @@ type row struct {
 	from, to int
 }
 
-func (p painter) excerpt(path string, excerpt desk.Excerpt, marked func(line int) bool) code {
+func (p painter) excerpt(path string, excerpt desk.Excerpt, markOf func(line int) string) code {
 	c, lines := code{Path: path}, desk.Lines(excerpt.Text)
 	for i, pieces := range p.paint(path, lines) {
-		c.Rows = append(c.Rows, row{Kind: unchanged, New: excerpt.First + i, Marked: marked(excerpt.First + i), Pieces: pieces})
+		c.Rows = append(c.Rows, row{Kind: unchanged, New: excerpt.First + i, Mark: markOf(excerpt.First + i), Pieces: pieces})
 	}
 	c.finish()
 	return c
@@ -183,15 +189,20 @@ func (c *code) finish() {
 	}
 }
 
-// removedLines returns the lines of a file that the patch removes or alters.
-func removedLines(files []code, path string) map[int]bool {
-	lines := map[int]bool{}
+// marksOf says which lines of a file the patch removes or alters, and after which it only inserts.
+func marksOf(files []code, path string) map[int]string {
+	marks := map[int]string{}
 	for _, file := range files {
-		for _, r := range file.Rows {
-			if file.OldPath == path && r.Kind == removed {
-				lines[r.Old] = true
+		if file.OldPath != path {
+			continue
+		}
+		for i, r := range file.Rows {
+			if r.Kind == removed {
+				marks[r.Old] = marked
+			} else if r.Kind == added && file.Rows[i-1].Kind == unchanged {
+				marks[file.Rows[i-1].Old] = beforeInsertion
 			}
 		}
 	}
-	return lines
+	return marks
 }

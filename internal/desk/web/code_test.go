@@ -46,6 +46,13 @@ func TestAPatchKeepsItsLinesAndNumbers(t *testing.T) {
 	}
 }
 
+func TestASiteShowsWhereTheFixTouchesIt(t *testing.T) {
+	files := newPainter().patch("--- a/a.py\n+++ b/a.py\n@@ -1,4 +1,6 @@\n+first\n one\n+guard\n two\n-three\n+3\n four\n--- a/b.py\n+++ b/b.py\n@@ -9,1 +9,0 @@\n-other\n")
+	if diff := cmp.Diff(map[int]string{1: beforeInsertion, 3: marked}, marksOf(files, "a.py")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestColouringNeverChangesTheCode(t *testing.T) {
 	fragments := []string{`"""`, `"`, "`", "${", "}", "/*", "*/", "/", "#", "\\", "\r", "\x00", "\xff", "\u202e", "é", " ", "def f", "<a>", "1"}
 	line := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 8), func(parts []string) string { return strings.Join(parts, "") })

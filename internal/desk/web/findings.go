@@ -92,7 +92,12 @@ func (j judgment) show(ctx context.Context, p *page, form url.Values) error {
 	if form == nil {
 		form = url.Values{"call": {string(f.Call)}}
 	}
-	flagged := func(line int) bool { return line >= f.Finding.Line && line <= max(f.Finding.Line, f.Finding.EndLine) }
+	flagged := func(line int) string {
+		if line < f.Finding.Line || line > max(f.Finding.Line, f.Finding.EndLine) {
+			return ""
+		}
+		return marked
+	}
 	p.Finding = &findingView{
 		Finding: f, Evidence: evidence, Situation: kindsOfFinding[placeOf(f)].Situation, Form: form,
 		Flagged: paint.excerpt(f.Finding.Path, evidence.Source, flagged), Change: paint.patch(evidence.Patch),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +46,7 @@ type fix struct {
 
 // entry gives the reviewer's own verdict only. Another's would sway it.
 func (f fix) entry() entry {
-	e := entry{ID: f.Digest.Encoded(), Title: f.Candidate.ID, Detail: desk.Summary(f.Candidate), show: f.show, sign: f.sign}
+	e := entry{ID: f.Digest.Encoded(), Title: f.Candidate.ID, Detail: headline(f.Candidate), show: f.show, sign: f.sign}
 	switch own, done := desk.ReviewBy(f.Dossier, f.reviewer); {
 	case f.Exclusion.Reason == manifest.Reserved:
 		e.State = "reserved"
@@ -55,6 +56,15 @@ func (f fix) entry() entry {
 		e.State = "left-out"
 	}
 	return e
+}
+
+// headline makes do without a summary, which many advisories lack.
+func headline(c manifest.Candidate) string {
+	family, repository := "A fix", string(c.Repository)
+	if len(c.Families) > 0 {
+		family = string(c.Families[0])
+	}
+	return cmp.Or(desk.Summary(c), family+" in "+path.Base(repository))
 }
 
 type fixView struct {
@@ -96,7 +106,7 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		form = formOfProposal(c)
 	}
 	view := &fixView{
-		Candidate: c, Digest: f.Digest, Summary: cmp.Or(desk.Summary(c), c.ID), Patch: paint.patch(c.Patch), Questions: desk.Questions,
+		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.patch(c.Patch), Questions: desk.Questions,
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
 		Ecosystems: []string{string(scoring.Python), string(scoring.JavaScript), desk.Unsettled},
 	}
@@ -107,8 +117,8 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		}
 	}
 	for i, site := range c.Sites {
-		changed := removedLines(view.Patch, site.Site.Path)
-		source := paint.excerpt(site.Site.Path, desk.Excerpt{First: site.SourceLine, Text: site.Source}, func(line int) bool { return changed[line] })
+		marks := marksOf(view.Patch, site.Site.Path)
+		source := paint.excerpt(site.Site.Path, desk.Excerpt{First: site.SourceLine, Text: site.Source}, func(line int) string { return marks[line] })
 		view.Sites = append(view.Sites, siteView{site, strconv.Itoa(i + 1), source})
 	}
 	var shown []string

@@ -24,13 +24,19 @@ type gauge struct {
 
 func progressOf(p desk.Progress) *progress {
 	view := &progress{Progress: p}
+	var ungated []gauge
 	for _, scope := range p.Scopes {
 		g := gauge{ScopeProgress: scope, Distance: distance(scope)}
 		if f := scope.Feasibility; f.Feasible || f.MorePairs > 0 {
 			g.Needed = scope.Pairs + f.MorePairs
 		}
-		view.Gauges = append(view.Gauges, g)
+		if scope.Gated {
+			view.Gauges = append(view.Gauges, g)
+		} else {
+			ungated = append(ungated, g)
+		}
 	}
+	view.Gauges = append(view.Gauges, ungated...)
 	return view
 }
 

@@ -62,7 +62,9 @@ func TestTheDeskAnswersOneBrowserOnly(t *testing.T) {
 			t.Errorf("%s: got %d %q", what, a.status, a.body)
 		}
 	}
-	header := func(name, value string) func(*http.Request) { return func(r *http.Request) { r.Header.Set(name, value) } }
+	header := func(name, value string) func(*http.Request) {
+		return func(r *http.Request) { r.Header.Set(name, value) }
+	}
 	otherHost := func(r *http.Request) { r.Host = "rebound.invalid:" + address.Port() }
 
 	refused("a wrong token", ask(stranger, link+"A", nil))

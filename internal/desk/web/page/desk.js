@@ -23,6 +23,27 @@ let question = 0;
 /** The family whose sites the digits tick. */
 let [family] = all(HTMLElement, ".family");
 
+const sites = all(HTMLElement, "[data-site]");
+/** The site that s last went to, which x ticks. */
+let site = -1;
+
+/** @param {number} step */
+function stepThroughSites(step) {
+  site = Math.min(Math.max(site + step, 0), sites.length - 1);
+  sites[site].focus({ preventScroll: true });
+  sites[site].scrollIntoView();
+}
+
+/** @param {number} index */
+function tickSite(index) {
+  const box = all(HTMLInputElement, "input", family)[index];
+  if (!box?.checkVisibility()) return;
+  box.click();
+  // Scroll the form alone, and not the code that is being read.
+  const [panel] = all(HTMLElement, "aside");
+  panel.scrollTop = box.offsetTop - panel.clientHeight / 2;
+}
+
 /** @param {number} index */
 function markQuestion(index) {
   question = Math.max(index, 0) % questions.length;
@@ -52,12 +73,14 @@ function activate(element) {
  */
 function shortcut(key) {
   const value = answerByKey[key];
-  const [element] = /^[1-9]$/.test(key) && family
-    ? all(HTMLElement, `input[value="${key}"]`, family)
-    : all(HTMLElement, "[data-key]").filter((candidate) => candidate.dataset.key === key);
-  if (questions.length > 0 && value) answer(value);
-  else if (questions.length > 0 && key === "Backspace") markQuestion(question + questions.length - 1);
-  else if (element) activate(element);
+  const element = all(HTMLElement, "[data-key]").find((candidate) => candidate.dataset.key === key);
+  if (element) activate(element);
+  else if (questions.length === 0) return false;
+  else if (value) answer(value);
+  else if (key === "Backspace") markQuestion(question + questions.length - 1);
+  else if (key === "s" || key === "S") stepThroughSites(key === "s" ? 1 : -1);
+  else if (key === "x") tickSite(site);
+  else if (/^[1-9]$/.test(key)) tickSite(Number(key) - 1);
   else return false;
   return true;
 }
@@ -87,7 +110,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 function showTicks() {
-  for (const figure of all(HTMLElement, "[data-site]")) {
+  for (const figure of sites) {
     figure.classList.toggle("ticked", form.querySelector(`.site [value="${figure.dataset.site}"]:checked`) !== null);
   }
 }
@@ -143,6 +166,7 @@ if (form) {
   markQuestion(questions.findIndex((element) => !element.querySelector(":checked")));
   // Giving the same answer again is a click and no input, and still moves on.
   for (const type of ["input", "click"]) form.addEventListener(type, changed);
+  sites.forEach((figure, i) => figure.querySelector("figcaption")?.addEventListener("click", () => tickSite(i)));
   form.addEventListener("focusin", ({ target }) => {
     if (!(target instanceof HTMLElement)) return;
     family = target.closest(".family") ?? family;
