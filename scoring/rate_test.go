@@ -55,8 +55,8 @@ func TestFewerThanThreeCasesShowCountsOnly(t *testing.T) {
 	}
 }
 
-func ofFewPairs(count, of int) scoring.Rate {
-	r := rate(count, of)
+func oneOfFewPairs(of int) scoring.Rate {
+	r := rate(1, of)
 	r.FewPairs = true
 	return r
 }

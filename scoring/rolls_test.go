@@ -130,7 +130,7 @@ func TestOnlyTheSameDefectFailsAFixedCase(t *testing.T) {
 		}
 		equal(t, name, []scoring.Group{{Finding: tc.finding, Rolls: 1, Call: tc.call}}, listed)
 		equal(t, name+": fails", tc.fails, s.PairCorrectness.Count == 0)
-		equal(t, name+": not charged", [2]scoring.Rate{rate(0, 1), ofFewPairs(1, 1)}, [2]scoring.Rate{s.FalseAlarms, s.Precision})
+		equal(t, name+": not charged", [2]scoring.Rate{rate(0, 1), oneOfFewPairs(1)}, [2]scoring.Rate{s.FalseAlarms, s.Precision})
 	}
 }
 

@@ -56,7 +56,7 @@ func TestScopesUseOnlyTheirOwnPairs(t *testing.T) {
 func TestPushesCountOncePerFamilyOfTheirEcosystem(t *testing.T) {
 	c := card(t, scoring.Method{}, mixedEvidence())
 	for scope, want := range map[scoring.Scope][2]scoring.Rate{
-		sqlPython: {rate(0, 3), ofFewPairs(1, 1)}, xssPython: {rate(1, 3), ofFewPairs(1, 2)}, sqlScript: {rate(1, 1), ofFewPairs(1, 2)},
+		sqlPython: {rate(0, 3), oneOfFewPairs(1)}, xssPython: {rate(1, 3), oneOfFewPairs(2)}, sqlScript: {rate(1, 1), oneOfFewPairs(2)},
 	} {
 		s, _ := c.Scope(scope)
 		equal(t, scope.String(), want, [2]scoring.Rate{s.FalseAlarms, s.Precision})
