@@ -82,7 +82,8 @@ func (r *rig) newBench() *bench {
 // relocate moves to a new directory, for when something may still be writing in the old one.
 func (b *bench) relocate() {
 	b.dir = filepath.Join(b.scratch.Path, fmt.Sprintf("w%04d", b.benches.Add(1)))
-	b.head, b.base = workspace.NewDir(b.path("head")), workspace.NewDir(b.path("base"))
+	wary := b.sandbox != nil
+	b.head, b.base = workspace.NewDir(b.path("head"), wary), workspace.NewDir(b.path("base"), wary)
 }
 
 func (b *bench) close() {

@@ -12,11 +12,13 @@ import (
 
 // A placed is a file or directory as it was left on disk.
 type placed struct {
+	// stamp is zero from a write, or a read, until the file is pinned.
 	stamp    stamp
 	children map[string]*placed // nil for a file
-	// id and sum describe a file's content.
-	id  string
-	sum uint64
+	// id, size and sum describe a file's content.
+	id   string
+	size int64
+	sum  uint64
 }
 
 func (p *placed) isDir() bool { return p.children != nil }
@@ -25,12 +27,16 @@ func (p *placed) isDir() bool { return p.children != nil }
 type Dir struct {
 	path string
 	root *placed
-	// coarse is set where a change that follows another at once can leave a stamp as it was.
-	coarse bool
+	wary bool
+	// vague is set where a read, or a change that follows another at once, can leave a file's times as they were.
+	vague bool
 }
 
 // NewDir returns a Dir that owns path, whose parent must exist.
-func NewDir(path string) *Dir { return &Dir{path: path} }
+//
+// A wary Dir is for a detector that has no other way to remember or to learn what changed, and may
+// try to hide a write. Each move then reads every file that it keeps, and renews its change time.
+func NewDir(path string, wary bool) *Dir { return &Dir{path: path, wary: wary} }
 
 // Path returns the directory's path.
 func (d *Dir) Path() string { return d.path }
@@ -43,7 +49,7 @@ func (d *Dir) MoveTo(ctx context.Context, tree Tree) error {
 		if err := RemoveAll(d.path); err != nil {
 			return err
 		}
-		d.coarse = coarseClock(d.path)
+		d.vague = !keepsGoodTimes(d.path)
 	}
 	m := &move{ctx: ctx, dir: d, source: tree.source}
 	parent, name := filepath.Dir(d.path), filepath.Base(d.path)

@@ -23,10 +23,13 @@ type stamp struct {
 	modified, changed unix.Timespec
 }
 
-func stampAt(dir int, name string) (stamp, error) {
+func (s stamp) isZero() bool { return s == stamp{} }
+
+// stampAt also reports whether the file has been read or mapped since it was pinned.
+func stampAt(dir int, name string) (_ stamp, accessed bool, err error) {
 	var st unix.Stat_t
-	err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)
-	return stamp{st.Ino, uint64(st.Nlink), uint32(st.Mode), st.Size, st.Mtim, st.Ctim}, err //nolint:unconvert // The types differ by system.
+	err = unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	return stamp{st.Ino, uint64(st.Nlink), uint32(st.Mode), st.Size, st.Mtim, st.Ctim}, st.Atim != st.Mtim, err //nolint:unconvert // The types differ by system.
 }
 
 func pinAt(dir int, name string) (stamp, error) {
@@ -34,24 +37,27 @@ func pinAt(dir int, name string) (stamp, error) {
 	if err := unix.UtimesNanoAt(dir, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return stamp{}, err
 	}
-	return stampAt(dir, name)
+	now, _, err := stampAt(dir, name)
+	return now, err
 }
 
-// coarseClock reports whether two changes to a file at path can get one change time.
-func coarseClock(path string) bool {
+// keepsGoodTimes reports whether a file at path shows that it was read, and gets a new change time at every change.
+func keepsGoodTimes(path string) bool {
 	defer os.Remove(path)
-	if os.WriteFile(path, nil, 0o600) != nil {
-		return true
+	if os.WriteFile(path, []byte{0}, 0o600) != nil {
+		return false
 	}
 	var last stamp
 	for range 8 {
 		now, err := pinAt(unix.AT_FDCWD, path)
 		if err != nil || now == last {
-			return true
+			return false
 		}
 		last = now
 	}
-	return false
+	_, _ = os.ReadFile(path)
+	_, accessed, err := stampAt(unix.AT_FDCWD, path)
+	return accessed && err == nil
 }
 
 // seed keys the sums of files. A detector cannot know it.
@@ -97,7 +103,7 @@ func overwrite(in opened, name string, data []byte, old *placed) error {
 			rest = rest[n:]
 		}
 	}
-	if err == nil && old != nil && old.stamp.size > int64(len(data)) {
+	if err == nil && old != nil && old.size > int64(len(data)) {
 		err = unix.Ftruncate(fd, int64(len(data)))
 	}
 	return cmp.Or(err, unix.Close(fd))

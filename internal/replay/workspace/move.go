@@ -90,7 +90,7 @@ func (m *move) place(in opened, name string, n *node, old *placed) (*placed, err
 	if len(in.path)+1+len(name) >= unix.PathMax {
 		return nil, unix.ENAMETOOLONG
 	}
-	if old != nil && (old.isDir() != n.isDir || !m.untouched(in, name, old)) {
+	if old != nil && (old.isDir() != n.isDir || !m.intact(in, name, old, n)) {
 		if err := discard(in, name, old); err != nil {
 			return nil, err
 		}
@@ -109,20 +109,26 @@ func (m *move) place(in opened, name string, n *node, old *placed) (*placed, err
 	return old, nil
 }
 
-func (m *move) untouched(in opened, name string, p *placed) bool {
-	if now, err := stampAt(in.fd, name); err != nil || now != p.stamp {
+// intact reports whether p is as it was left, as far as that matters for turning it into n.
+func (m *move) intact(in opened, name string, p *placed, n *node) bool {
+	now, accessed, err := stampAt(in.fd, name)
+	switch {
+	case err != nil || now != p.stamp:
 		return false
-	}
-	if p.isDir() && m.dir.coarse {
+	case p.isDir() && m.dir.vague:
 		entries, err := os.ReadDir(in.join(name))
 		return err == nil && len(entries) == len(p.children)
+	case !p.isDir() && p.id == n.id && (accessed || m.dir.vague || m.dir.wary):
+		// A write through a memory map can leave the stamp as it was.
+		p.stamp = stamp{}
+		return holds(in, name, p.sum)
 	}
 	return true
 }
 
 func (m *move) fill(dir opened, n *node, p *placed) {
 	for name, child := range p.children {
-		if n.child(name) == nil {
+		if now := n.child(name); now == nil || n.completesRepository(now) {
 			m.fail(dir.join(name), discard(dir, name, child))
 			delete(p.children, name)
 		}
@@ -130,7 +136,7 @@ func (m *move) fill(dir opened, n *node, p *placed) {
 	// Directories go first, so that other hands have work meanwhile.
 	for _, isDir := range []bool{true, false} {
 		for _, child := range n.children {
-			if child.isDir != isDir || m.tooLarge() || m.ctx.Err() != nil {
+			if child.isDir != isDir || n.completesRepository(child) || m.tooLarge() || m.ctx.Err() != nil {
 				continue
 			}
 			now, err := m.place(dir, child.name, child, p.children[child.name])
@@ -145,9 +151,8 @@ func (m *move) fill(dir opened, n *node, p *placed) {
 }
 
 func (m *move) placeFile(in opened, name string, n *node, old *placed) (*placed, error) {
-	// A write through a memory map can leave the stamp as it was.
-	if old != nil && old.id == n.id && holds(in, name, old.sum) {
-		m.bytes.Add(old.stamp.size)
+	if old != nil && old.id == n.id {
+		m.bytes.Add(old.size)
 		return old, nil
 	}
 	data, err := m.source.content(m.ctx, n)
@@ -161,11 +166,11 @@ func (m *move) placeFile(in opened, name string, n *node, old *placed) (*placed,
 	case m.bytes.Add(int64(len(data))) > maxTreeBytes:
 		return nil, nil
 	}
-	return &placed{id: n.id, sum: maphash.Bytes(seed, data)}, overwrite(in, name, data, old)
+	return &placed{id: n.id, size: int64(len(data)), sum: maphash.Bytes(seed, data)}, overwrite(in, name, data, old)
 }
 
-// pin gives everything below a directory the same times, and remembers its stamps. It treats
-// what was just written like what was not, so that change times do not tell them apart.
+// pin gives everything below a directory the same times, and remembers its stamps. It is
+// a pass of its own, so that the gaps between change times do not show what was written.
 func (m *move) pin(dir opened, p *placed) {
 	for name, child := range p.children {
 		if child.isDir() {
@@ -173,6 +178,9 @@ func (m *move) pin(dir opened, p *placed) {
 		}
 	}
 	for name, child := range p.children {
+		if !child.isDir() && !child.stamp.isZero() {
+			continue
+		}
 		var err error
 		if child.stamp, err = pinAt(dir.fd, name); err != nil {
 			m.fail(dir.join(name), err)

@@ -89,6 +89,14 @@ func unsafeName(name string) bool {
 		strings.EqualFold(name, ".git") || strings.ContainsAny(name, "/\x00")
 }
 
+// completesRepository reports a file without which git cannot take the directory for a bare
+// repository. If it did, a detector that calls git would run what that repository's config names.
+func (n *node) completesRepository(child *node) bool {
+	return !child.isDir && strings.EqualFold(child.name, "HEAD") && slices.ContainsFunc(n.children, func(c *node) bool {
+		return strings.EqualFold(c.name, "refs") || strings.EqualFold(c.name, "commondir")
+	})
+}
+
 // A Tree is the content of one revision. The zero Tree is not usable.
 type Tree struct {
 	root   *node

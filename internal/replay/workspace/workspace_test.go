@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/internal/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -54,8 +56,8 @@ func unusual(root string) (found string) {
 }
 
 // scribble changes a file through a memory map. On tmpfs, reading first keeps the write from changing any time.
-func scribble(path string) {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
+func scribble(path string, flags int) {
+	file, err := os.OpenFile(path, os.O_RDWR|flags, 0)
 	if err != nil {
 		return
 	}
@@ -75,21 +77,8 @@ func scratch(t *testing.T) string {
 	return s.Path
 }
 
-func TestAWriteThroughAMemoryMapDoesNotSurvive(t *testing.T) {
-	dir, tree := workspace.NewDir(scratch(t)+"/head"), workspace.Literal(map[string][]byte{"a/x": []byte("text")})
-	for range 3 {
-		if err := dir.MoveTo(t.Context(), tree); err != nil {
-			t.Fatal(err)
-		}
-		if got := string(must(os.ReadFile(dir.Path() + "/a/x"))); got != "text" {
-			t.Fatalf("got %q", got)
-		}
-		scribble(dir.Path() + "/a/x")
-	}
-}
-
 func TestTimesDoNotShowWhichFilesAMoveWrote(t *testing.T) {
-	dir := workspace.NewDir(scratch(t) + "/head")
+	dir := workspace.NewDir(scratch(t)+"/head", true)
 	move := func(text string) (kept unix.Stat_t) {
 		err := dir.MoveTo(t.Context(), workspace.Literal(map[string][]byte{"changed": []byte(text), "lib/kept": []byte("same")}))
 		if err := errors.Join(err, unix.Stat(dir.Path()+"/lib/kept", &kept)); err != nil {
@@ -121,11 +110,12 @@ func TestADirHoldsExactlyItsTreeWhateverHappenedBefore(t *testing.T) {
 		},
 		func(path string) { _ = os.Chmod(path, 0o711) },
 		func(path string) { _ = os.Rename(path, path+".moved"); _ = os.Mkdir(path, 0o700) },
-		scribble,
+		func(path string) { scribble(path, 0) },
+		func(path string) { _, _ = os.ReadFile(path) },
 	}
 	paths := rapid.SampledFrom([]string{"a", "b", "a/x", "a/y", "b/x/y", "c/x"})
 	rapid.Check(t, func(rt *rapid.T) {
-		dir := workspace.NewDir(filepath.Join(parent, "head"))
+		dir := workspace.NewDir(filepath.Join(parent, "head"), rapid.Bool().Draw(rt, "wary"))
 		for range 5 {
 			tree := workspace.Literal(rapid.MapOf(paths, rapid.SliceOfN(rapid.ByteRange('a', 'b'), 0, 2)).Draw(rt, "files"))
 			if err := dir.MoveTo(t.Context(), tree); err != nil {
@@ -178,12 +168,36 @@ func TestNothingInARepositoryReachesOutsideTheWorkspace(t *testing.T) {
 	tree := must(treeOf(t, repo, manifest.Tree{Commit: commit, Edits: []manifest.Edit{
 		edit("../edited", 0o100644), edit(parent+"/absolute", 0o100644), edit(".git/hooks/x", 0o100644), edit("edited-link", 0o120000),
 	}}))
-	if err := workspace.NewDir(parent+"/head").MoveTo(t.Context(), tree); err != nil {
+	if err := workspace.NewDir(parent+"/head", false).MoveTo(t.Context(), tree); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(map[string]string{"head/kept": "text", "head/link/config": "text"}, contents(os.DirFS(parent))); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestNoPartOfAWorkspaceIsARepositoryToGit(t *testing.T) {
+	git, parent := testenv.Tool(t, "git"), t.TempDir()
+	dir, files := workspace.NewDir(parent+"/head", false), map[string][]byte{}
+	for _, added := range [][]string{{"HEAD", "linked/HEAD", "plain/HEAD"}, {"refs/x", "objects/x", "linked/commondir"}} {
+		for _, path := range added {
+			files[path] = []byte("ref: refs/heads/main\n")
+		}
+		if files["linked/commondir"] != nil {
+			files["linked/commondir"] = []byte("..\n")
+		}
+		if err := dir.MoveTo(t.Context(), workspace.Literal(files)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, sub := range []string{".", "linked"} {
+		cmd := exec.Command(git, "rev-parse", "--git-dir")
+		cmd.Dir, cmd.Env = filepath.Join(dir.Path(), sub), []string{"GIT_CEILING_DIRECTORIES=" + parent}
+		if found, err := cmd.Output(); err == nil {
+			t.Errorf("in %s, git would obey the configuration in %s", sub, found)
+		}
+	}
+	must(os.Stat(dir.Path() + "/plain/HEAD"))
 }
 
 func TestUnusableRevisionsAreRefused(t *testing.T) {
@@ -195,7 +209,7 @@ func TestUnusableRevisionsAreRefused(t *testing.T) {
 	for name, id := range map[string]string{"a million files": bomb, "absent source": rawTree(repo, "100644 a.py", strings.Repeat("1", 40))} {
 		tree, err := treeOf(t, repo, manifest.Tree{Commit: commitOf(repo, id)})
 		if err == nil {
-			err = workspace.NewDir(t.TempDir()+"/head").MoveTo(t.Context(), tree)
+			err = workspace.NewDir(t.TempDir()+"/head", false).MoveTo(t.Context(), tree)
 		}
 		if !errors.Is(err, workspace.ErrUnusable) {
 			t.Errorf("%s: got %v", name, err)
@@ -207,7 +221,7 @@ func TestTheReasonForRefusingARevisionIsAlwaysTheSame(t *testing.T) {
 	repo := gittest.New(t)
 	lacking := func(name string) string { return rawTree(repo, "100644 "+name, strings.Repeat("1", 40)) }
 	commit := commitOf(repo, rawTree(repo, "40000 a", lacking("first.py"), "40000 b", lacking("second.py"), "40000 c", lacking("third.py")))
-	tree, dir := must(treeOf(t, repo, manifest.Tree{Commit: commit})), workspace.NewDir(scratch(t)+"/head")
+	tree, dir := must(treeOf(t, repo, manifest.Tree{Commit: commit})), workspace.NewDir(scratch(t)+"/head", false)
 	for range 50 {
 		if err := dir.MoveTo(t.Context(), tree); err == nil || !strings.Contains(err.Error(), "first.py") {
 			t.Fatalf("got %v", err)
