@@ -1,6 +1,6 @@
 // Command bench measures Assay beside its peers, in one run on one machine.
 //
-//	go -C bench run . [--json] [--quick] [--only NAME] [--dir DIR]
+//	go -C bench run . [--json] [--quick] [--only NAME] [--dir DIR] [--mirrors DIR [--store DIR --draft DIGEST]]
 //
 // docs/performance.md describes the method.
 package main

@@ -37,7 +37,10 @@ func measureReplay(ctx context.Context, r *run) error {
 	r.figure("replay_pushes", float64(pushes))
 	record := func(name string, t timing) {
 		r.figure(name+"_ms_per_push", t.per(pushes).wall.Seconds()*1000)
-		r.figure(name+"_cpu_ms_per_push", t.per(pushes).cpu.Seconds()*1000)
+		// Bubblewrap does not pass on the processor time of what it ran.
+		if name != "replay_sandboxed" {
+			r.figure(name+"_cpu_ms_per_push", t.per(pushes).cpu.Seconds()*1000)
+		}
 	}
 	peer, detector, err := timeWorktrees(ctx, r.dir, samples)
 	if err != nil {
@@ -51,6 +54,9 @@ func measureReplay(ctx context.Context, r *run) error {
 	}
 	took := map[string]timing{}
 	for name, arm := range arms {
+		if r.quick && name != "replay" {
+			continue
+		}
 		if took[name], err = timeReplay(ctx, r.dir, samples, arm); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

@@ -59,13 +59,16 @@ func measureBandit(ctx context.Context, r *run) error {
 		return err
 	}
 	r.ratio("bandit_vs_checkout", peer, ours)
-	r.Ratios["bandit_cpu_vs_checkout"] = rounded(peer.cpu.Seconds() / ours.cpu.Seconds())
 	r.figure("bandit_pushes", float64(len(observations)))
 	r.figure("bandit_unparsed_pushes", float64(unparsed))
 	r.figure("bandit_identical_findings", float64(findings))
-	for name, t := range map[string]timing{"checkout": peer, "preset": ours} {
-		r.figure("bandit_"+name+"_seconds", t.wall.Seconds())
-		r.figure("bandit_"+name+"_cpu_seconds", t.cpu.Seconds())
+	r.figure("bandit_checkout_seconds", peer.wall.Seconds())
+	r.figure("bandit_preset_seconds", ours.wall.Seconds())
+	// Bubblewrap does not pass on the processor time of what it ran.
+	if observations[0].Isolation == manifest.ProcessGroup {
+		r.Ratios["bandit_cpu_vs_checkout"] = rounded(peer.cpu.Seconds() / ours.cpu.Seconds())
+		r.figure("bandit_checkout_cpu_seconds", peer.cpu.Seconds())
+		r.figure("bandit_preset_cpu_seconds", ours.cpu.Seconds())
 	}
 	return nil
 }

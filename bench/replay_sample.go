@@ -43,7 +43,7 @@ func countPushes(samples []sample) (count int) {
 }
 
 // quickRepositories is how many of the mirrors a quick run takes, evenly spaced by name.
-const quickRepositories = 8
+const quickRepositories = 6
 
 // samples takes a draft, or draws from the mirrors or from a generated repository, and says which.
 func (r *run) samples(ctx context.Context, suite string) (samples []sample, err error) {
@@ -122,8 +122,9 @@ func draw(ctx context.Context, dir string, source manifest.RepositoryID, count i
 	}
 	commits := strings.Fields(listed)
 	var pushes []push
+	lacking := 0
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(commits) - 1) {
-		if len(pushes) == count {
+		if len(pushes) == count || lacking == count {
 			break
 		}
 		names, err := runGit(ctx, dir, "", "diff-tree", "-r", "-z", "--diff-filter=AM", commits[i+1], commits[i])
@@ -147,9 +148,13 @@ func draw(ctx context.Context, dir string, source manifest.RepositoryID, count i
 		}
 		// Reading every tree once also warms the page cache for both sides.
 		if _, err := runGit(ctx, dir, "", "archive", "--output", os.DevNull, commits[i]); err != nil {
-			return nil, err
+			lacking++
+			continue
 		}
 		pushes = append(pushes, push{c, commits[i]})
+	}
+	if lacking > 0 {
+		fmt.Fprintf(os.Stderr, "passing over %d commits of %s that git cannot check out\n", lacking, source)
 	}
 	return pushes, nil
 }
