@@ -34,8 +34,8 @@ func ParseUse(name string) (Use, error) {
 	return oneOf("use", name, Listed, Selection, Tuning, Mining, Development, Spent)
 }
 
-// Reserves reports whether the use bars a repository from admission. An unknown use does.
-func (u Use) Reserves() bool { return u != Listed }
+// reserves reports whether the use bars a repository from admission. An unknown use does.
+func (u Use) reserves() bool { return u != Listed }
 
 // A RelationKind says how two names are related.
 type RelationKind string

@@ -28,7 +28,9 @@ func named(id manifest.RepositoryID) manifest.Repository { return manifest.Repos
 func reserved(t *testing.T, c census.Census, repository manifest.Repository) bool {
 	t.Helper()
 	why, is := c.Why(repository)
-	marked := slices.ContainsFunc(c.Marks(repository), func(mark string) bool { return slices.Contains(c.ReservedMarks(), mark) })
+	marked := slices.ContainsFunc(c.Entries, func(entry census.Entry) bool {
+		return entry.Use != census.Listed && slices.Contains(c.Marks(repository), string(entry.Repository))
+	})
 	if marked != is {
 		t.Errorf("%s: Why says %v (%s), the marks %v", repository.ID, is, why, marked)
 	}

@@ -36,7 +36,7 @@ func (c Census) Why(repository manifest.Repository) (explanation Explanation, re
 	c = Census{}.With(c) // so that a census built by hand gives the same chain in any order
 	uses := map[string]Entry{}
 	for _, entry := range slices.Backward(c.Entries) {
-		if entry.Use.Reserves() {
+		if entry.Use.reserves() {
 			uses[string(entry.Repository)] = entry
 		}
 	}
@@ -59,23 +59,6 @@ func (c Census) Why(repository manifest.Repository) (explanation Explanation, re
 // Marks returns, sorted, every name and root commit that leads to a repository, its own included.
 func (c Census) Marks(repository manifest.Repository) []string {
 	_, arrival := c.graph(repository).reach(string(repository.ID))
-	return sortedMarks(arrival)
-}
-
-// ReservedMarks returns, sorted, every name and root commit that leads to a reserved
-// repository. A repository is reserved exactly when one of its [Census.Marks] is among them.
-func (c Census) ReservedMarks() []string {
-	var used []string
-	for _, entry := range c.Entries {
-		if entry.Use.Reserves() {
-			used = append(used, string(entry.Repository))
-		}
-	}
-	_, arrival := c.graph(manifest.Repository{}).reach(used...)
-	return sortedMarks(arrival)
-}
-
-func sortedMarks(arrival map[string]edge) []string {
 	delete(arrival, "")
 	return slices.Sorted(maps.Keys(arrival))
 }

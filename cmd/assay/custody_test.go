@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -11,7 +9,6 @@ import (
 
 	"github.com/assaybench/assay/internal/synth"
 	"github.com/assaybench/assay/internal/testenv"
-	"github.com/assaybench/assay/scoring"
 )
 
 func TestCustodyScripts(t *testing.T) {
@@ -22,7 +19,7 @@ func TestCustodyScripts(t *testing.T) {
 		Dir:   "testdata/custody",
 		Setup: custodyCast,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "generate": unmarkedWorld, "capture": reviewCapture, "fill": reviewFill,
+			"exits": exits, "generate": generate(synth.Plan{Host: "git.example.test", Owner: "heldout"}), "capture": reviewCapture, "fill": reviewFill,
 		},
 	})
 }
@@ -41,16 +38,4 @@ func custodyCast(env *testscript.Env) error {
 		return err
 	}
 	return os.CopyFS(env.WorkDir+"/detector", os.DirFS("testdata/detector"))
-}
-
-// unmarkedWorld runs "generate JAVASCRIPT PYTHON", which writes so many fixes into mirrors and advisories/heldout.
-func unmarkedWorld(ts *testscript.TestScript, _ bool, args []string) {
-	plan := synth.Plan{Host: "git.example.test", Owner: "heldout", FixesPerRepository: 5}
-	for i, scope := range []scoring.Scope{reviewScope, {Family: synth.SQLInjection, Ecosystem: scoring.Python}} {
-		n, err := strconv.Atoi(args[i])
-		ts.Check(err)
-		plan.Scopes = append(plan.Scopes, synth.ScopePlan{Scope: scope, Fixes: n, Blatant: n})
-	}
-	_, err := synth.Generate(context.Background(), ts.MkAbs("."), plan)
-	ts.Check(err)
 }

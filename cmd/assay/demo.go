@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/opencontainers/go-digest"
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/population/syntax"
+	"github.com/assaybench/assay/store"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -30,7 +33,12 @@ It gives the same digests on any machine.`,
 				a.tell("demo: working in %s", dir)
 				a.resumeHint = "resume with assay demo --dir " + dir
 			}
-			config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update}
+			s, _, err := openStore(command.Context(), filepath.Join(dir, "store"), store.Options{Algorithm: digest.Algorithm(a.algorithm)})
+			if err != nil {
+				return err
+			}
+			defer func() { err = cmp.Or(err, s.Close()) }()
+			config := assay.Config{Store: s, Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update}
 			result, audit, err := demo.Run(command.Context(), dir, config, func(step string) { a.tell("demo: %s", step) })
 			if err != nil {
 				return err

@@ -39,7 +39,11 @@ func describeLog(p page, log sarif.Log) {
 		if len(finding.CWEs) > 0 {
 			weakness = "CWE " + strings.Trim(fmt.Sprint(finding.CWEs), "[]")
 		}
-		p.line("%s:%d\t%s\t%s", finding.Path, finding.Line, finding.Rule, weakness)
+		place := finding.Path
+		if finding.Line > 0 {
+			place += fmt.Sprint(":", finding.Line)
+		}
+		p.line("%s\t%s\t%s", place, finding.Rule, weakness)
 	}
 	p.line("Findings: %d. Results that could not be read or placed under the root: %d.", len(log.Findings), log.Unparsed)
 	if log.Complete {

@@ -193,7 +193,7 @@ func (a *app) outputCommand() *cobra.Command {
 				return err
 			}
 			var logs strings.Builder
-			if err := s.engine.Logs(ctx, &logs, result); err != nil {
+			if err := s.engine.Output(ctx, &logs, result); err != nil {
 				return err
 			}
 			if a.json {

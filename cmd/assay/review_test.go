@@ -38,7 +38,7 @@ func TestReviewScripts(t *testing.T) {
 		Dir:   "testdata/review",
 		Setup: reviewCast,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "generate": reviewWorld, "capture": reviewCapture, "fill": reviewFill, "engine": reviewEngine, "visit": reviewVisit,
+			"exits": exits, "generate": generate(synth.Plan{}), "capture": reviewCapture, "fill": reviewFill, "engine": reviewEngine, "visit": reviewVisit,
 		},
 	})
 }
@@ -76,16 +76,19 @@ func reviewCast(env *testscript.Env) error {
 
 var reviewScope = scoring.Scope{Family: synth.CommandInjection, Ecosystem: scoring.JavaScript}
 
-// reviewWorld runs "generate JAVASCRIPT PYTHON", which writes so many fixes into mirrors and advisories/demo.
-func reviewWorld(ts *testscript.TestScript, _ bool, args []string) {
-	plan := synth.Plan{FixesPerRepository: 5}
-	for i, scope := range []scoring.Scope{reviewScope, {Family: synth.SQLInjection, Ecosystem: scoring.Python}} {
-		n, err := strconv.Atoi(args[i])
+// generate returns the command "generate JAVASCRIPT PYTHON", which writes so many fixes into mirrors and advisories.
+func generate(base synth.Plan) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		plan := base
+		plan.FixesPerRepository = 5
+		for i, scope := range []scoring.Scope{reviewScope, {Family: synth.SQLInjection, Ecosystem: scoring.Python}} {
+			n, err := strconv.Atoi(args[i])
+			ts.Check(err)
+			plan.Scopes = append(plan.Scopes, synth.ScopePlan{Scope: scope, Fixes: n, Blatant: n})
+		}
+		_, err := synth.Generate(context.Background(), ts.MkAbs("."), plan)
 		ts.Check(err)
-		plan.Scopes = append(plan.Scopes, synth.ScopePlan{Scope: scope, Fixes: n, Blatant: n})
 	}
-	_, err := synth.Generate(context.Background(), ts.MkAbs("."), plan)
-	ts.Check(err)
 }
 
 // reviewCapture runs "capture VARIABLE PATTERN", which keeps the pattern's group from the last stdout.

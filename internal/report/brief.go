@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -67,7 +68,7 @@ func (r Report) cures() []block {
 
 func (r Report) casesText() string {
 	f := r.summary.Funnel
-	return fmt.Sprintf("%s and %s from %s", plural(f.Positives, "fix"), plural(f.Ordinary, "ordinary push"), plural(f.Repositories, "repository"))
+	return fmt.Sprintf("%s and %s from %s", plain.Count(f.Positives, "fix"), plain.Count(f.Ordinary, "ordinary push"), plain.Count(f.Repositories, "repository"))
 }
 
 func (r Report) armHeadline(i int) string {
@@ -202,7 +203,7 @@ func briefIncidents(groups []incident) bullets {
 		items = append(items, item)
 	}
 	for _, kind := range keys(rest) {
-		items = append(items, fmt.Sprintf("%d %s: for %s, which the report lists", rest[kind], kind, plural(reasons[kind]-mostReasons, "other reason")))
+		items = append(items, fmt.Sprintf("%d %s: for %s, which the report lists", rest[kind], kind, plain.Count(reasons[kind]-mostReasons, "other reason")))
 	}
 	return items
 }

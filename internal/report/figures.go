@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -107,20 +108,7 @@ func ratioText(r scoring.Ratio) string {
 }
 
 func caseMix(s Score) string {
-	return fmt.Sprintf("at %s to %s", plural(s.Recall.Of, "pair"), plural(s.FalseAlarms.Of, "push"))
-}
-
-func plural(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "y"):
-		noun = strings.TrimSuffix(noun, "y") + "ies"
-	case strings.HasSuffix(noun, "sh"), strings.HasSuffix(noun, "x"), strings.HasSuffix(noun, "ss"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return fmt.Sprintf("at %s to %s", plain.Count(s.Recall.Of, "pair"), plain.Count(s.FalseAlarms.Of, "push"))
 }
 
 func talliesText(tallies []Tally) string {

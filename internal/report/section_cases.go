@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -63,7 +64,7 @@ func (l caseList) fold() fold {
 		rows []row
 	}{{"miss", misses}, {"false alarm", alarms}, {"unknown case", unknown}, {"hit", hits}} {
 		if len(group.rows) > 0 {
-			counts = append(counts, plural(len(group.rows), group.noun))
+			counts = append(counts, plain.Count(len(group.rows), group.noun))
 			t.group(text(counts[len(counts)-1]))
 			t.Rows = append(t.Rows, group.rows...)
 		}
@@ -175,7 +176,7 @@ func capped[T any](items []T, noun string, line func(T) string) []string {
 		lines = append(lines, line(item))
 	}
 	if more := len(items) - mostPerCase; more > 0 {
-		lines = append(lines, "and "+plural(more, noun))
+		lines = append(lines, "and "+plain.Count(more, noun))
 	}
 	return lines
 }

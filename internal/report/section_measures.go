@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -138,7 +139,7 @@ func (r Report) breakdown(e entry) cell {
 	sentences := []string{"No hit."}
 	if hits := e.LocationOnly + e.Judged; hits > 0 {
 		sentences[0] = fmt.Sprintf("%s: %d by location only, %d judged; %d demonstrated, %d not demonstrated.",
-			plural(hits, "hit"), e.LocationOnly, e.Judged, e.Demonstrated, e.NotDemonstrated)
+			plain.Count(hits, "hit"), e.LocationOnly, e.Judged, e.Demonstrated, e.NotDemonstrated)
 	}
 	if total(e.Misses) > 0 {
 		sentences = append(sentences, missesText(e.Misses))
@@ -147,20 +148,20 @@ func (r Report) breakdown(e entry) cell {
 		var found []string
 		for n := rolls; n >= 0; n-- {
 			if e.FoundIn[n] > 0 {
-				found = append(found, fmt.Sprintf("%s found in %d of %d rolls", plural(e.FoundIn[n], "pair"), n, rolls))
+				found = append(found, fmt.Sprintf("%s found in %d of %d rolls", plain.Count(e.FoundIn[n], "pair"), n, rolls))
 			}
 		}
 		sentences = append(sentences, strings.Join(found, ", ")+".")
 	}
 	if e.RaisedAgain+e.OnFixed > 0 {
-		sentences = append(sentences, fmt.Sprintf("Once fixed: %s raised again, %s not charged.", plural(e.RaisedAgain, "defect"), plural(e.OnFixed, "other finding")))
+		sentences = append(sentences, fmt.Sprintf("Once fixed: %s raised again, %s not charged.", plain.Count(e.RaisedAgain, "defect"), plain.Count(e.OnFixed, "other finding")))
 	}
 	return text(strings.Join(sentences, " "))
 }
 
 func missesText(misses []Tally) string {
 	kinds := joinEach(misses, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
-	return plural(total(misses), "miss") + ": " + kinds + "."
+	return plain.Count(total(misses), "miss") + ": " + kinds + "."
 }
 
 func (r Report) aggregates() bullets {

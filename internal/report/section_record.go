@@ -10,6 +10,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -77,7 +78,7 @@ func (r Report) armRecord(i int) facts {
 		f.add("Training cut-off", timeText(time.DateOnly, arm.TrainingCutoff))
 	}
 	if arm.ShipsAsRolls {
-		f.add("Ships as", plural(arm.Rolls, "roll")+", which the four rates treat as one")
+		f.add("Ships as", plain.Count(arm.Rolls, "roll")+", which the four rates treat as one")
 	}
 	f.digest("Identity", arm.Identity)
 	f.digest("Program", arm.Program)
@@ -90,8 +91,8 @@ func (r Report) methodRecord() facts {
 	var f facts
 	f.add("Matching", r.matchingRule())
 	f.add("Denominators", "Recall and pair correctness count the scope's pairs. False alarms count each ordinary push of the ecosystem once.")
-	f.add("Vocabulary", fmt.Sprintf("%s and %s, beside each arm's own rule table", plural(m.Families, "family"), plural(m.Rules, "shared rule")))
-	replay := []string{plural(m.Rolls, "roll") + " per case"}
+	f.add("Vocabulary", fmt.Sprintf("%s and %s, beside each arm's own rule table", plain.Count(m.Families, "family"), plain.Count(m.Rules, "shared rule")))
+	replay := []string{plain.Count(m.Rolls, "roll") + " per case"}
 	for _, setting := range []struct {
 		value  int
 		format string
@@ -104,7 +105,7 @@ func (r Report) methodRecord() facts {
 		replay = append(replay, "a cost budget of "+costText(m.BudgetCost))
 	}
 	f.add("Replay", strings.Join(replay, ", "))
-	f.add("Verification", fmt.Sprintf("%s and %s", plural(m.Judgments, "judgment"), plural(m.Proofs, "differential proof")))
+	f.add("Verification", fmt.Sprintf("%s and %s", plain.Count(m.Judgments, "judgment"), plain.Count(m.Proofs, "differential proof")))
 	// The seed of an admission also salts its digests, so no report has it.
 	if r.private != nil && r.private.Sourcing != nil && r.summary.Grade != termOf(manifest.Admission) {
 		f.add("Seed of the draw", clip(r.private.Sourcing.Policy.Seed))
@@ -151,7 +152,7 @@ func (r Report) registeredScopes() table {
 			rules = append(rules, gate.Measure.String()+" "+gateText(gate))
 		}
 		if scope.MinPairs+scope.MinPushes > 0 {
-			rules = append(rules, fmt.Sprintf("at least %s and %s", plural(scope.MinPairs, "pair"), plural(scope.MinPushes, "push")))
+			rules = append(rules, fmt.Sprintf("at least %s and %s", plain.Count(scope.MinPairs, "pair"), plain.Count(scope.MinPushes, "push")))
 		}
 		if scope.MaxWidth != (scoring.Ratio{}) {
 			rules = append(rules, "intervals no wider than "+ratioText(scope.MaxWidth))

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -50,7 +51,7 @@ func (r Report) overview() table {
 	}
 	for _, i := range append(large, small...) {
 		scope := r.summary.Scopes[i]
-		name := cell{Text: r.scope(i).String(), Link: scopeID(i), Notes: []string{plural(scope.Pairs, "pair") + " to " + plural(scope.Pushes, "push")}}
+		name := cell{Text: r.scope(i).String(), Link: scopeID(i), Notes: []string{plain.Count(scope.Pairs, "pair") + " to " + plain.Count(scope.Pushes, "push")}}
 		if sideBySide {
 			t.group(name)
 		}

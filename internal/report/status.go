@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -121,7 +122,7 @@ func (r Report) impairment() []block {
 			unit = "case"
 		}
 		if lost := total(arm.Work.Failed) + arm.Work.Deferred; lost > 0 {
-			losses = append(losses, fmt.Sprintf("%s did not complete %d of %s", r.armName(i), lost, plural(lost+arm.Work.Completed, unit)))
+			losses = append(losses, fmt.Sprintf("%s did not complete %d of %s", r.armName(i), lost, plain.Count(lost+arm.Work.Completed, unit)))
 		}
 	}
 	if len(losses) == 0 {

@@ -1,0 +1,137 @@
+package custody
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// Registered records a registration, with the facts of it that the rules need.
+type Registered struct {
+	Registration digest.Digest  `json:"registration"`
+	Grade        manifest.Grade `json:"grade"`
+	// Collection and Manifest are empty for a draft.
+	Collection string        `json:"collection,omitempty"`
+	Manifest   digest.Digest `json:"manifest,omitempty"`
+	Population digest.Digest `json:"population"`
+	Arms       []ArmMark     `json:"arms"`
+	Bars       []scoring.Bar `json:"bars,omitempty"`
+	Source     digest.Digest `json:"source,omitempty"`
+	Exceptions digest.Digest `json:"exceptions,omitempty"`
+	// Judged says that hits need a judgment, so the result may be scored again.
+	Judged bool `json:"judged,omitempty"`
+	// Store binds an admission to the store it was registered in.
+	Store string `json:"store,omitempty"`
+	// Replaces is the admission registration that this one voids.
+	Replaces digest.Digest `json:"replaces,omitempty"`
+}
+
+// An ArmMark lets the ledger recognise an arm under a new name or in a new version.
+type ArmMark struct {
+	Name string `json:"name"`
+	// Build covers the version, program and configuration. A combination has none.
+	Build digest.Digest `json:"build,omitempty"`
+}
+
+// MarkOf returns the mark of an arm.
+func MarkOf(arm manifest.Arm) ArmMark {
+	return ArmMark{arm.Name, digest.FromString(fmt.Sprintf("%q %s %s", arm.Version, arm.Program, arm.Configuration))}
+}
+
+func (m ArmMark) matches(other ArmMark) bool {
+	return strings.EqualFold(m.Name, other.Name) || m.Build != "" && m.Build == other.Build
+}
+
+func (r Registered) apply(s *State) error {
+	if r.Grade != manifest.Draft {
+		c, err := s.Collection(r.Collection)
+		if err != nil {
+			return err
+		}
+		if err := s.register(c, r); err != nil {
+			return err
+		}
+	}
+	s.Registrations[r.Registration] = r
+	return nil
+}
+
+func (s *State) register(c *Collection, r Registered) error {
+	if err := c.usable(); err != nil {
+		return err
+	}
+	if c.Frozen == nil || c.Frozen.Manifest != r.Manifest || c.Frozen.Population != r.Population {
+		return Refuse("the registration is not for the current freeze of %s", c.Name)
+	}
+	if r.Grade == manifest.Development {
+		if c.Sealed() {
+			return Refuse("%s is held out; development needs a population of its own", c.Name)
+		}
+		return nil
+	}
+	if err := s.admissible(c, r); err != nil {
+		return err
+	}
+	if r.Replaces != c.Registration {
+		return Refuse("%s already has the registration %s; until the spend, assay register --replace voids it on the record", c.Name, c.Registration)
+	}
+	c.Registration = r.Registration
+	return nil
+}
+
+// admissible holds the conditions that must be true both at registration and at the spend.
+func (s *State) admissible(c *Collection, r Registered) error {
+	if err := c.Changeable(); err != nil {
+		return err
+	}
+	if c.Grade != manifest.Admission || r.Grade != manifest.Admission {
+		return Refuse("%s is not held out, so it cannot admit an arm", c.Name)
+	}
+	if err := s.AtHome(r.Store); err != nil {
+		return err
+	}
+	if c.Stale {
+		return Refuse("%s has changed since its freeze; freeze it again", c.Name)
+	}
+	if reason := s.retirement(r); reason != "" {
+		return Refuse("this baseline is retired: %s; assay status shows the next step", reason)
+	}
+	if r.Source == "" {
+		return Refuse("an admission must name the detector's source tree, for the guard to scan")
+	}
+	if err := s.unparked(r.Arms); err != nil {
+		return err
+	}
+	return sufficient(c, r.Bars)
+}
+
+func sufficient(c *Collection, bars []scoring.Bar) error {
+	counts := c.Frozen.Counts
+	if shortfalls := counts.Shortfalls(); len(shortfalls) > 0 {
+		return fmt.Errorf("%w: %s is a pilot (%s); source and review more fixes", ErrInsufficient, c.Name, strings.Join(shortfalls, "; "))
+	}
+	feasible := func(bar scoring.Bar) bool {
+		return bar.Feasibility(counts.Pairs(bar.Scope), counts.Ordinary[bar.Scope.Ecosystem]).Feasible
+	}
+	if !slices.ContainsFunc(bars, feasible) {
+		return fmt.Errorf("%w: no claimed scope of %s can meet its gates; assay register --check shows what each lacks", ErrInsufficient, c.Name)
+	}
+	return nil
+}
+
+func (r Registered) summary() Summary {
+	names := make([]string, len(r.Arms))
+	for i, arm := range r.Arms {
+		names[i] = arm.Name
+	}
+	return Summary{"registered", r.Collection, string(r.Grade) + ": " + strings.Join(names, ", "), cites(r.Registration)}
+}
+
+func shareArm(these, those []ArmMark) bool {
+	return slices.ContainsFunc(these, func(arm ArmMark) bool { return slices.ContainsFunc(those, arm.matches) })
+}

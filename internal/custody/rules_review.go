@@ -1,0 +1,136 @@
+package custody
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+)
+
+// Reviewed adds signed statements about a collection.
+type Reviewed struct {
+	Collection string   `json:"collection"`
+	Statements []Signed `json:"statements"`
+}
+
+func (r Reviewed) apply(s *State) error {
+	c, err := s.Collection(r.Collection)
+	if err != nil {
+		return err
+	}
+	for _, signed := range r.Statements {
+		switch signed.Topic {
+		case manifest.TopicDisclosure:
+			err = s.disclose(c, signed)
+		case manifest.TopicFix, manifest.TopicPush:
+			err = s.reviewCase(c, signed)
+		case manifest.TopicManifest, manifest.TopicExceptions, manifest.TopicRelease:
+			err = s.approve(c, signed)
+		default:
+			err = Refuse("%q is not a topic of review", signed.Topic)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *State) disclose(c *Collection, signed Signed) error {
+	statement, err := s.check(signed, manifest.TopicDisclosure, c.Person)
+	if err != nil {
+		return err
+	}
+	if signed.Review.Subject != c.Origin {
+		return Refuse("that disclosure was made for another population than %s", c.Name)
+	}
+	if strings.TrimSpace(signed.Review.Note) == "" {
+		return Refuse(`a disclosure cannot be empty; state your conflicts of interest, or "none"`)
+	}
+	c.disclosed = append(c.disclosed, statement.Signer)
+	return c.notProducer(statement.Signer)
+}
+
+func (s *State) reviewCase(c *Collection, signed Signed) error {
+	if err := c.takes(signed.Topic); err != nil {
+		return err
+	}
+	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	if err != nil {
+		return err
+	}
+	if err := c.firstUse(signed); err != nil {
+		return err
+	}
+	c.Statements, c.Stale = append(c.Statements, statement), c.Frozen != nil
+	if signed.Topic == manifest.TopicPush && c.Frozen != nil {
+		s.Retired[c.Frozen.Population] = defectFound
+	}
+	return nil
+}
+
+// takes refuses a review of a case that comes too late. A defect in an ordinary push never does: it retires the baseline.
+func (c *Collection) takes(topic manifest.Topic) error {
+	if topic == manifest.TopicPush {
+		return c.usable()
+	}
+	return c.Changeable()
+}
+
+func (s *State) approve(c *Collection, signed Signed) error {
+	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	if err != nil {
+		return err
+	}
+	subject, err := s.Awaiting(c, signed.Topic)
+	if err != nil {
+		return err
+	}
+	if signed.Review.Subject != subject {
+		return Refuse("the %s of %s is %s, not the one that was reviewed; look at it again", signed.Topic, c.Name, subject)
+	}
+	if statement.Signer.Synthetic() && !c.Frozen.Synthetic {
+		return Refuse("%s is a synthetic identity, and %s is not a synthetic population", statement.Signer.Principal, c.Name)
+	}
+	if c.approvals[subject] == nil {
+		c.approvals[subject] = map[string]Signed{}
+	}
+	c.approvals[subject][statement.Signer.Key] = signed
+	return c.firstUse(signed)
+}
+
+func (c *Collection) firstUse(signed Signed) error {
+	if c.signed[signed.Digest] {
+		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.Digest)
+	}
+	c.signed[signed.Digest] = true
+	return nil
+}
+
+// Awaiting returns the manifest, exceptions or release that a reviewer of c would now be signing for.
+func (s *State) Awaiting(c *Collection, topic manifest.Topic) (digest.Digest, error) {
+	exceptions := s.Registrations[c.Registration].Exceptions
+	switch {
+	case topic == manifest.TopicManifest && c.Frozen != nil:
+		return c.Frozen.Manifest, c.Changeable()
+	case topic == manifest.TopicExceptions && exceptions != "":
+		return exceptions, c.Changeable()
+	case topic == manifest.TopicRelease && c.Scored != nil:
+		return c.Scored.Release, c.usable()
+	}
+	return "", Refuse("%s has no %s to review; assay status shows the next step", c.Name, topic)
+}
+
+func (r Reviewed) summary() Summary {
+	summary := Summary{Action: "reviewed", Population: r.Collection}
+	for _, signed := range r.Statements {
+		summary.Detail = fmt.Sprintf("%d signed: %s", len(r.Statements), signed.Topic)
+		if signed.Review != nil && signed.Review.Rejected {
+			summary.Detail += ", rejected"
+		}
+		summary.Cites = append(summary.Cites, signed.Digest)
+	}
+	return summary
+}

@@ -1,0 +1,118 @@
+package custody
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+)
+
+// Spent opens a population's labels to one registration, for good. It names no
+// repository: the event is written before the journal entry that makes it true.
+type Spent struct {
+	Collection   string        `json:"collection"`
+	Registration digest.Digest `json:"registration"`
+	Store        string        `json:"store"`
+	// Guarded is the source tree that passed the guard.
+	Guarded digest.Digest `json:"guarded"`
+}
+
+func (e Spent) apply(s *State) error {
+	if err := s.Spendable(e); err != nil {
+		return err
+	}
+	c := s.Collections[e.Collection]
+	c.Spent, c.CensusAtSpend = &e, s.Census
+	s.Spends = append(s.Spends, e)
+	return nil
+}
+
+// Spendable refuses a spend for any reason that the ledger alone can show.
+func (s *State) Spendable(e Spent) error {
+	c, err := s.changeable(e.Collection)
+	if err != nil {
+		return err
+	}
+	if c.Registration == "" || c.Registration != e.Registration {
+		return Refuse("this is not the registration in force for %s; run assay register first", c.Name)
+	}
+	r := s.Registrations[e.Registration]
+	if err := s.admissible(c, r); err != nil {
+		return err
+	}
+	if err := s.AtHome(e.Store); err != nil {
+		return err
+	}
+	switch {
+	case !c.Approved(c.Frozen.Manifest):
+		return Refuse("the blind manifest of %s needs an independent review; run assay review manifest", c.Name)
+	case r.Exceptions != "" && !c.Approved(r.Exceptions):
+		return Refuse("the guard's exceptions need an independent review; run assay review exceptions")
+	case e.Guarded != r.Source:
+		return Refuse("the detector's source tree has changed since it was registered")
+	}
+	return nil
+}
+
+func (c *Collection) unspent() error {
+	switch {
+	case c.Demoted != nil:
+		return fmt.Errorf("%w: %s was opened for development (%s)", ErrSpent, c.Name, c.Demoted.Reason)
+	case c.Scored != nil:
+		return fmt.Errorf("%w: %s gave the result %s", ErrSpent, c.Name, c.Scored.Result)
+	case c.Spent != nil:
+		return fmt.Errorf("%w: %s; if that run was interrupted, continue it with assay admit --resume", ErrSpent, c.Name)
+	}
+	return nil
+}
+
+// Resumable refuses to continue a spend anywhere but at home, under the registration that made it.
+// Parking does not stop it, or anyone with a key could keep a coming NO-GO off the record.
+func (s *State) Resumable(c *Collection, registration digest.Digest, storeID string) error {
+	if err := c.usable(); err != nil {
+		return err
+	}
+	if c.Demoted != nil {
+		return c.unspent()
+	}
+	if c.Spent == nil {
+		return Refuse("%s has not been spent, so there is no run to continue; start one with assay admit", c.Name)
+	}
+	if c.Spent.Registration != registration {
+		return fmt.Errorf("%w: %s went to the registration %s", ErrSpent, c.Name, c.Spent.Registration)
+	}
+	r := s.Registrations[registration]
+	if reason := s.retirement(r); reason != "" {
+		return Refuse("this baseline is retired: %s", reason)
+	}
+	return s.AtHome(storeID)
+}
+
+func (e Spent) summary() Summary {
+	return Summary{Action: "spent", Population: e.Collection, Cites: cites(e.Registration)}
+}
+
+// Demoted gives up a held-out population because its labels shaped a detector.
+type Demoted struct {
+	Collection string `json:"collection"`
+	Reason     string `json:"reason"`
+}
+
+func (d Demoted) apply(s *State) error {
+	c, err := s.Collection(d.Collection)
+	if err != nil {
+		return err
+	}
+	if !c.Sealed() {
+		return Refuse("%s is not held out; to disown its result, withdraw it", c.Name)
+	}
+	if strings.TrimSpace(d.Reason) == "" {
+		return Refuse("give the reason for opening %s", c.Name)
+	}
+	c.Demoted = &d
+	return nil
+}
+
+func (d Demoted) summary() Summary {
+	return Summary{Action: "demoted", Population: d.Collection, Detail: d.Reason}
+}
