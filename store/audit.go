@@ -18,14 +18,15 @@ type audit struct {
 	// checksums has every file seen, and every pack that a pack seen replaces.
 	checksums map[string]sum
 	// wanted maps the target of a link to the first file that holds such a link.
-	wanted map[sum]string
+	wanted    map[sum]string
+	packsRead map[string]bool
 
 	heads []Head
 	names []binding
 }
 
 func (s *Store) audit(ctx context.Context, pinned []Head) (*audit, error) {
-	a := &audit{Store: s, opened: map[sum]bool{}, checksums: map[string]sum{}, wanted: map[sum]string{}}
+	a := &audit{Store: s, opened: map[sum]bool{}, checksums: map[string]sum{}, wanted: map[sum]string{}, packsRead: map[string]bool{}}
 	_, data, err := readFrame[config](ctx, &s.files, configKey)
 	if errors.Is(err, ErrNotFound) {
 		return nil, corruptf("%s is missing", configKey)
@@ -47,8 +48,14 @@ func (s *Store) audit(ctx context.Context, pinned []Head) (*audit, error) {
 			return nil, err
 		}
 	}
-	if err := a.checkInventoried(expected); err != nil {
-		return nil, err
+	if a.checkInventoried(expected) != nil {
+		// One merge often sets off the next, and each can hide a pack from one listing.
+		if err := a.checkPacks(ctx); err != nil {
+			return nil, err
+		}
+		if err := a.checkInventoried(expected); err != nil {
+			return nil, err
+		}
 	}
 	return a, a.checkLinks(ctx)
 }
@@ -169,17 +176,16 @@ func (a *audit) checkBundle(ctx context.Context) error {
 // checkPacks lists again for as long as packs vanish or appear to have been
 // missed, as they do during a compaction.
 func (a *audit) checkPacks(ctx context.Context) error {
-	checked := map[string]bool{}
 	for calm := 0; calm < 2; calm++ {
 		listed, err := a.list(ctx, packPrefix)
 		if err != nil {
 			return err
 		}
 		for _, file := range listed {
-			if checked[file.Key] {
+			if a.packsRead[file.Key] {
 				continue
 			}
-			checked[file.Key] = true
+			a.packsRead[file.Key] = true
 			if err := a.checkPack(ctx, file); errors.Is(err, ErrNotFound) {
 				calm = -1
 			} else if err != nil {
@@ -225,7 +231,7 @@ func (a *audit) checkInventoried(expected map[string][]sum) error {
 	for _, key := range slices.Sorted(maps.Keys(expected)) {
 		checksum, present := a.checksums[key]
 		if !present {
-			return corruptf("%.900q is missing, though an inventory lists it", key)
+			return corruptf("%.900q is missing, though an inventory lists it; copy a backup into this store to bring it back", key)
 		}
 		if len(expected[key]) > 1 || expected[key][0] != checksum {
 			return corruptf("%s is not the file that an inventory lists", key)

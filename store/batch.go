@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -52,6 +53,9 @@ func (b *Batch) addLocked(r record) {
 		b.position = map[sum]int{}
 	}
 	b.position[r.id] = len(b.pending)
+	if len(b.pending) == cap(b.pending) { // append would grow a long slice by only a quarter
+		b.pending = slices.Grow(b.pending, len(b.pending))
+	}
 	b.pending = append(b.pending, pending{packItem{r.id, r.data}, r.links})
 	b.size += len(r.data) + indexEntrySize
 	b.ahead.advance(b.pending, b.size)

@@ -175,7 +175,8 @@ func (r *bundleReader) header() (bundleHeader, algorithm, error) {
 		return bundleHeader{}, 0, err
 	}
 	if string(magic) != bundleMagic {
-		return bundleHeader{}, 0, corruptf("it is not a bundle of a version that this release reads")
+		return bundleHeader{}, 0, corruptf("it is not a bundle of a version that this release reads; " +
+			"if it is an archive, unpack it, and if it is a file of a store, name the store's directory")
 	}
 	r.skip(len(bundleMagic))
 	item, err := r.item()

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -54,6 +53,9 @@ type scanner struct {
 	algorithm algorithm
 	links     []sum
 	elements  uint64
+	// asciiEnd is where the run of ASCII that holds the last text ends. A text's
+	// head is ASCII too, so one search clears many texts.
+	asciiEnd int
 }
 
 func (s *scanner) object() (outline, error) {
@@ -94,43 +96,72 @@ func (s *scanner) kind() (Kind, error) {
 }
 
 // items passes over count items that lie inside depth containers. If they are
-// a map's, every other one is a key. This loop is a third of the cost of a read,
-// so it deals with short integers and strings itself.
+// a map's, every other one is a key. Every read and write runs this loop, so it
+// deals with small integers and short ASCII texts itself.
 func (s *scanner) items(count uint64, keyed bool, depth int) error {
+	const shortText, byteSizedText = majorText << 5, majorText<<5 | 24
 	var previousKey []byte
+	data, at := s.data, s.at
 	for i := range count {
-		start := s.at
-		if start >= len(s.data) {
+		start := at
+		if start >= len(data) {
+			s.at = at
 			return errTruncated
 		}
-		first := s.data[start]
-		if size := int(first - majorText<<5); size < 24 && isShortASCII(s.data[start+1:], size) {
-			s.at += 1 + size
-		} else if first < 24 {
-			s.at++
-		} else if err := s.item(depth); err != nil {
-			return err
+		first := data[start]
+		switch {
+		case first-shortText < 24 && start+int(first-shortText) < s.asciiEnd:
+			at += 1 + int(first-shortText)
+		case first < 24:
+			at++
+		case first == byteSizedText && start+1 < s.asciiEnd && data[start+1] >= 24 && start+1+int(data[start+1]) < s.asciiEnd:
+			at += 2 + int(data[start+1])
+		default:
+			s.at = at
+			if err := s.item(depth); err != nil {
+				return err
+			}
+			at = s.at
 		}
 		if keyed && i%2 == 0 {
-			key := s.data[start:s.at]
-			if i > 0 && previousKey[0] >= first && bytes.Compare(previousKey, key) >= 0 {
+			key := data[start:at]
+			if i > 0 && previousKey[0] >= first && !ascending(previousKey, key) {
+				s.at = at
 				return errors.New("a map's keys repeat or are out of order")
 			}
 			previousKey = key
 		}
 	}
+	s.at = at
 	return nil
 }
 
-// isShortASCII reports whether data surely begins with size bytes of ASCII,
-// where size is at most 16. It may say no when that is so.
-func isShortASCII(data []byte, size int) bool {
-	const highBits = 0x8080808080808080
-	if size > 16 || len(data) < 16 {
-		return false
+// ascending is quicker than bytes.Compare on keys, which differ early.
+func ascending(a, b []byte) bool {
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return a[i] < b[i]
+		}
 	}
-	low, high := binary.LittleEndian.Uint64(data)&highBits, binary.LittleEndian.Uint64(data[8:])&highBits
-	return bits.TrailingZeros64(low) >= 8*min(size, 8) && bits.TrailingZeros64(high) >= 8*(size-8)
+	return len(a) < len(b)
+}
+
+// asciiPrefix returns how many bytes of ASCII data begins with.
+func asciiPrefix(data []byte) int {
+	const highBits = 0x8080808080808080
+	n := 0
+	for ; n+16 <= len(data); n += 16 {
+		pair := (*[16]byte)(data[n:])
+		low, high := binary.LittleEndian.Uint64(pair[:8])&highBits, binary.LittleEndian.Uint64(pair[8:])&highBits
+		if low|high != 0 {
+			zeros := bits.TrailingZeros64(low)
+			return n + (zeros+zeros/64*bits.TrailingZeros64(high))/8
+		}
+	}
+	for n < len(data) && data[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
 }
 
 // item passes over the item at s.at, of any sort.
@@ -146,14 +177,28 @@ func (s *scanner) item(depth int) error {
 		return err
 	}
 	switch major {
-	case majorBytes, majorText:
-		content, err := s.take(argument)
-		if major == majorText && !utf8.Valid(content) {
-			return fmt.Errorf("the text %.60q is not valid UTF-8", content)
-		}
+	case majorBytes:
+		_, err := s.take(argument)
 		return err
+	case majorText:
+		return s.text(argument)
 	case majorArray, majorMap:
 		return s.container(major, argument, depth+1)
+	}
+	return nil
+}
+
+func (s *scanner) text(size uint64) error {
+	start := s.at
+	content, err := s.take(size)
+	if err != nil {
+		return err
+	}
+	if s.asciiEnd <= start {
+		s.asciiEnd = start + asciiPrefix(s.data[start:])
+	}
+	if s.at > s.asciiEnd && !utf8.Valid(content) {
+		return fmt.Errorf("the text %.60q is not valid UTF-8", content)
 	}
 	return nil
 }

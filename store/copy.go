@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 )
 
@@ -16,6 +17,10 @@ import (
 // An interrupted copy leaves dst sound, and running it again finishes it. Copy
 // overwrites nothing: it fails with [ErrExists] if dst gives a name another
 // target, and with [ErrConflict] if a journal has taken another course there.
+// It looks for both before it writes.
+//
+// A copy is a backup: copying it back restores the names, journal entries and
+// packs that the original has since lost, so that the original verifies again.
 func Copy(ctx context.Context, dst, src *Store) (Verified, error) {
 	if dst.algorithm != src.algorithm {
 		return Verified{}, fmt.Errorf("cannot copy a %s store into a %s store; start the new one with %[1]s",
@@ -30,26 +35,88 @@ func Copy(ctx context.Context, dst, src *Store) (Verified, error) {
 	if err != nil {
 		return Verified{}, fmt.Errorf("verify the source: %w", err)
 	}
-	if err := copyObjects(ctx, dst, a); err != nil {
-		return Verified{}, err
-	}
-	err = inParallel(len(a.names), dst.readers(), func(i int) error {
-		return dst.SetName(ctx, a.names[i].Name, a.names[i].Target)
-	})
-	if err != nil {
-		return Verified{}, err
-	}
-	err = src.followHeads(ctx, a.heads, func(e Entry, data []byte) error { return dst.placeEntry(ctx, e.Head, data) })
-	if err != nil {
-		return Verified{}, err
+	c := copier{dst: dst, src: a, present: map[string]bool{}}
+	for _, step := range []func(context.Context) error{c.compare, c.copyObjects, c.accountForPacks, c.copyNames, c.copyJournals} {
+		if err := step(ctx); err != nil {
+			return Verified{}, err
+		}
 	}
 	return a.count(), nil
 }
 
-func copyObjects(ctx context.Context, dst *Store, src *audit) error {
-	batch := dst.Batch()
-	all := src.algorithm.links(slices.SortedFunc(maps.Keys(src.opened), sum.compare))
-	err := src.traverse(ctx, all, nil, func(r record) error {
+type copier struct {
+	dst *Store
+	src *audit
+	// present has the keys of the names and entries that dst has already.
+	present map[string]bool
+}
+
+// compare finds what dst has already. Nothing can be taken out of a store, so a
+// disagreement has to be found before the first write.
+func (c copier) compare(ctx context.Context) error {
+	targets := make(map[string]Link, len(c.src.names))
+	for _, b := range c.src.names {
+		targets[b.Name] = b.Target
+	}
+	err := c.compareFiles(ctx, journalPrefix, func(key string) error {
+		e, data, err := readFrame[journalEntry](ctx, &c.dst.files, key)
+		if err == nil && frameSum(data) != c.src.checksums[key] {
+			return fmt.Errorf("journal %q: %w", e.Journal, diverged(e.Number))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.compareFiles(ctx, namePrefix, func(key string) error {
+		b, _, err := c.dst.readBinding(ctx, key)
+		if err == nil && b.Target != targets[b.Name] {
+			return fmt.Errorf("name %q: %w in the destination, and points at %s; copy into a new store", b.Name, ErrExists, b.Target)
+		}
+		return err
+	})
+}
+
+// compareFiles calls same for each file under prefix that both stores have.
+func (c copier) compareFiles(ctx context.Context, prefix string, same func(key string) error) error {
+	shared, err := c.dst.list(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	shared = slices.DeleteFunc(shared, func(file File) bool {
+		_, inSource := c.src.checksums[file.Key]
+		return !inSource
+	})
+	err = inParallel(len(shared), c.dst.readers(), func(i int) error { return same(shared[i].Key) })
+	if errors.Is(err, ErrCorrupt) {
+		return fmt.Errorf("in the destination, %w; move that file out and copy again", err)
+	} else if err != nil {
+		return err
+	}
+	dirs := map[string]bool{}
+	for _, file := range shared {
+		c.present[file.Key], dirs[path.Dir(file.Key)] = true, true
+	}
+	for dir := range dirs {
+		if err := c.dst.settle(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func diverged(number uint64) error {
+	return fmt.Errorf("entry %d differs in the destination, where %w; copy into a new store", number, ErrConflict)
+}
+
+func (c copier) copyObjects(ctx context.Context) error {
+	// What dst remembers may include a pack that it has since lost.
+	if _, err := c.dst.listPacks(ctx); err != nil {
+		return err
+	}
+	batch := c.dst.Batch()
+	all := c.src.algorithm.links(slices.SortedFunc(maps.Keys(c.src.opened), sum.compare))
+	err := c.src.traverse(ctx, all, nil, func(r record) error {
 		batch.add(r)
 		return batch.flush(ctx)
 	})
@@ -59,17 +126,61 @@ func copyObjects(ctx context.Context, dst *Store, src *audit) error {
 	return batch.Commit(ctx)
 }
 
-// placeEntry writes the file of a journal entry that was made elsewhere.
-func (s *Store) placeEntry(ctx context.Context, head Head, data []byte) error {
-	key, err := s.Journal(head.Journal).key(head.Length)
-	if err != nil {
-		return err
+// accountForPacks records that dst now holds all that the source's packs hold.
+// Copied back, that record answers for a pack which an inventory lists and the
+// source has lost. It leaves out dst's own packs, whose loss must still show.
+func (c copier) accountForPacks(ctx context.Context) error {
+	absorbed := map[sum]bool{}
+	for key := range c.src.checksums {
+		if name, ok := parsePackKey(key); ok {
+			absorbed[name] = true
+		}
 	}
-	if err := s.create(ctx, key, data); errors.Is(err, ErrExists) {
-		return fmt.Errorf("entry %d differs in the destination: %w", head.Length, ErrConflict)
-	} else if err != nil {
-		return err
+	for _, p := range c.dst.packs.snapshot() {
+		replaced, err := p.replaced(ctx)
+		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrCorrupt) {
+			return err
+		}
+		for _, name := range append(replaced, p.name) {
+			delete(absorbed, name)
+		}
 	}
-	s.note(ctx, key, frameSum(data))
+	for names := range slices.Chunk(slices.SortedFunc(maps.Keys(absorbed), sum.compare), packTarget/sumSize) {
+		if err := c.dst.writePack(ctx, draft{}, nil, names); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// copyNames keeps each file's bytes, which are what the source's inventories list.
+func (c copier) copyNames(ctx context.Context) error {
+	return inParallel(len(c.src.names), c.dst.readers(), func(i int) error {
+		b := c.src.names[i]
+		key, _ := nameKey(b.Name) // the audit has checked both
+		target, _ := c.src.algorithm.parse(b.Target.Digest)
+		if c.present[key] {
+			return nil
+		}
+		if err := c.dst.bindAlike(ctx, key, b, target); err != nil {
+			return fmt.Errorf("set name %q: %w", b.Name, err)
+		}
+		return nil
+	})
+}
+
+func (c copier) copyJournals(ctx context.Context) error {
+	return c.src.followHeads(ctx, c.src.heads, func(e Entry, data []byte) error {
+		key, err := c.dst.Journal(e.Head.Journal).key(e.Head.Length)
+		if err != nil || c.present[key] {
+			return err
+		}
+		if err := c.dst.create(ctx, key, data); errors.Is(err, ErrExists) {
+			return diverged(e.Head.Length)
+		} else if err != nil {
+			return err
+		}
+		c.dst.note(ctx, key, frameSum(data))
+		return nil
+	})
 }

@@ -27,6 +27,7 @@ const (
 )
 
 // Dir returns a back end in a local directory, which it makes at the first write.
+// Reading needs no permission to write.
 func Dir(path string) (Backend, error) {
 	if path == "" {
 		return nil, errors.New("the store's directory is an empty path")
@@ -37,6 +38,8 @@ func Dir(path string) (Backend, error) {
 	}
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, and a store needs a directory", path)
+	} else if target, linkErr := os.Readlink(root); linkErr == nil && absent(err) {
+		return nil, fmt.Errorf("%s is a link to %s, which does not exist; mount or make it first", path, target)
 	}
 	return &directory{root: root, disk: disk.OS{}}, nil
 }
@@ -54,12 +57,32 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// withCure adds to a failure of the file system what a person can do about it.
+func withCure(err error) error {
+	var cure string
+	switch link, publishing := errors.AsType[*os.LinkError](err); {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		cure = "free some space and try again: nothing already stored is harmed"
+	case errors.Is(err, syscall.EROFS):
+		cure = "the store can be read where it is; to write, mount it for writing or use another"
+	case errors.Is(err, syscall.EXDEV):
+		cure = "all of a store must be on one file system; link to the whole store, not to a part"
+	case publishing && link.Op == "link" && (errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported)):
+		cure = "this file system has no hard links, so it cannot create a file atomically; keep the store on another"
+	case errors.Is(err, fs.ErrPermission):
+		cure = "run as the store's owner, or give this user access to all of its directory"
+	default:
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, cure)
+}
+
 func (d *directory) open(key string) (*os.File, error) {
 	file, err := disk.Open(d.path(key))
 	if absent(err) {
 		return nil, fmt.Errorf("%s: %w", d.path(key), ErrNotFound)
 	}
-	return file, err
+	return file, withCure(err)
 }
 
 func (d *directory) Get(ctx context.Context, key string, offset, length int64) ([]byte, error) {
@@ -98,7 +121,7 @@ func (d *directory) List(ctx context.Context, prefix string) ([]File, error) {
 	var files []File
 	if parent == "" || checkKey(strings.TrimSuffix(parent, "/")) == nil {
 		if err := d.list(ctx, parent, start, &files); err != nil {
-			return nil, err
+			return nil, withCure(err)
 		}
 	}
 	slices.SortFunc(files, compareFiles)
@@ -135,7 +158,7 @@ func (d *directory) list(ctx context.Context, parent, start string, files *[]Fil
 }
 
 func (d *directory) Create(ctx context.Context, key string, data []byte) error {
-	return d.create(ctx, key, data, true)
+	return withCure(d.create(ctx, key, data, true))
 }
 
 // create writes a scratch file and then publishes it, so that no reader and no
@@ -172,6 +195,11 @@ func (d *directory) create(ctx context.Context, key string, data []byte, durable
 
 func (d *directory) write(path string, data []byte, durable bool) error {
 	file, err := d.disk.Create(path)
+	if absent(err) { // the scratch directory is mostly empty, so tidying tools remove it
+		if err = d.disk.Mkdir(filepath.Dir(path)); err == nil || errors.Is(err, fs.ErrExist) {
+			file, err = d.disk.Create(path)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -212,7 +240,7 @@ func (d *directory) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	if err := d.disk.Remove(d.path(key)); err != nil && !absent(err) {
-		return err
+		return withCure(err)
 	}
 	return nil
 }

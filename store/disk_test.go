@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/assaybench/assay/store"
 	"github.com/assaybench/assay/store/internal/disk"
@@ -153,7 +154,7 @@ func exercise(t *testing.T, backend store.Backend) (promises []promise, failures
 		acknowledge(err, func(s *store.Store) error { return try(store.Get(ctx, s, claim)).err })
 	}
 	heads, err := s.Heads(ctx)
-	check(t, err)
+	failures = errors.Join(failures, err)
 	head, err := s.Journal("ledger").Append(ctx, append(heads, store.Head{})[0], chain.Link())
 	acknowledge(err, func(s *store.Store) error { return try(s.Journal("ledger").Read(ctx, head)).err })
 	return promises, errors.Join(failures, s.Close())
@@ -236,6 +237,40 @@ func TestAWriteThatRestsOnAnotherWritersUnsyncedFileSyncsIt(t *testing.T) {
 			d.cutPower()
 			wantText(t, open(t, store.DirOn(root, d)), try(store.RefOf(first, note)).of(t), "shared")
 		})
+	}
+}
+
+func TestAHeadIsDurableBeforeAnyoneCanPinIt(t *testing.T) {
+	root, d := t.TempDir(), newShakyDisk()
+	first := open(t, store.DirOn(root, d))
+	head := appendNotes(t, first, "ledger", 1)[0]
+	d.fault = func(string) error {
+		if len(d.unsyncedEntries) > 0 {
+			return syscall.EIO // it dies between publishing the entry and syncing it
+		}
+		return nil
+	}
+	refused(t, try(first.Journal("ledger").Append(t.Context(), head.Head, head.Payload)).err, syscall.EIO)
+	d.fault = func(string) error { return nil }
+
+	pinned := try(open(t, store.DirOn(root, d)).Heads(t.Context())).of(t)
+	d.cutPower()
+	try(open(t, store.DirOn(root, d)).Verify(t.Context(), store.VerifyOptions{Heads: pinned})).of(t)
+}
+
+func TestAFailedWriteNamesItsCure(t *testing.T) {
+	for cure, fault := range map[string]error{
+		"free some space":      syscall.ENOSPC,
+		"mount it for writing": syscall.EROFS,
+		"the store's owner":    syscall.EACCES,
+		"one file system":      &os.LinkError{Op: "rename", Err: syscall.EXDEV},
+		"no hard links":        &os.LinkError{Op: "link", Err: syscall.EPERM},
+	} {
+		d := newShakyDisk()
+		s := open(t, store.DirOn(t.TempDir(), d))
+		d.fault = func(string) error { return fault }
+		refused(t, try(store.Put(t.Context(), s, Note{})).err, fault, cure)
+		refused(t, try(s.PutTransient(t.Context(), nil, time.Now())).err, fault, cure)
 	}
 }
 

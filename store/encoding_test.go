@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
@@ -71,6 +73,9 @@ func TestReadsRefuseWhatIsNotCanonical(t *testing.T) {
 		"long 32-bit":        {notePrefix + "1a0000ffff", "shortest"},
 		"long 64-bit":        {notePrefix + "1b00000000ffffffff", "shortest"},
 		"long length":        {notePrefix + "780161", "shortest"},
+		"long length in run": {notePrefix + "82 6161 780161", "shortest"},
+		"short text in run":  {notePrefix + "82 6161 6361", "ends inside"},
+		"long text in run":   {notePrefix + "82 6161 781861", "ends inside"},
 		"indefinite array":   {notePrefix + "9fff", "indefinite"},
 		"repeated key":       {notePrefix + "a2 616101 616102", "repeat"},
 		"unsorted keys":      {notePrefix + "a2 616201 616102", "order"},
@@ -138,6 +143,36 @@ func nested(depth int) (n nest) {
 	return n
 }
 
+type embedsLink struct {
+	store.Link
+	Text string
+}
+
+type embedsTime struct {
+	time.Time
+	Text string
+}
+
+// The scanner clears ASCII a run at a time, so the fault is tried at every place in and after a run.
+func TestBadTextIsFoundWhereverItLies(t *testing.T) {
+	for _, size := range []int{1, 7, 16, 23, 24, 25, 40, 127, 128, 140} {
+		text := try(cbor.Marshal(strings.Repeat("a", size))).of(t)
+		for _, after := range []string{"00", "70" + strings.Repeat("61", 16)} {
+			sound := slices.Concat(fromHex(notePrefix+"84 62c3a9"), text, text, fromHex(after))
+			s, d := holding(t, sound)
+			try(s.Read(t.Context(), d)).of(t)
+			for back := range size {
+				for _, end := range []int{0, len(text)} {
+					bad := slices.Clone(sound)
+					bad[len(sound)-len(after)/2-end-back-1] = 0x80
+					s, d := holding(t, bad)
+					refused(t, try(s.Read(t.Context(), d)).err, store.ErrCorrupt, "UTF-8")
+				}
+			}
+		}
+	}
+}
+
 func TestWritesRefuseWhatCouldNotBeReadBack(t *testing.T) {
 	for name, c := range map[string]struct {
 		write func(*testing.T, *store.Store) error
@@ -150,6 +185,8 @@ func TestWritesRefuseWhatCouldNotBeReadBack(t *testing.T) {
 		"hidden fields": {putBox(hiddenOnly{1}), nil, "unexported"},
 		"big integer":   {putBox(big.NewInt(1)), nil, "unexported"},
 		"no decoder":    {putBox(writeOnly{}), nil, "read back"},
+		"embedded link": {putBox(embedsLink{Text: "lost"}), nil, "give that field a name"},
+		"embedded time": {putBox(embedsTime{Text: "lost"}), nil, "give that field a name"},
 		"bad UTF-8":     {putBox("caf\xe9"), nil, "UTF-8"},
 		"bad digest":    {putBox(store.Link{Digest: "md5:00"}), nil, "not a digest"},
 		"dangling link": {putBox(store.Link{Digest: digestOf(nil)}), store.ErrNotFound, "links to"},

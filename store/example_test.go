@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"strings"
 
 	"github.com/assaybench/assay/store"
 )
@@ -66,4 +68,80 @@ func ExampleJournal() {
 	// Output:
 	// 1 <nil>
 	// true
+}
+
+func ExampleBatch() {
+	ctx := context.Background()
+	s, err := store.Open(ctx, store.Memory(), store.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// Objects of one batch may link to each other, and share one write.
+	batch := s.Batch()
+	var last store.Ref[Note]
+	for i := range 1000 {
+		if last, err = store.Add(batch, Note{Text: fmt.Sprint("Note ", i), ReplyTo: last}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := batch.Commit(ctx); err != nil {
+		log.Fatal(err)
+	}
+	note, err := store.Get(ctx, s, last)
+	fmt.Println(note.Text, err)
+	// Output: Note 999 <nil>
+}
+
+func ExampleClaim() {
+	ctx := context.Background()
+	s, err := store.Open(ctx, store.Memory(), store.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, worker := range []string{"first", "second"} {
+		_, err := store.Claim(ctx, s, "jobs/42", Note{Text: worker})
+		fmt.Println(worker, "was too late:", errors.Is(err, store.ErrExists))
+	}
+
+	winner, err := s.Name(ctx, "jobs/42")
+	if err != nil {
+		log.Fatal(err)
+	}
+	note, err := store.Get(ctx, s, store.Ref[Note](winner))
+	fmt.Println(note.Text, err)
+	// Output:
+	// first was too late: false
+	// second was too late: true
+	// first <nil>
+}
+
+func ExampleOpenBundle() {
+	ctx := context.Background()
+	s, err := store.Open(ctx, store.Memory(), store.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	blob, err := s.PutBlob(ctx, strings.NewReader("The evidence.\n"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := os.CreateTemp("", "*.bundle")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := errors.Join(s.WriteBundle(ctx, file, []store.Link{blob.Link()}, nil, nil), file.Close()); err != nil {
+		log.Fatal(err)
+	}
+
+	// Whoever receives the file needs nothing else.
+	received, roots, err := store.OpenBundle(ctx, file.Name())
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = received.GetBlob(ctx, os.Stdout, store.Ref[store.Blob](roots[0]))
+	fmt.Println(errors.Join(err, received.Close(), os.Remove(file.Name())))
+	// Output:
+	// The evidence.
+	// <nil>
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -52,7 +53,8 @@ func (f *files) list(ctx context.Context, prefix string) ([]File, error) {
 	if err := f.ready(ctx); err != nil {
 		return nil, err
 	}
-	return f.backend.List(ctx, prefix)
+	listed, err := f.backend.List(ctx, prefix)
+	return slices.DeleteFunc(listed, isLitter), err
 }
 
 // readFrame returns the object in a file, and the file's bytes.

@@ -252,6 +252,9 @@ func (s *Store) Heads(ctx context.Context) ([]Head, error) {
 	}
 	for i, head := range heads {
 		_, data, err := s.Journal(head.Journal).entry(ctx, head.Length)
+		if err == nil { // a head that is pinned must outlast a power cut
+			err = s.settle(journalPrefix + escape(head.Journal))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("journal %q: %w", head.Journal, err)
 		}

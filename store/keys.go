@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -40,6 +42,22 @@ func checkKey(key string) error {
 		}
 	}
 	return nil
+}
+
+func isStoreFile(file File) bool {
+	return slices.Contains([]string{packSuffix, nameSuffix, entrySuffix, firstCopy, secondCopy}, path.Ext(file.Key))
+}
+
+// isLitter reports whether a file is one that a file manager or an editor leaves
+// behind. No key of a store's looks like these.
+func isLitter(file File) bool {
+	for element := range strings.SplitSeq(file.Key, "/") {
+		switch strings.ToLower(element) {
+		case "thumbs.db", "desktop.ini", "icon\r", "@eadir":
+			return true
+		}
+	}
+	return strings.HasSuffix(file.Key, "~") || strings.HasSuffix(file.Key, "#") || strings.HasSuffix(file.Key, ":Zone.Identifier")
 }
 
 func checkCall(ctx context.Context, key string) error {

@@ -34,18 +34,25 @@ func (s *Store) SetName(ctx context.Context, name string, target Link) error {
 	}
 	id, err := s.require(ctx, target)
 	if err == nil {
-		err = s.bind(ctx, key, binding{Name: name, Target: target}, id)
-	}
-	if errors.Is(err, ErrExists) {
-		var existing binding
-		if existing, err = s.binding(ctx, key); err == nil && existing.Target != target {
-			err = fmt.Errorf("%w, and points at %s", ErrExists, existing.Target)
-		}
+		err = s.bindAlike(ctx, key, binding{Name: name, Target: target}, id)
 	}
 	if err != nil {
 		return fmt.Errorf("set name %q: %w", name, err)
 	}
 	return nil
+}
+
+// bindAlike is bind, but content with any binding to the same target.
+func (c *core) bindAlike(ctx context.Context, key string, b binding, target sum) error {
+	err := c.bind(ctx, key, b, target)
+	if !errors.Is(err, ErrExists) {
+		return err
+	}
+	existing, err := c.binding(ctx, key)
+	if err == nil && existing.Target != b.Target {
+		err = fmt.Errorf("%w, and points at %s", ErrExists, existing.Target)
+	}
+	return err
 }
 
 // Claim stores a small object and names it, in one atomic write. Of all calls

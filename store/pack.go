@@ -239,6 +239,16 @@ func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
 	return e.record.of(content)
 }
 
+// replaced returns the packs that this one stands for, unchecked.
+func (p *pack) replaced(ctx context.Context) ([]sum, error) {
+	index, err := p.load(ctx)
+	if err != nil || index.replaced == 0 {
+		return nil, err
+	}
+	data, err := p.fetch(ctx, int64(index.replacedAt()), int64(index.replaced*sumSize))
+	return splitSums(data), err
+}
+
 // dictionary needs the index to have been loaded.
 func (p *pack) dictionary(ctx context.Context) (*dictionary, error) {
 	index := p.index.Load()

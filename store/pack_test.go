@@ -153,6 +153,46 @@ func TestReadersAndVerifiersSurviveCompaction(t *testing.T) {
 	wantVerified(t, open(t, backend), store.VerifyOptions{}, store.Verified{Objects: writers * each})
 }
 
+// A meddledListing lets a test change each listing of packs.
+type meddledListing struct {
+	store.Backend
+	meddle func(count int, listed []store.File) []store.File
+	count  int
+}
+
+func (m *meddledListing) List(ctx context.Context, prefix string) ([]store.File, error) {
+	listed, err := m.Backend.List(ctx, prefix)
+	if prefix != "packs/" {
+		return listed, err
+	}
+	m.count++
+	return m.meddle(m.count, listed), err
+}
+
+func TestBusyWritersDoNotProlongASearchForWhatIsAbsent(t *testing.T) {
+	backend := store.Memory()
+	writer := open(t, backend)
+	reader := open(t, &meddledListing{Backend: backend, meddle: func(count int, listed []store.File) []store.File {
+		if count > 5 {
+			t.Fatalf("the packs were listed %d times", count)
+		}
+		put(t, writer, Note{Text: prose(count)})
+		return listed
+	}})
+	refused(t, try(reader.Read(t.Context(), digestOf(nil))).err, store.ErrNotFound)
+}
+
+func TestVerifyLooksAgainBeforeItCallsAPackMissing(t *testing.T) {
+	// Each of two merges in a row hides a pack from one listing.
+	s := open(t, &meddledListing{Backend: newSample(t).backend, meddle: func(count int, listed []store.File) []store.File {
+		if count <= 2 {
+			return listed[1:]
+		}
+		return listed
+	}})
+	wantVerified(t, s, store.VerifyOptions{}, wholeSample)
+}
+
 // failingSecondPack is a back end that dies after one pack.
 type failingSecondPack struct {
 	store.Backend

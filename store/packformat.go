@@ -75,10 +75,19 @@ func parseIndexEntry(data []byte) indexEntry {
 	return indexEntry{sum(data), span{field(0), field(1)}, span{field(2), field(3)}}
 }
 
+func splitSums(data []byte) (sums []sum) {
+	for ; len(data) >= sumSize; data = data[sumSize:] {
+		sums = append(sums, sum(data))
+	}
+	return sums
+}
+
 // rank is the first eight bytes of a sum, which almost always settle its order.
 func rank(id []byte) uint64 { return binary.BigEndian.Uint64(id) }
 
-func packKey(name sum) string { return packPrefix + name.hex() + ".pack" }
+const packSuffix = ".pack"
+
+func packKey(name sum) string { return packPrefix + name.hex() + packSuffix }
 
 func parsePackKey(key string) (sum, bool) {
 	if len(key) != len(packKey(sum{})) {

@@ -1,20 +1,22 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 )
 
-// A wholePack is a pack in memory, checked against its name.
+// A wholePack is a pack in memory. Nothing in it is to be trusted until scan succeeds.
 type wholePack struct {
 	data       []byte
 	replaced   []sum
 	dictionary *dictionary
 	// entries are in the order of their blocks.
 	entries []indexEntry
+	// checkName waits for the hash of the whole file, which runs beside the scan.
+	checkName func() error
 }
 
 func (p *pack) readWhole(ctx context.Context) (wholePack, error) {
@@ -26,13 +28,19 @@ func (p *pack) readWhole(ctx context.Context) (wholePack, error) {
 	if err != nil {
 		return wholePack{}, err
 	}
-	name := sync.OnceValue(func() sum { return p.core.algorithm.sum(data) })
-	go name()
+	checkName := sync.OnceValue(func() error {
+		if p.core.algorithm.sum(data) != p.name {
+			return corruptf("the bytes do not match the digest in the file's name")
+		}
+		return nil
+	})
+	go func() { _ = checkName() }()
 	w, err := parsePack(data)
-	if name() != p.name {
-		return wholePack{}, corruptf("the bytes do not match the digest in the file's name")
+	if err != nil {
+		return wholePack{}, cmp.Or(checkName(), err)
 	}
-	return w, err
+	w.checkName = checkName
+	return w, nil
 }
 
 func parsePack(data []byte) (wholePack, error) {
@@ -41,26 +49,19 @@ func parsePack(data []byte) (wholePack, error) {
 		return wholePack{}, err
 	}
 	entry := func(i int) []byte { return data[packHeaderSize+i*indexEntrySize:] }
-	type placed struct {
-		place uint64
-		entry int
-	}
-	order := make([]placed, header.entries)
+	order := make([]ranked, header.entries)
 	for i := range order {
 		e := parseIndexEntry(entry(i))
-		if i > 0 && sum(entry(i-1)).compare(e.id) > 0 {
+		if i > 0 && bytes.Compare(entry(i - 1)[:sumSize], e.id[:]) > 0 {
 			return wholePack{}, corruptf("the index is out of order")
 		}
-		order[i] = placed{uint64(e.block.offset)<<32 | uint64(e.record.offset), i}
+		order[i] = ranked{uint64(e.block.offset)<<32 | uint64(e.record.offset), i}
 	}
-	slices.SortFunc(order, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
 	w := wholePack{data: data, entries: make([]indexEntry, len(order))}
-	for i, p := range order {
-		w.entries[i] = parseIndexEntry(entry(p.entry))
+	for i, p := range sortRanked(order) {
+		w.entries[i] = parseIndexEntry(entry(p.item))
 	}
-	for name := range slices.Chunk(data[header.replacedAt():header.dictionaryAt()], sumSize) {
-		w.replaced = append(w.replaced, sum(name))
-	}
+	w.replaced = splitSums(data[header.replacedAt():header.dictionaryAt()])
 	if w.dictionary, err = newDictionary(data[header.dictionaryAt():header.blocksAt()]); err != nil {
 		return wholePack{}, err
 	}
@@ -95,7 +96,7 @@ func (w wholePack) scan(ctx context.Context, c *core, visit func(i int, r record
 		}
 	}
 	starts = append(starts, len(w.entries))
-	return inParallel(len(starts)-1, runtime.GOMAXPROCS(0), func(n int) error {
+	err := inParallel(len(starts)-1, runtime.GOMAXPROCS(0), func(n int) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -111,6 +112,7 @@ func (w wholePack) scan(ctx context.Context, c *core, visit func(i int, r record
 		}
 		return nil
 	})
+	return cmp.Or(w.checkName(), err)
 }
 
 // record reads entry i, given in content the block of the entry before it.

@@ -48,8 +48,13 @@ func (s *packSet) close() {
 	}
 }
 
-func samePacks(a, b []*pack) bool {
-	return slices.EqualFunc(a, b, func(a, b *pack) bool { return a.name == b.name })
+// without returns those of packs that are not among others.
+func without(packs, others []*pack) []*pack {
+	names := make(map[sum]bool, len(others))
+	for _, p := range others {
+		names[p.name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(packs), func(p *pack) bool { return names[p.name] })
 }
 
 func (c *core) listPacksOnce(ctx context.Context) error {

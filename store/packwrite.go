@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,28 +122,25 @@ func (d *draft) assemble(replaced []sum) ([]byte, error) {
 }
 
 func (d *draft) appendIndex(data []byte, header packHeader) []byte {
-	type placed struct {
-		rank uint64
-		*indexEntry
-		stripeAt uint32
-	}
-	order, at := make([]placed, 0, header.entries), header.blocksAt()
+	entries, order, at := make([]indexEntry, 0, header.entries), make([]ranked, 0, header.entries), header.blocksAt()
 	for _, s := range d.stripes {
-		for i := range s.entries {
-			order = append(order, placed{rank(s.entries[i].id[:]), &s.entries[i], uint32(at)})
+		for _, e := range s.entries {
+			e.block.offset += uint32(at)
+			order, entries = append(order, ranked{rank(e.id[:]), len(entries)}), append(entries, e)
 		}
 		at += len(s.blocks)
 	}
-	slices.SortFunc(order, func(a, b placed) int {
-		if a.rank != b.rank {
-			return cmp.Compare(a.rank, b.rank)
+	order = sortRanked(order)
+	for len(order) > 0 {
+		tied := 1
+		for tied < len(order) && order[tied].rank == order[0].rank {
+			tied++
 		}
-		return a.id.compare(b.id)
-	})
-	for _, p := range order {
-		e := *p.indexEntry
-		e.block.offset += p.stripeAt
-		data = e.append(data)
+		slices.SortFunc(order[:tied], func(a, b ranked) int { return entries[a.item].id.compare(entries[b.item].id) })
+		for _, r := range order[:tied] {
+			data = entries[r.item].append(data)
+		}
+		order = order[tied:]
 	}
 	return data
 }

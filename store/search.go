@@ -15,6 +15,8 @@ type search struct {
 	accept func(record) bool
 
 	accepted, found bool
+	// vanished is set when a listed pack turns out to have been deleted.
+	vanished bool
 	// fault is the first reason that a copy could not be read.
 	fault error
 	// holder is the pack of the last copy shown, or nil if that copy was loose.
@@ -55,8 +57,9 @@ func (s *search) known(ctx context.Context) {
 	}
 }
 
-// newPacks lists the packs until two listings agree, because a single listing
-// that overlaps a compaction can miss both the old pack and the new.
+// newPacks lists the packs until a listing has all that the one before it had,
+// because one that overlaps a compaction can miss both the old pack and the new.
+// Packs that are only added do not prolong it, or busy writers would for ever.
 func (s *search) newPacks(ctx context.Context) error {
 	var previous []*pack
 	for round := 0; ; round++ {
@@ -64,10 +67,12 @@ func (s *search) newPacks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if round > 0 && samePacks(packs, previous) {
+		added := without(packs, previous)
+		s.vanished = false
+		if s.inPacks(ctx, added); s.accepted {
 			return nil
 		}
-		if s.inPacks(ctx, packs); s.accepted {
+		if round > 0 && !s.vanished && len(packs)-len(added) == len(previous) {
 			return nil
 		}
 		previous = packs
@@ -81,7 +86,9 @@ func (s *search) inPacks(ctx context.Context, packs []*pack) {
 			return
 		}
 		// A pack that has vanished was compacted, and a new listing finds its heir.
-		if err != nil && !errors.Is(err, ErrNotFound) && s.fault == nil {
+		if errors.Is(err, ErrNotFound) {
+			s.vanished = true
+		} else if err != nil && s.fault == nil {
 			s.fault = fmt.Errorf("%s: %w", p.key, err)
 		}
 	}

@@ -49,6 +49,9 @@ func (s *shape) inspect(t reflect.Type, where string, seen map[reflect.Type]bool
 	case kind == reflect.Pointer, kind == reflect.Slice && !encodesItself(t), kind == reflect.Array && !encodesItself(t):
 		s.inspect(t.Elem(), where, seen)
 	case encodesItself(t):
+		if embedded, ok := embeddedEncoder(t); ok {
+			s.refusal = fmt.Errorf("%s embeds %s, which would be stored in place of all its fields; give that field a name", where, embedded)
+		}
 		s.needsRoundTrip = true
 	case kind == reflect.Map:
 		if key := t.Key(); key.Kind() != reflect.String && !isLink(key) {
@@ -82,6 +85,23 @@ func (s *shape) inspectFields(t reflect.Type, where string, seen map[reflect.Typ
 	if hidden > 0 && hidden == t.NumField() {
 		s.refusal = fmt.Errorf("%s has type %s, whose fields are all unexported and would be lost", where, t)
 	}
+}
+
+// embeddedEncoder finds a link or a time that lends a struct its way of encoding.
+func embeddedEncoder(t reflect.Type) (reflect.Type, bool) {
+	if t.Kind() != reflect.Struct {
+		return nil, false
+	}
+	for field := range t.Fields() {
+		embedded := field.Type
+		if embedded.Kind() == reflect.Pointer {
+			embedded = embedded.Elem()
+		}
+		if field.Anonymous && (isLink(embedded) && t.NumField() > 1 || embedded == reflect.TypeFor[time.Time]()) {
+			return embedded, true
+		}
+	}
+	return nil, false
 }
 
 func isLink(t reflect.Type) bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -90,21 +91,25 @@ func (c *core) readConfig(ctx context.Context) error {
 
 // start writes the config of a new store, unless another process gets there first.
 func (c *core) start(ctx context.Context, options Options) error {
-	for _, prefix := range []string{packPrefix, namePrefix, journalPrefix, inventoryPrefix} {
+	var present []File
+	for _, prefix := range []string{configKey + "/", packPrefix, namePrefix, journalPrefix, inventoryPrefix} {
 		found, err := c.list(ctx, prefix)
 		if err != nil {
 			return err
 		}
-		if len(found) == 0 {
-			continue
-		}
+		present = append(present, found...)
+	}
+	if at := slices.IndexFunc(present, isStoreFile); at >= 0 {
 		if err := c.readConfig(ctx); !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		return corruptf("%s is there but %s is missing; restore it from a backup", found[0].Key, configKey)
+		return corruptf("%q is there but %s is missing; restore it from a backup", present[at].Key, configKey)
 	}
 	if options.MustExist {
 		return fmt.Errorf("%w: there is no store here yet", ErrNotFound)
+	}
+	if len(present) > 0 {
+		return fmt.Errorf("this place is in use, as %q shows; start the store in a new or empty one", present[0].Key)
 	}
 	data, err := frame(config{c.algorithm.name(), newNonce()}, c.algorithm)
 	if err != nil {

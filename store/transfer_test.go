@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
@@ -42,12 +43,73 @@ func TestCopyRefusesToOverwriteOrToLaunder(t *testing.T) {
 	diverged := open(t, store.Memory())
 	appendNotes(t, diverged, "ledger", 1)
 	refused(t, copyTo(diverged), store.ErrConflict, "ledger")
-	try(diverged.Verify(t.Context(), store.VerifyOptions{})).of(t)
+	for _, untouched := range []*store.Store{named, diverged} {
+		wantVerified(t, untouched, store.VerifyOptions{}, store.Verified{Objects: 1})
+	}
 
 	refused(t, copyTo(try(store.Open(t.Context(), store.Memory(), store.Options{Algorithm: store.SHA256})).of(t)), nil, "sha256")
 
 	check(t, sample.backend.Delete(t.Context(), "names/named.name"))
 	refused(t, copyTo(open(t, store.Memory())), store.ErrCorrupt, "names/named.name")
+}
+
+func TestCopyingAgainWritesNothing(t *testing.T) {
+	src, root := open(t, newSample(t).backend), t.TempDir()
+	try(store.Copy(t.Context(), open(t, store.DirOn(root, newShakyDisk())), src)).of(t)
+	d := newShakyDisk()
+	try(store.Copy(t.Context(), open(t, store.DirOn(root, d)), src)).of(t)
+	if slices.Contains(d.operations, "create") {
+		t.Errorf("the second copy did %q", d.operations)
+	}
+}
+
+func TestCopyingABackupBackRestoresWhatWasLost(t *testing.T) {
+	original, backup := newSample(t).backend, open(t, store.Memory())
+	s := open(t, original)
+	try(store.Copy(t.Context(), backup, s)).of(t)
+	for i := range 40 { // what answers for the original's packs must survive merging
+		put(t, backup, Note{Text: prose(i)})
+	}
+	restore := func() {
+		s := open(t, original)
+		try(store.Copy(t.Context(), s, backup)).of(t)
+		check(t, s.Close())
+	}
+	for _, key := range slices.Concat(keys(t, original, "packs/"), keys(t, original, "names/"), keys(t, original, "journals/")) {
+		check(t, original.Delete(t.Context(), key))
+		refused(t, verifyWhole(t, original), store.ErrCorrupt)
+		restore()
+		check(t, verifyWhole(t, original))
+	}
+}
+
+func TestACopyDoesNotHideALossThatItCannotMend(t *testing.T) {
+	original, backup := newSample(t).backend, store.Memory()
+	copyOver := func(dst, src store.Backend) {
+		s := open(t, dst)
+		try(store.Copy(t.Context(), s, open(t, src))).of(t)
+		check(t, s.Close())
+	}
+	copyOver(backup, original)
+	before, s := keys(t, original, "packs/"), open(t, original)
+	put(t, s, Note{Text: "after the backup"})
+	check(t, s.Close())
+	copyOver(original, backup)
+	for _, backend := range []store.Backend{original, backup} {
+		for _, key := range keys(t, backend, "packs/") {
+			pack := contents(t, backend, key)
+			check(t, backend.Delete(t.Context(), key))
+			refused(t, verifyWhole(t, backend), store.ErrCorrupt, key)
+			check(t, backend.Create(t.Context(), key, pack))
+		}
+	}
+	for _, key := range keys(t, original, "packs/") {
+		if !slices.Contains(before, key) {
+			check(t, original.Delete(t.Context(), key))
+		}
+	}
+	copyOver(original, backup)
+	refused(t, verifyWhole(t, original), store.ErrCorrupt, "is missing")
 }
 
 func (s sample) bundle(t testing.TB) []byte {

@@ -42,7 +42,7 @@ func (s *Store) PutTransient(ctx context.Context, data []byte, expires time.Time
 	key := transientKey(id, expires, time.Now())
 	var err error
 	if s.local != nil {
-		err = s.local.create(ctx, key, file, false)
+		err = withCure(s.local.create(ctx, key, file, false))
 	} else {
 		err = s.create(ctx, key, file)
 	}
@@ -140,7 +140,7 @@ func (s *Store) Expire(ctx context.Context, now time.Time) (int, error) {
 		removed++
 	}
 	if s.local != nil {
-		return removed, s.local.sweep()
+		return removed, withCure(s.local.sweep())
 	}
 	return removed, nil
 }

@@ -73,6 +73,8 @@ test("a tampered store is refused", (t) => {
   const dir = mkdtempSync(join(tmpdir(), "assay-"));
   t.after(() => rmSync(dir, { recursive: true }));
   cpSync(join(testdata, "v1", "store"), dir, { recursive: true });
+  for (const litter of ["journals/Thumbs.db", "names/a.name~", "packs/.DS_Store"]) writeFileSync(join(dir, litter), "x");
+  verifyStore(dir);
   const refused = (folder: string, change: (bytes: Uint8Array) => Uint8Array | null, message: RegExp): void => {
     const file = join(dir, folder, readdirSync(join(dir, folder)).sort().at(-1)!);
     const [original, changed] = [readFileSync(file), change(readFileSync(file))];

@@ -117,11 +117,13 @@ function addPack(checker: Checker, algorithm: Algorithm, pack: Buffer): void {
   }
 }
 
+const foreign = /(^|\/)(\.|(thumbs\.db|desktop\.ini|icon\r|@eadir)(\/|$))|(~|#|:Zone\.Identifier)$/i;
+
 export function verifyStore(dir: string, pinnedHeads: string[] = []): Found {
   const algorithm = decodeFirst(readFileSync(join(dir, "config")))[0][2].algorithm;
   const checker = new Checker(algorithm);
   const keys = readdirSync(dir, { recursive: true, encoding: "utf8" }).map((path) => path.replaceAll(sep, "/"));
-  for (const key of keys.filter((key) => !/(^|\/)\./.test(key) && statSync(join(dir, key)).isFile()).sort()) {
+  for (const key of keys.filter((key) => !foreign.test(key) && statSync(join(dir, key)).isFile()).sort()) {
     const bytes = readFileSync(join(dir, key));
     if (key === "config") checker.frame(bytes, "store.config");
     if (key.startsWith("journals/")) checker.add(checker.frame(bytes, "store.entry"));
