@@ -95,7 +95,11 @@ func (p *push) checkLegible() error {
 			edited := f.editedLines()
 			for _, lines := range f.damaged {
 				if i, _ := slices.BinarySearch(edited, lines.Start); i < len(edited) && edited[i] <= lines.End {
-					return excludef(manifest.UnreadableSource, "%q does not parse around line %d", f.path, edited[i])
+					side := "before"
+					if f == change.after {
+						side = "after"
+					}
+					return excludef(manifest.UnreadableSource, "%s the commit, %q does not parse where it changed, at line %d", side, f.path, edited[i])
 				}
 			}
 		}

@@ -76,6 +76,7 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 		"wrapper":                {"a.cjs", "(function () {\n  var r = /a+/\n})()\n", "(function () {\n  var r = /a/\n})()\n", []string{"<module> 1-3"}},
 		"middleware added":       {"a.js", "listen()\n", "app.use(function guard() {\n})\nlisten()\n", []string{"<module> 1-1"}},
 		"script reindented":      {"a.mts", "function f() {\n  a(1)\n}\n", "function f() {\n\ta(/* n */ 1)\n}\n", nil},
+		"type in a comment":      {"a.js", "function f(a, b) {\n}\n", "function f(a /*: A */, b /*: B */) /*: C */ {\n}\n", nil},
 		"method added last":      {"a.cts", "const o = {\n  a() { x() }\n}\n", "const o = {\n  a() { y() },\n  b() {}\n}\n", []string{"o.a 2-2"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -140,6 +141,43 @@ func TestAModulesSiteIsTheStretchesBetweenFunctionsThatChanged(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestALineThatAModuleRepeatsIsPlacedByTheFunctionsAroundIt(t *testing.T) {
+	const f, g, run = "def f(): pass\n", "def g(): pass\n", "run(x)\n"
+	for name, tc := range map[string]struct {
+		before, after string
+		want          []string
+	}{
+		"first removed":   {run + f + run + g + run, f + run + g + run, []string{"a.py <module> 1-1"}},
+		"second removed":  {run + f + run + g + run, run + f + g + run, []string{"a.py <module> 3-3"}},
+		"last removed":    {run + f + run + g + run, run + f + run + g, []string{"a.py <module> 5-5"}},
+		"first altered":   {run + f + run + g + run, "run(y)\n" + f + run + g + run, []string{"a.py <module> 1-1"}},
+		"one more":        {run + f + run + g + run, run + run + f + run + g + run, []string{"a.py <module> 1-1"}},
+		"functions moved": {f + g + run, run + f + g, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sites, err := sitesOf(t, files{"a.py": tc.before}, files{"a.py": tc.after})
+			var got []string
+			for _, proposed := range sites {
+				got = append(got, spell(proposed.Site))
+			}
+			if diff := cmp.Diff(tc.want, got); err != nil || diff != "" {
+				t.Error(err, diff)
+			}
+		})
+	}
+}
+
+func TestAFixThatBreaksTheSyntaxIsSaidToHaveDoneSo(t *testing.T) {
+	const sound, broken = "def f():\n  a()\n", "def f():\n  try:\n    ok = (\n      a\n      and b\n  except E:\n    ok = 0\n"
+	for want, sides := range map[string][2]string{"after the commit": {sound, broken}, "before the commit": {broken, sound}} {
+		_, err := sitesOf(t, files{"a.py": sides[0]}, files{"a.py": sides[1]})
+		if !errors.Is(err, population.ErrDoubtfulSites) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a doubt that says %q", err, want)
+		}
 	}
 }
 

@@ -9,6 +9,47 @@ import (
 // A stretch is the code of a module that lies between two of its functions, or before or after
 // them all. Were a module one site, adding an import would change a table a thousand lines away.
 
+// placeEdits settles which copy of a repeated line a push edited, by the functions that lie between the copies.
+// It never makes an edit longer, so a function that moves past module code does not change that code.
+func placeEdits(before, after *unit) {
+	if len(before.edited)+len(after.edited) == 0 {
+		return
+	}
+	oldLines, oldPlaces := before.amongFunctions()
+	newLines, newPlaces := after.amongFunctions()
+	removed, added := diffLines(oldLines, newLines)
+	if removed, added = codeAt(oldPlaces, removed), codeAt(newPlaces, added); len(removed) <= len(before.edited) {
+		before.edited, after.edited = removed, added
+	}
+}
+
+// notCode is the place of a line that stands for a function.
+const notCode = -1
+
+// amongFunctions returns the module's code with a line for each of its functions, and each line's place in the code.
+func (u *unit) amongFunctions() (lines []string, places []int) {
+	next := 0
+	for stretch := range len(u.children) + 1 {
+		for ; next < len(u.code) && u.stretches[next] == stretch; next++ {
+			lines, places = append(lines, u.code[next]), append(places, next)
+		}
+		if stretch < len(u.children) {
+			lines, places = append(lines, blanked+u.children[stretch].name), append(places, notCode)
+		}
+	}
+	return lines, places
+}
+
+func codeAt(places, lines []int) []int {
+	var code []int
+	for _, line := range lines {
+		if places[line] != notCode {
+			code = append(code, places[line])
+		}
+	}
+	return code
+}
+
 // changedStretches returns the lines of each stretch in which a push added, altered or removed code.
 // The module must have code.
 func (u *unit) changedStretches() []scoring.Lines {

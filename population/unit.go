@@ -105,15 +105,19 @@ func withoutComments(text string, comments []Span) string {
 	return string(code)
 }
 
-// dropBlanked removes a line's comments, and the spaces after each.
+// dropBlanked removes a line's comments, and the spaces that set each apart.
 func dropBlanked(line string) string {
 	var code strings.Builder
 	for {
 		before, after, found := strings.Cut(line, blanked)
-		if code.WriteString(before); !found {
-			return code.String()
+		if !found {
+			return code.String() + before
 		}
 		line = strings.TrimLeft(after, blanked+" \t")
+		if line != "" && strings.IndexByte(",;)]", line[0]) >= 0 {
+			before = strings.TrimRight(before, " \t")
+		}
+		code.WriteString(before)
 	}
 }
 
@@ -213,6 +217,9 @@ func matchUnits(before, after []*unit) {
 	join := func(a, b *unit) {
 		a.twin, b.twin = b, a
 		a.edited, b.edited = diffLines(a.code, b.code)
+		if a.isModule() && b.isModule() {
+			placeEdits(a, b)
+		}
 	}
 	code := func(u *unit) []string { return u.code }
 	// Twins that did not change go first, so that they cannot be taken for a namesake that did.
