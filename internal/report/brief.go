@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,7 @@ func (r Report) String() string {
 	if r.needsGrid() {
 		method.add("Rates", gridKey)
 	}
-	blocks := append(r.notices(), method)
+	blocks := slices.Concat(r.notices(), r.unclassified(), []block{method})
 	for i := range r.summary.Arms {
 		if blocks = append(blocks, heading(r.armHeadline(i))); r.needsGrid() && len(r.summary.Arms[i].Scores) > 0 {
 			blocks = append(blocks, r.grid(i)...)

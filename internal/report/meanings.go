@@ -75,6 +75,9 @@ var draftCures = map[manifest.Reason]string{
 	manifest.NoFamily:              "add --advisories with a CSV whose columns are id and cwe",
 	manifest.NoFixCommit:           "add --advisories with a CSV whose columns are id, repository and commit",
 	manifest.RepositoryUnavailable: "mirror it; if it has moved, add --advisories with a CSV whose columns are id and repository",
+	manifest.NoScopeEvidence:       "add --advisories with a CSV whose columns are id and ecosystem; a repository has only one",
+	manifest.CommitNotFound:        "fetch the commit into the mirror; it may be only in a fork or a pull request",
+	manifest.ShallowHistory:        "run git fetch --unshallow in the mirror",
 	manifest.HistoryTooShort:       "ask for fewer pushes with --ordinary",
 	manifest.RepositoryCap:         "raise --max-per-repository",
 }

@@ -40,6 +40,35 @@ func TestSummaryOfARun(t *testing.T) {
 	)
 }
 
+func TestAnArmWhoseFindingsAllLackAFamilyIsPointedOut(t *testing.T) {
+	const warning = "none has a family"
+	for name, tc := range map[string]struct {
+		findings, unmapped int
+		warns              bool
+	}{"all": {30, 30, true}, "some": {30, 29, false}, "no findings": {0, 0, false}} {
+		in := world(t, shipped)
+		coverage := &in.Record.Arms[0].Scorecard.Coverage
+		coverage.Findings, coverage.Unmapped = tc.findings, tc.unmapped
+		for form, text := range map[string]string{
+			"summary": report.Full(in).String(), "page": write(t, report.Full(in), "html"), "shareable": write(t, shareable(in), "text"),
+		} {
+			if got := strings.Contains(strings.Join(strings.Fields(text), " "), warning); got != tc.warns {
+				t.Errorf("%s, %s: warns is %v", name, form, got)
+			}
+		}
+	}
+}
+
+func TestADraftSaysHowToKeepWhatItLeftOut(t *testing.T) {
+	for reason, cure := range map[manifest.Reason]string{
+		manifest.NoScopeEvidence: "id and ecosystem", manifest.CommitNotFound: "fetch the commit", manifest.ShallowHistory: "--unshallow",
+	} {
+		in := world(t, shipped)
+		in.Record.Grade, in.Population.Excluded = manifest.Draft, []manifest.Exclusion{{ID: "A-1", Reason: reason}}
+		says(t, report.Full(in).String(), "To keep more fixes:", cure)
+	}
+}
+
 func TestSummaryStaysShortWithManyFailures(t *testing.T) {
 	in := world(t, shipped)
 	for i := range 900 {

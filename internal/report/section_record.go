@@ -18,7 +18,7 @@ import (
 
 // page follows the one template of all reports (REC-8), after a verdict.
 func (r Report) page() page {
-	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.notices()}
+	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: append(r.notices(), r.unclassified()...)}
 	var named []string
 	for i := range r.summary.Arms {
 		if name := r.names.arms[i].name; name != "" {
