@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -73,7 +74,12 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 		Use:   use,
 		Short: short,
 		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+		RunE: func(command *cobra.Command, _ []string) error {
+			if asJSON, _ := command.Flags().GetBool("json"); asJSON {
+				return fmt.Errorf("name a subcommand; %s --help lists them", command.CommandPath())
+			}
+			return command.Help()
+		},
 	}
 	command.AddCommand(children...)
 	return command

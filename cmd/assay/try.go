@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -107,7 +109,8 @@ func (a *app) tryCommand() *cobra.Command {
 histories, replays the detector and prints its rates for each scope. Nobody has
 reviewed the labels, so the result is a draft. Run it again to resume.
 
-A command runs in a checkout of each case, and prints SARIF on stdout.`,
+A command runs in a checkout of each case, and prints SARIF on stdout. Its rules
+need CWEs; for a tool that gives none, use a preset or an arm file with [rules].`,
 		Example: `  assay try --advisories fixes.csv --arm bandit
   assay try --advisories osv.zip --advisories families.csv --mirrors ~/mirrors --arm ruff --arm bandit
   assay try --advisories fixes.csv -- my-scanner --sarif .`,
@@ -137,7 +140,7 @@ func (a *app) try(ctx context.Context, engine *assay.Engine, draw drawFlags, arm
 	// Sourcing may clone for a long time, so a missing tool is reported first.
 	for _, arm := range plan.Arms {
 		if _, err := arm.Identify(ctx); err != nil {
-			return nil, err
+			return nil, explainQuoting(err, argv)
 		}
 	}
 	draft, err := engine.Draft(ctx, draw.policy, draw.advisories...)
@@ -156,6 +159,14 @@ func (a *app) try(ctx context.Context, engine *assay.Engine, draw drawFlags, arm
 		return nil, err
 	}
 	return run.Close(ctx)
+}
+
+// explainQuoting adds the cure to an error about a whole command line that was given as one word.
+func explainQuoting(err error, argv []string) error {
+	if len(argv) != 1 || !strings.Contains(argv[0], " ") || !strings.Contains(err.Error(), argv[0]) {
+		return err
+	}
+	return fmt.Errorf("%w; the command runs with no shell, so leave out the quotes around it, or put sh -c before it", err)
 }
 
 // unmeasured is try's document when the detector could not be run at all. It has no rate to misread.
