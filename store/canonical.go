@@ -97,9 +97,9 @@ func (s *scanner) kind() (Kind, error) {
 
 // items passes over count items that lie inside depth containers. If they are
 // a map's, every other one is a key. Every read and write runs this loop, so it
-// deals with small integers and short ASCII texts itself.
+// deals with small integers, short containers and short ASCII texts itself.
 func (s *scanner) items(count uint64, keyed bool, depth int) error {
-	const shortText, byteSizedText = majorText << 5, majorText<<5 | 24
+	const byteSizedUint, shortText, byteSizedText = 24, majorText << 5, majorText<<5 | 24
 	var previousKey []byte
 	data, at := s.data, s.at
 	for i := range count {
@@ -116,6 +116,16 @@ func (s *scanner) items(count uint64, keyed bool, depth int) error {
 			at++
 		case first == byteSizedText && start+1 < s.asciiEnd && data[start+1] >= 24 && start+1+int(data[start+1]) < s.asciiEnd:
 			at += 2 + int(data[start+1])
+		case first == byteSizedUint && start+1 < len(data) && data[start+1] >= 24:
+			at += 2
+		case first == byteSizedUint+1 && start+2 < len(data) && data[start+1] > 0:
+			at += 3
+		case first-majorArray<<5 < 24, first-majorMap<<5 < 24:
+			s.at = at + 1
+			if err := s.container(first>>5, uint64(first&31), depth+1); err != nil {
+				return err
+			}
+			at = s.at
 		default:
 			s.at = at
 			if err := s.item(depth); err != nil {

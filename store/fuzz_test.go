@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,7 +31,10 @@ func FuzzObject(f *testing.F) {
 		}
 		_, _ = store.Get(t.Context(), s, store.Ref[Note]{Digest: d})
 		var value any
-		if cbor.Unmarshal(data, &value) != nil {
+		if err := cbor.Unmarshal(data, &value); err != nil {
+			if strings.Contains(err.Error(), "UTF-8") || cbor.Wellformed(data) != nil && !strings.Contains(err.Error(), "exceeded") {
+				t.Fatalf("accepted %x: %v", data, err)
+			}
 			return // Go cannot hold some sound items, such as a map with an array for a key
 		}
 		if again := try(canonical.Marshal(value)).of(t); !bytes.Equal(again, raw.Bytes) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math/bits"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -97,7 +98,12 @@ func (p *pack) retire() {
 }
 
 // fetch returns exactly the bytes asked for. The caller must not modify them.
-func (p *pack) fetch(ctx context.Context, offset, length int64) (data []byte, err error) {
+func (p *pack) fetch(ctx context.Context, offset, length int64) ([]byte, error) {
+	return p.fetchUsing(ctx, offset, length, nil)
+}
+
+// fetchUsing is fetch, and may put the bytes in buffer.
+func (p *pack) fetchUsing(ctx context.Context, offset, length int64, buffer []byte) (data []byte, err error) {
 	if offset+length > p.size {
 		return nil, corruptf("the index points past the end of the pack")
 	}
@@ -106,7 +112,7 @@ func (p *pack) fetch(ctx context.Context, offset, length int64) (data []byte, er
 	}
 	file := p.file.Load()
 	if file != nil {
-		data, err = readAt(file, make([]byte, length), offset)
+		data, err = readAt(file, slices.Grow(buffer[:0], int(length))[:length], offset)
 	}
 	if file == nil || errors.Is(err, fs.ErrClosed) {
 		data, err = p.core.backend.Get(ctx, p.key, offset, length)
@@ -218,11 +224,18 @@ func (p *pack) find(ctx context.Context, id sum, visit func(data []byte) bool) e
 	return unread
 }
 
+// A blockBuffer holds a small block until it is decoded.
+type blockBuffer [4 << 10]byte
+
+var blockBuffers = sync.Pool{New: func() any { return new(blockBuffer) }}
+
 func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
 	if e.block.size > maxRecordSize+1 {
 		return nil, corruptf("%w: a block holds at most %d MiB", ErrTooLarge, maxRecordSize>>20)
 	}
-	block, err := p.fetch(ctx, int64(e.block.offset), int64(e.block.size))
+	buffer := blockBuffers.Get().(*blockBuffer)
+	defer blockBuffers.Put(buffer)
+	block, err := p.fetchUsing(ctx, int64(e.block.offset), int64(e.block.size), buffer[:])
 	if err != nil {
 		return nil, err
 	}
