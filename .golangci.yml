@@ -17,6 +17,14 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Fixtures name what they act on, and a table's functions share one signature.
+      - path: _test\.go
+        linters: [unparam]
+      # Every event has the one method that the ledger calls, whether or not it can fail.
+      - path: internal/custody/rules_
+        linters: [unparam]
+        text: apply - result
 formatters:
   enable:
     - gofmt

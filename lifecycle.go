@@ -44,6 +44,20 @@ func (e *Engine) Withdraw(ctx context.Context, name string, key ssh.Signer, reas
 	return e.ledger.Record(ctx, custody.Event{Withdrawn: &custody.Withdrawn{Collection: name, Statement: signed}})
 }
 
+// Abandon closes a held-out population that was never spent, as after a slip in its policy.
+// The key must be its producer's. It can never be opened again, so another admission may take its repositories.
+func (e *Engine) Abandon(ctx context.Context, name string, key ssh.Signer, reason string) error {
+	_, c, err := e.collection(ctx, name)
+	if err != nil {
+		return err
+	}
+	signed, err := e.ledger.SignAs(ctx, key, c.Person, manifest.Review{Topic: manifest.TopicAbandonment, Subject: c.Origin, Note: reason})
+	if err != nil {
+		return err
+	}
+	return e.ledger.Record(ctx, custody.Event{Abandoned: &custody.Abandoned{Collection: name, Statement: signed}})
+}
+
 // Demote gives up a held-out population whose cases have shaped a detector. Its
 // labels are opened, its repositories reserved, and it serves for development only.
 func (e *Engine) Demote(ctx context.Context, name, reason string) error {
@@ -128,7 +142,7 @@ func (e *Engine) Reserve(ctx context.Context, more census.Census) error {
 		if e.config.Mirrors.Dir == "" || len(entry.Roots) > 0 {
 			continue
 		}
-		if repository, err := e.config.Mirrors.Describe(ctx, entry.Repository); err == nil {
+		if repository, err := e.config.Mirrors.Describe(ctx, manifest.Repository{ID: entry.Repository}); err == nil {
 			more.Entries[i].Roots = repository.Roots
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/config"
+	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
@@ -110,21 +111,24 @@ func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer,
 	if err != nil {
 		return Sourced{}, err
 	}
+	var claim custody.Claim
+	if policy.Grade == manifest.Admission {
+		if claim, err = e.ledger.Claim(ctx, vault, builder, read); err != nil {
+			return Sourced{}, err
+		}
+		read = claim.Advisories
+	}
 	ref, sourcing, err := source(ctx, builder, record.Draw, read)
 	if err != nil {
 		return Sourced{}, err
 	}
-	var held []manifest.Exclusion
 	if policy.Grade == manifest.Development {
-		_, err = e.ledger.Reserve(ctx, census.Of(census.Development, "sourced for "+policy.Name, sourcing.Repositories...))
-	} else if read, held, err = e.ledger.Unheld(ctx, vault, sourcing); err == nil && len(held) > 0 {
-		ref, sourcing, err = source(ctx, builder, record.Draw, read)
+		if _, err := e.ledger.Reserve(ctx, census.Of(census.Development, "sourced for "+policy.Name, sourcing.Repositories...)); err != nil {
+			return Sourced{}, err
+		}
 	}
-	if err != nil {
-		return Sourced{}, err
-	}
-	sourced := Sourced{len(sourcing.Candidates), append(append([]manifest.Exclusion{}, sourcing.Excluded...), held...)}
-	return sourced, e.ledger.Offer(ctx, vault, producer, ref, sourcing.Repositories)
+	sourced := Sourced{len(sourcing.Candidates), append(append([]manifest.Exclusion{}, sourcing.Excluded...), claim.Held...)}
+	return sourced, e.ledger.Offer(ctx, vault, producer, ref, append(claim.Repositories, sourcing.Repositories...))
 }
 
 // Frozen is what anyone may know of a frozen population.
@@ -135,7 +139,7 @@ type Frozen struct {
 }
 
 // Freeze fixes a population from the candidates that reviewers confirmed. The
-// same sources, policy, reviews and census give the same digests on any machine.
+// same sourcing, policy, reviews and census give the same digests on any machine.
 // Until it is spent, a population can be frozen again with more cases, which
 // voids its registration.
 func (e *Engine) Freeze(ctx context.Context, name string) (Frozen, error) {
@@ -162,18 +166,18 @@ func (e *Engine) Freeze(ctx context.Context, name string) (Frozen, error) {
 }
 
 // Export writes what the licences allow of a population to a new directory, and
-// the rest as digests. Give its name, or a draft's digest. It refuses one that is held out.
+// the rest as digests. Give its name, or a draft's digest. It refuses one that is held out, withdrawn or retired.
 func (e *Engine) Export(ctx context.Context, name, dir string) (population.Exported, error) {
 	p := &pinned{}
 	if err := e.pinPopulation(ctx, p, Plan{Population: name}); err != nil {
 		return population.Exported{}, err
 	}
 	if p.collection != "" {
-		_, c, err := e.collection(ctx, name)
+		state, c, err := e.collection(ctx, name)
 		if err != nil {
 			return population.Exported{}, err
 		}
-		if err := c.Publishable(); err != nil {
+		if err := state.Publishable(c); err != nil {
 			return population.Exported{}, err
 		}
 	}

@@ -30,7 +30,7 @@ type PopulationStatus struct {
 	Name  string         `json:"name"`
 	Grade manifest.Grade `json:"grade,omitempty"`
 	// Stage is one of opened, in-review, frozen, stale, registered, spent,
-	// released, complete, demoted, imported and withdrawn.
+	// released, complete, demoted, abandoned, imported and withdrawn.
 	Stage string `json:"stage"`
 	// Next is the command for the next step, or empty if there is none.
 	Next string `json:"next,omitempty"`

@@ -130,7 +130,9 @@ func (l *lister) addText(path string, text []byte) error {
 }
 
 func splitList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(",;|", r) })
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune(",;|", r)
+	})
 }
 
 func (l *lister) add(fields item) error {

@@ -40,6 +40,8 @@ type Topic string
 const (
 	// TopicProduction is the producer's own statement about a [Policy] or an [Import].
 	TopicProduction Topic = "production"
+	// TopicAbandonment is the producer's word that the population of a [Policy] will never be opened.
+	TopicAbandonment Topic = "abandonment"
 	// TopicDisclosure is a reviewer's conflicts of interest concerning a [Policy] or an [Import].
 	TopicDisclosure Topic = "disclosure"
 	// TopicFix is about a [Candidate].

@@ -40,7 +40,7 @@ func (b *Builder) Assemble(ctx context.Context, selection Selection) (store.Ref[
 		return none, err
 	}
 	population := manifest.Population{
-		Name: selection.Name, Grade: selection.Grade, Synthetic: sourcing.Synthetic, Sourcing: selection.Sourcing,
+		Name: selection.Name, Grade: selection.Grade, Synthetic: sourcing.Synthetic || selection.Synthetic, Sourcing: selection.Sourcing,
 		Excluded: slices.Concat(sourcing.Excluded, selection.Excluded, repeats, unsettled),
 	}
 	for id, why := range selection.DroppedPushes {

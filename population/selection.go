@@ -26,7 +26,9 @@ type Selection struct {
 	Name     string
 	Grade    manifest.Grade
 	Sourcing store.Ref[manifest.Sourcing]
-	Chosen   []Choice
+	// Synthetic marks the population as such even if its repositories are real, as when its reviews are made up.
+	Synthetic bool
+	Chosen    []Choice
 	// Excluded says why other candidates were not chosen. The sourcing's own exclusions need not be repeated.
 	Excluded []manifest.Exclusion
 	// DroppedPushes maps the [manifest.Ordinary.ID] of each push found to hold a real defect to the

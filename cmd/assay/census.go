@@ -99,10 +99,9 @@ func (a *app) withRoots(ctx context.Context, id manifest.RepositoryID) manifest.
 	if a.mirrors == "" {
 		return manifest.Repository{ID: id}
 	}
-	repository, err := population.Mirrors{Dir: a.mirrors}.Describe(ctx, id)
+	repository, err := population.Mirrors{Dir: a.mirrors}.Describe(ctx, manifest.Repository{ID: id})
 	if err != nil {
 		a.tell("Going by the name of %s alone: %v", id, err)
-		return manifest.Repository{ID: id}
 	}
 	return repository
 }
@@ -185,8 +184,9 @@ func (a *app) guardCommand() *cobra.Command {
 		Use:   "guard DIR",
 		Short: "Scan a detector's source for held-out repositories",
 		Long: `Guard looks in a source tree for any spelling of the repositories of every frozen
-population that is still held out, and exits 1 if it finds one. It needs a key, and
-its output names what it finds. An exception allows one file, by exact path and SHA-256.
+population that is still held out, and exits 1 if it finds one, or 3 if nothing is
+held out. It needs a key, and its output names what it finds.
+An exception allows one file, by exact path and SHA-256.
 Admit runs the same scan, and honours only exceptions that a reviewer approved.`,
 		Example: "  assay guard ../detector --exceptions exceptions.txt --identity custodian.key",
 		Args:    cobra.ExactArgs(1),

@@ -36,6 +36,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.importCommand(),
 		a.withdrawCommand(),
 		a.demoteCommand(),
+		a.abandonCommand(),
 		a.retireCommand(),
 		a.parkCommand(),
 		a.unparkCommand(),

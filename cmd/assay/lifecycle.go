@@ -42,6 +42,20 @@ stop being current evidence. Nothing is deleted, and its repositories stay held.
 	})
 }
 
+func (a *app) abandonCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "abandon NAME --reason TEXT",
+		Short: "Close a held-out population unopened, to start it over",
+		Long: `Abandon is for a slip in a policy, or a lost key. It needs the producer's SSH key.
+The population can never be opened again, so a new one may take its repositories.
+If its cases have leaked or shaped a detector, withdraw or demote it instead.`,
+		Example: `  assay abandon first --reason "the roster lacks a reviewer" --key my_key`,
+	}
+	return a.decision(command, "abandoned", func(ctx context.Context, s *session, key ssh.Signer, name, reason string) error {
+		return s.engine.Abandon(ctx, name, key, reason)
+	})
+}
+
 func (a *app) retireCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "retire RESULT|REGISTRATION --reason TEXT",

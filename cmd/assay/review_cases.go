@@ -70,7 +70,7 @@ push. Dropping one after a freeze retires that freeze, and needs --retire.`,
 			for _, push := range pushes {
 				p.line("%s\t%s", push.ID, push.Ecosystem)
 			}
-			p.line("%d pushes for %d confirmed fixes. The draw changes as fixes are confirmed.", len(pushes), len(draw.Positives))
+			p.line("%d pushes for %d confirmed fixes. Until the spend, the draw changes as fixes are confirmed.", len(pushes), len(draw.Positives))
 		})
 	})
 	return command

@@ -421,6 +421,7 @@ func TestASyntheticAdmissionGivesNoGo(t *testing.T) {
 	wantEqual(t, "conclusion", statuses(r.admit(admission("first")).Primary()), "command-injection=gates-met[]")
 	r.approve("first", manifest.TopicRelease)
 	wantEqual(t, "eligible scopes", len(r.result("first").Standing.Eligibility), 0)
+	wantEqual(t, "the population, as exported, is synthetic", r.result("first").Population.Synthetic, true)
 }
 
 func TestAnAdmissionLeavesTheDetectorAsItWas(t *testing.T) {

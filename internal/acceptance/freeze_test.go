@@ -1,9 +1,6 @@
 package acceptance_test
 
 import (
-	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -13,7 +10,6 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -101,6 +97,7 @@ func TestAPolicyThatCouldNotBeTrustedIsRefused(t *testing.T) {
 		"in the clear":        func(p *assay.Policy) { p.Grade, p.Draw.Seed = manifest.Development, policy("small").Draw.Seed },
 		"cannot name":         func(p *assay.Policy) { p.Name = "../up" },
 		"the grade of":        func(p *assay.Policy) { p.Grade = manifest.Draft },
+		"beside the producer": func(p *assay.Policy) { p.Reviewers = 3 },
 		"not on the roster":   func(p *assay.Policy) { p.Roster = demo.Roster(reviewer) },
 	} {
 		p := policy("new")
@@ -109,99 +106,6 @@ func TestAPolicyThatCouldNotBeTrustedIsRefused(t *testing.T) {
 	}
 	wantError(t, errorOf(r.owner.Source(r.ctx, policy("new"), producer, advisoriesOf(smallWorld())...)), store.ErrSealed, "keyholders")
 	wantEqual(t, "populations opened", r.count("opened"), 1)
-}
-
-// renamedCopy puts a copy of a repository among the mirrors, and returns its name.
-func renamedCopy(id manifest.RepositoryID) manifest.RepositoryID {
-	dir := must(population.Mirrors{Dir: smallWorld().Mirrors}.Locate(context.Background(), manifest.Repository{ID: id}))
-	check(os.CopyFS(filepath.Join(smallWorld().Mirrors, "someone", "renamed.git"), os.DirFS(dir)))
-	return host + "/someone/renamed"
-}
-
-func TestAReservedRepositoryNeverEntersAnAdmission(t *testing.T) {
-	id := smallWorld().Repositories[0]
-	roots := must(population.Mirrors{Dir: smallWorld().Mirrors}.Describe(t.Context(), id)).Roots
-	elsewhere := manifest.Repository{ID: "github.com/some/fork"}
-	related := func(kind census.RelationKind) census.Census {
-		return census.Of(census.Tuning, "", elsewhere).With(census.Census{Relations: []census.Relation{{From: elsewhere.ID, To: id, Kind: kind}}})
-	}
-	for name, tc := range map[string]struct {
-		census    census.Census
-		positives int
-	}{
-		"by name":            {census.Of(census.Tuning, "", manifest.Repository{ID: id}), 0},
-		"by alias":           {related(census.Alias), 0},
-		"by redirect":        {related(census.Redirect), 0},
-		"by a shared root":   {census.Of(census.Mining, "", manifest.Repository{ID: elsewhere.ID, Roots: roots}), 0},
-		"by a mirror's root": {census.Of(census.Mining, "", manifest.Repository{ID: renamedCopy(id)}), 0},
-		"only listed":        {census.Of(census.Listed, "", manifest.Repository{ID: id}), 4},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := sourced()
-			check(demo.ReviewAll(r.ctx, r.Engine, "small", reviewer))
-			check(r.owner.Reserve(r.ctx, tc.census))
-			frozen, err := r.Freeze(r.ctx, "small")
-			wantEqual(t, "positives", frozen.Manifest.Counts.Positives, tc.positives)
-			if tc.positives == 0 {
-				wantError(t, err, assay.ErrRefused, "reserved: 4")
-			}
-		})
-	}
-}
-
-func TestDraftsAndDevelopmentReserveWhatTheyTouch(t *testing.T) {
-	drafted := empty()
-	must(drafted.owner.Draft(drafted.ctx, manifest.DrawPolicy{}, advisoriesOf(smallWorld())...))
-	for _, r := range []*rig{drafted, developed()} {
-		if _, reserved := must(r.Census(r.ctx)).Why(manifest.Repository{ID: smallWorld().Repositories[0]}); !reserved {
-			t.Error("the repository is not reserved")
-		}
-		r.review(policy("later"), smallWorld())
-		wantError(t, errorOf(r.Freeze(r.ctx, "later")), assay.ErrRefused, "reserved: 4")
-	}
-}
-
-func TestARepositoryServesOneAdmissionOnly(t *testing.T) {
-	r := sourced()
-	again := func() error { return errorOf(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...)) }
-	wantError(t, again(), assay.ErrRefused, "is held by small")
-
-	// Neither a narrower sourcing nor a withdrawal frees it: its reviews may be opened yet, or have leaked.
-	must(r.Source(r.ctx, policy("small"), producer, advisoriesOf(otherWorld())[0]))
-	wantError(t, again(), assay.ErrRefused, "is held by small")
-	check(r.Withdraw(r.ctx, "small", reviewer, "its labels leaked", "two"))
-	wantError(t, again(), assay.ErrRefused, "is held by small")
-
-	// A custodian who cannot open the hold key cannot show that there is no overlap.
-	key, p := must(age.GenerateX25519Identity()), policy("three")
-	p.Keyholders = []string{key.Recipient().String()}
-	newcomer := func() error {
-		return errorOf(r.engine(0, key).Source(r.ctx, p, producer, advisoriesOf(fullWorld())[0]))
-	}
-	wantError(t, newcomer(), assay.ErrRefused, "overlap with small cannot be ruled out")
-	check(r.Demote(r.ctx, "small", "to hand the store over"))
-	check(newcomer())
-	_, reserved := must(r.Census(r.ctx)).Why(manifest.Repository{ID: smallWorld().Repositories[0]})
-	wantEqual(t, "what an earlier sourcing took is reserved", reserved, true)
-}
-
-func TestOpeningOnePopulationShowsNothingOfAnother(t *testing.T) {
-	r := registered()
-	sourced := must(r.Source(r.ctx, policy("two"), producer, append(advisoriesOf(smallWorld()), advisoriesOf(fullWorld())[:3]...)...))
-	wantEqual(t, "candidates", sourced.Candidates, 4)
-	wantEqual(t, "left out", len(sourced.Excluded), 3)
-	check(r.Demote(r.ctx, "two", "to debug"))
-	if found := leaked(r.visible()); len(found) > 0 {
-		t.Errorf("the store shows %q", found)
-	}
-	must(r.Spend(r.ctx, admission("first")))
-}
-
-func TestTwoPopulationsTiedAfterSourcingCannotBothBeSpent(t *testing.T) {
-	r := registered()
-	must(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...))
-	check(r.Reserve(r.ctx, census.Census{Relations: []census.Relation{{From: smallWorld().Repositories[0], To: fullWorld().Repositories[0], Kind: census.Fork}}}))
-	r.wantUnspent(t, admission("first"), assay.ErrRefused, "is held by two")
 }
 
 func TestAPushWithADefectIsDroppedBeforeTheFreeze(t *testing.T) {

@@ -175,6 +175,7 @@ func TestDroppingAPushAfterTheSpendRetiresTheGo(t *testing.T) {
 	after := r.result("first")
 	wantEqual(t, "current", after.Standing.Current(), false)
 	wantEqual(t, "result", after.Digest, before.Digest)
+	wantError(t, errorOf(r.Export(r.ctx, "first", t.TempDir())), assay.ErrRefused, "is retired")
 	must(r.owner.Verify(r.ctx, nil))
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -31,8 +32,13 @@ func WithProducer(review manifest.ReviewPolicy, key ssh.PublicKey) (manifest.Rev
 	if err != nil {
 		return review, err
 	}
-	review.Producer, err = Member(roster, key)
-	return review, err
+	if review.Producer, err = Member(roster, key); err != nil {
+		return review, err
+	}
+	if others := roster.Others(rosterPerson(review.Producer)); others < review.Reviewers {
+		return review, Refuse("the roster needs %s beside the producer, and has %d; it cannot change later, so add them now", plain.Count(review.Reviewers, "reviewer"), others)
+	}
+	return review, nil
 }
 
 // Begin opens the collection that policy describes, and starts it if it is new.
@@ -69,7 +75,7 @@ func (l *Ledger) Begin(ctx context.Context, policy manifest.Policy, producer ssh
 		return nil, err
 	}
 	if !slices.Equal(c.Keyholders, opened.Keyholders) {
-		return nil, Refuse("%s is sealed to other keyholders; restore them or choose a new name", c.Name)
+		return nil, Refuse("%s is sealed to other keyholders; restore them, or abandon it and choose a new name", c.Name)
 	}
 	return l.Open(ctx, c, identities, "source")
 }

@@ -28,6 +28,7 @@ type Event struct {
 	Registered *Registered `json:"registered,omitempty"`
 	Spent      *Spent      `json:"spent,omitempty"`
 	Demoted    *Demoted    `json:"demoted,omitempty"`
+	Abandoned  *Abandoned  `json:"abandoned,omitempty"`
 	Scored     *Scored     `json:"scored,omitempty"`
 	Judged     *Judged     `json:"judged,omitempty"`
 	Proved     *Proved     `json:"proved,omitempty"`
@@ -91,6 +92,8 @@ func (e Event) Signatures() map[digest.Digest]string {
 		all = []Signed{e.Judged.Statement}
 	case e.Withdrawn != nil:
 		all = []Signed{e.Withdrawn.Statement}
+	case e.Abandoned != nil:
+		all = []Signed{e.Abandoned.Statement}
 	case e.Retired != nil:
 		all = []Signed{e.Retired.Statement}
 	case e.Parked != nil:
@@ -111,6 +114,7 @@ func (e Event) action() (action, error) {
 		orNil(e.Reserved), orNil(e.Opened), orNil(e.Accessed), orNil(e.Sourced), orNil(e.Advised), orNil(e.Reviewed),
 		orNil(e.Calibrated), orNil(e.Frozen), orNil(e.Registered), orNil(e.Spent), orNil(e.Demoted), orNil(e.Scored),
 		orNil(e.Judged), orNil(e.Proved), orNil(e.Withdrawn), orNil(e.Retired), orNil(e.Parked), orNil(e.Unparked),
+		orNil(e.Abandoned),
 	} {
 		if candidate != nil {
 			set = append(set, candidate)

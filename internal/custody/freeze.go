@@ -95,7 +95,7 @@ func (v *Vault) Tally(ctx context.Context, state *State) (Tally, error) {
 
 // Selection returns the input of the draw. defects are those found by judging earlier results.
 func (t Tally) Selection(policy manifest.Policy, defects map[string]string) population.Selection {
-	selection := population.Selection{Name: policy.Name, Grade: policy.Grade, Sourcing: t.Sourcing, DroppedPushes: maps.Clone(defects)}
+	selection := population.Selection{Name: policy.Name, Grade: policy.Grade, Sourcing: t.Sourcing, Synthetic: t.Synthetic(policy), DroppedPushes: maps.Clone(defects)}
 	maps.Copy(selection.DroppedPushes, t.Reviews.DroppedPushes())
 	for _, standing := range t.Candidates {
 		if len(standing.Labels) == 0 {
@@ -179,7 +179,7 @@ func (l *Ledger) bind(ctx context.Context, state *State, vault *Vault, builder *
 	}
 	frozen := Frozen{
 		Collection: c.Name, Freeze: bound.Digest, Population: freeze.Population.Digest,
-		Synthetic: cases.Synthetic || tally.Synthetic(vault.Policy), Counts: cases.Counts(),
+		Synthetic: cases.Synthetic, Counts: cases.Counts(),
 	}
 	blind, err := store.Put(ctx, l.store, frozen.Blind(c.Grade))
 	frozen.Manifest = blind.Digest

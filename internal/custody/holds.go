@@ -35,10 +35,10 @@ func (v *Vault) holdKey(ctx context.Context, state *State) (HoldKey, error) {
 	var others []string
 	for _, name := range state.Names() {
 		c := state.Collections[name]
-		if c.HoldKey == "" || c.Revealed {
+		if !c.holding() {
 			continue
 		}
-		key, err := store.Get(ctx, v.Store, store.Ref[HoldKey]{Digest: c.HoldKey})
+		key, err := store.Get(ctx, v.everyKey, store.Ref[HoldKey]{Digest: c.HoldKey})
 		if !errors.Is(err, store.ErrSealed) {
 			return key, err
 		}
@@ -63,11 +63,14 @@ func (k HoldKey) holds(known census.Census, repositories ...manifest.Repository)
 	return slices.Compact(holds)
 }
 
+// holding reports whether the collection's holds are in force. Withdrawal frees none.
+// Once it is revealed, the census takes over from them.
+func (c *Collection) holding() bool { return c.HoldKey != "" && !c.Revealed && !c.Abandoned }
+
 // otherHolder returns the other collection that has one of the holds, if any does.
-// Withdrawal frees none. Once a collection is revealed, the census takes over from its holds.
 func (s *State) otherHolder(collection string, holds []Hold) string {
 	for _, hold := range holds {
-		if holder, held := s.holder[hold]; held && holder != collection && !s.Collections[holder].Revealed {
+		if holder, held := s.holder[hold]; held && holder != collection && s.Collections[holder].holding() {
 			return holder
 		}
 	}
@@ -89,38 +92,6 @@ func (v *Vault) hold(ctx context.Context, state *State, event *Sourced, reposito
 	ref, err := store.Put(ctx, v.Store, key)
 	event.HoldKey, event.Holds = ref.Digest, key.holds(state.Census, repositories...)
 	return err
-}
-
-// Unheld splits a sourcing's advisories into those that the collection may take and those about
-// a repository that another holds. The second kind must not be stored, since a release would show them.
-func (l *Ledger) Unheld(ctx context.Context, v *Vault, sourcing manifest.Sourcing) (free []manifest.Advisory, held []manifest.Exclusion, err error) {
-	state, err := l.Read(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	key, err := v.holdKey(ctx, state)
-	if err != nil {
-		return nil, nil, err
-	}
-	holders := map[manifest.RepositoryID]string{}
-	for _, repository := range sourcing.Repositories {
-		holder := state.otherHolder(v.Policy.Name, key.holds(state.Census, repository))
-		for _, name := range append(slices.Clone(repository.FormerNames), repository.ID) {
-			holders[name] = holder
-		}
-	}
-	for _, advisory := range sourcing.Advisories {
-		if i := slices.IndexFunc(advisory.Fixes, func(fix manifest.Fix) bool { return holders[fix.Repository] != "" }); i >= 0 {
-			detail := "its repository, or a fork of it, is held by " + holders[advisory.Fixes[i].Repository]
-			held = append(held, manifest.Exclusion{ID: advisory.ID, Reason: manifest.Reserved, Detail: detail})
-		} else {
-			free = append(free, advisory)
-		}
-	}
-	if len(free) == 0 && len(held) > 0 {
-		return nil, nil, Refuse("no advisory is left, since a repository serves one admission only; of the first, %s", held[0].Detail)
-	}
-	return free, held, nil
 }
 
 // Uncontaminated refuses a population any of whose repositories has been
@@ -154,7 +125,7 @@ func (l *Ledger) HeldOut(ctx context.Context, identities []age.Identity, names [
 		return nil, err
 	}
 	if len(names) == 0 {
-		names = slices.DeleteFunc(state.Names(), func(name string) bool { return !state.Collections[name].Sealed() })
+		names = slices.DeleteFunc(state.Names(), func(name string) bool { return !state.Collections[name].holding() })
 	}
 	var repositories []manifest.Repository
 	for _, name := range names {

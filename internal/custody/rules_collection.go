@@ -68,7 +68,7 @@ func (o Opened) apply(s *State) error {
 		return err
 	}
 	if s.Collections[o.Name] != nil {
-		return Refuse("the population %s exists with another policy, roster or producer; restore them or choose a new name", o.Name)
+		return Refuse("the population %s exists with another policy, roster or producer; restore them, or choose a new name, after assay abandon if it is held out", o.Name)
 	}
 	roster, err := sshkeys.ParseRoster("the roster", []byte(o.Review.Roster))
 	if err != nil {

@@ -78,7 +78,7 @@ func (w Withdrawn) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	if c.Withdrawn != nil {
+	if c.Withdrawn != nil || c.Abandoned {
 		return c.usable()
 	}
 	review, err := s.reasoned(w.Statement, manifest.TopicWithdrawal, c.Reviewer)
@@ -97,13 +97,41 @@ func (w Withdrawn) apply(s *State) error {
 
 func (w Withdrawn) summary() Summary { return reasonedSummary("withdrawn", w.Collection, w.Statement) }
 
+// Abandoned closes a held-out population unopened, as after a slip in its policy. Since nothing
+// of it can be opened afterwards, its holds lapse. One that is contaminated is withdrawn instead.
+type Abandoned struct {
+	Collection string `json:"collection"`
+	Statement  Signed `json:"statement"`
+}
+
+func (a Abandoned) apply(s *State) error {
+	c, err := s.changeable(a.Collection)
+	if err != nil {
+		return err
+	}
+	if !c.Sealed() {
+		return Refuse("%s is not held out, so it holds nothing; just choose a new name", c.Name)
+	}
+	review, err := s.reasoned(a.Statement, manifest.TopicAbandonment, c.Person)
+	if err != nil {
+		return err
+	}
+	if review.Subject != c.Origin || review.Reviewer != c.Review.Producer {
+		return Refuse("only %s, the producer, can abandon %s", c.Review.Producer.Principal, c.Name)
+	}
+	c.Abandoned = true
+	return nil
+}
+
+func (a Abandoned) summary() Summary { return reasonedSummary("abandoned", a.Collection, a.Statement) }
+
 // reasoned checks a lifecycle statement, which must give a reason.
 func (s *State) reasoned(signed Signed, topic manifest.Topic, identify func(ssh.PublicKey) (manifest.Person, error)) (*manifest.Review, error) {
 	if _, err := s.check(signed, topic, identify); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(signed.Review.Note) == "" {
-		return nil, Refuse("a %s needs a reason", topic)
+		return nil, Refuse("the %s needs a reason", topic)
 	}
 	return signed.Review, nil
 }

@@ -103,6 +103,9 @@ func (d Demoted) apply(s *State) error {
 	if err != nil {
 		return err
 	}
+	if c.Abandoned {
+		return c.usable()
+	}
 	if !c.Sealed() {
 		return Refuse("%s is not held out; to disown its result, withdraw it", c.Name)
 	}

@@ -18,6 +18,8 @@ func (s *State) Stage(c *Collection) (stage, next string) {
 	switch {
 	case c.Withdrawn != nil:
 		return "withdrawn", ""
+	case c.Abandoned:
+		return "abandoned", ""
 	case c.Imported:
 		return "imported", "assay withdraw " + c.Name + " --reason TEXT --replacement TEXT"
 	case c.Demoted != nil && !c.Revealed:
@@ -74,6 +76,8 @@ func (s *State) stageAfterSpend(c *Collection) (stage, next string) {
 		return "spent", "assay demote " + c.Name + " --reason TEXT, since its baseline was retired before the run closed"
 	case c.Scored == nil:
 		return "spent", "assay admit --resume FILE"
+	case s.retirement(s.Registrations[c.Registration]) != "":
+		return "released", "assay init, to start another admission, since this baseline is retired"
 	case c.rejection(c.Scored.Release) != nil:
 		return "released", "assay withdraw " + c.Name + " --reason TEXT --replacement TEXT, since a reviewer rejected the release"
 	case c.Approved(c.Scored.Release):

@@ -65,7 +65,8 @@ type Collection struct {
 	CensusAtSpend census.Census
 	Demoted       *Demoted
 	// Revealed says that the collection is in the clear, and its repositories in the census.
-	Revealed bool
+	Revealed  bool
+	Abandoned bool
 	// Scored is the latest result of the admission.
 	Scored    *Scored
 	Withdrawn *manifest.Review
@@ -142,6 +143,8 @@ func (c *Collection) usable() error {
 	switch {
 	case c.Withdrawn != nil:
 		return Refuse("%s is withdrawn (%s); its replacement is %s", c.Name, c.Withdrawn.Note, c.Withdrawn.Replacement)
+	case c.Abandoned:
+		return Refuse("%s was abandoned, and can never be opened; start another under a new name", c.Name)
 	case c.Imported:
 		return Refuse("%s was imported as opaque files; it can only be withdrawn", c.Name)
 	}
@@ -153,8 +156,11 @@ func (c *Collection) Sealed() bool {
 	return c.Grade == manifest.Admission && c.Scored == nil && c.Demoted == nil
 }
 
-// Publishable refuses a collection that is held out or withdrawn.
-func (c *Collection) Publishable() error {
+// Publishable refuses a frozen collection that is held out, withdrawn or retired.
+func (s *State) Publishable(c *Collection) error {
+	if reason := s.Retired[c.Frozen.Population]; reason != "" && !c.Sealed() {
+		return Refuse("the freeze of %s is retired, since %s; export a later one", c.Name, reason)
+	}
 	if c.Sealed() {
 		return fmt.Errorf("%w: %s is held out, and nothing of it can be exported before its release", store.ErrSealed, c.Name)
 	}

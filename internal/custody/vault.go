@@ -19,18 +19,22 @@ type Vault struct {
 	// Store seals what is written through it, if the collection is sealed. Reader never does.
 	Store, Reader *store.Store
 	Policy        manifest.Policy
+
+	// keyholder is whose key opened a sealed collection. everyKey reads with all the keys that were given.
+	keyholder string
+	everyKey  *store.Store
 }
 
 // Open opens a collection. If it is sealed, one of the identities must hold a
 // key to it, and the access is in the ledger before Open returns.
 func (l *Ledger) Open(ctx context.Context, c *Collection, identities []age.Identity, purpose string) (*Vault, error) {
-	if c.Imported {
+	if c.Imported || c.Abandoned {
 		return nil, c.usable()
 	}
 	ref := store.Ref[manifest.Policy]{Digest: c.Origin}
 	policy, err := store.Get(ctx, l.store, ref)
 	if !c.Sealed() && !errors.Is(err, store.ErrSealed) {
-		return &Vault{l.store, l.store, policy}, err
+		return &Vault{Store: l.store, Reader: l.store, Policy: policy, everyKey: l.store}, err
 	}
 	for _, identity := range identities {
 		view := Unsealing(l.store, identity)
@@ -49,7 +53,7 @@ func (l *Ledger) Open(ctx context.Context, c *Collection, identities []age.Ident
 		if err := l.Record(ctx, Event{Accessed: &access}); err != nil {
 			return nil, err
 		}
-		return &Vault{sealing, view, policy}, nil
+		return &Vault{sealing, view, policy, access.Keyholder, Unsealing(l.store, identities...)}, nil
 	}
 	return nil, fmt.Errorf("%w: %s is held out; pass the age key of its custodian or a reviewer with --identity", store.ErrSealed, c.Name)
 }

@@ -105,7 +105,7 @@ func (r Report) notices() []block {
 		lapsed("Superseded", "This result is not current evidence. Later judgments gave "+s.Standing.Superseded.String(), "")
 	}
 	if s.Synthetic {
-		out = append(out, notice{"Synthetic", "The cases were generated. They say nothing about real code and give no GO.", caution})
+		out = append(out, notice{"Synthetic", "The cases or their reviews were made up. They are no evidence, and give no GO.", caution})
 	}
 	out = append(out, notice{s.Grade.String(), meaning(gradeMeanings, s.Grade), neutral})
 	if s.Pilot && s.Grade != termOf(manifest.Draft) {

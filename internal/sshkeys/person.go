@@ -84,3 +84,15 @@ func alphanumeric(s string) string {
 		return -1
 	}, s)
 }
+
+// Others counts the different people on the roster who are not the given one.
+func (r Roster) Others(person Person) int {
+	people := []Person{person}
+	for _, signer := range r.signers {
+		other := Person{Principal: signer.principals[0], Key: signer.key}
+		if !slices.ContainsFunc(people, func(known Person) bool { return r.SamePerson(known, other) }) {
+			people = append(people, other)
+		}
+	}
+	return len(people) - 1
+}

@@ -183,7 +183,8 @@ func decision(verdict scoring.Verdict, qualifies bool) manifest.Decision {
 func Statuses(result manifest.Result) map[string]manifest.Status {
 	statuses := map[string]manifest.Status{}
 	for _, decision := range result.Arms[0].Decisions {
-		statuses[decision.Verdict.Scope.String()] = decision.Status
+		scope := decision.Verdict.Scope
+		statuses[scope.String()] = decision.Status
 	}
 	return statuses
 }
@@ -206,7 +207,7 @@ func (b *Baseline) Release(ctx context.Context, ref store.Ref[manifest.Result], 
 			return release, err
 		}
 		for i, released := range release.Cases {
-			release.Cases[i].Evidence = append(released.Evidence, observed.Of(released.Case)...)
+			release.Cases[i].Evidence = append(release.Cases[i].Evidence, observed.Of(released.Case)...)
 		}
 	}
 	return release, nil

@@ -113,9 +113,11 @@ func (g generator) judgeAndProve(e *assay.Engine, result *assay.Result) {
 	}
 }
 
-// develop demotes a population, measures on it and retires that baseline.
+// develop starts a population over, demotes it, measures on it and retires that baseline.
 func (g generator) develop(e *assay.Engine) digest.Digest {
 	const name = "demoted"
+	must(e.Source(g.ctx, g.policy("abandoned", manifest.Admission), producer, g.world(name, oneFix).AdvisoryDir))
+	check(e.Abandon(g.ctx, "abandoned", producer, "a slip in its policy"))
 	g.review(e, g.policy(name, manifest.Admission), g.world(name, oneFix))
 	must(e.Freeze(g.ctx, name))
 	check(e.Demote(g.ctx, name, "to debug a matcher"))
