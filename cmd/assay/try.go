@@ -24,7 +24,7 @@ type drawFlags struct {
 func (f *drawFlags) add(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.advisories, "advisories", nil, "OSV records or a CSV of fixes: a file, directory or zip at this `path` (repeatable)")
-	flags.StringVar(&f.policy.Seed, "seed", "", "seed of the ordinary draw")
+	flags.StringVar(&f.policy.Seed, "seed", "", "seed of the ordinary draw (default assay)")
 	flags.IntVar(&f.policy.OrdinaryPerPositive, "ordinary", 0, "ordinary pushes to draw per fix (default 20)")
 	flags.IntVar(&f.policy.MaxPositivesPerRepository, "max-per-repository", 0, "most fixes to take from one repository (default 5)")
 	require(command, "advisories")
@@ -46,7 +46,7 @@ func (f *armFlags) add(command *cobra.Command) {
 	flags.IntVar(&f.plan.Replay.Attempts, "attempts", 0, "most tries at a case that fails (default 3)")
 	flags.DurationVar(&f.timeout, "timeout", 0, "longest that one run of the detector may take (default 10m)")
 	flags.DurationVar(&f.budgetTime, "budget-time", 0, "stop once the detector has run this long in all")
-	flags.StringVar(&f.cost, "budget-cost", "0", "stop once the detector has reported this `amount` of cost")
+	flags.StringVar(&f.cost, "budget-cost", "0", "stop once the detector has reported this `amount` of cost; 0 is no limit")
 	flags.BoolVar(&f.plan.Replay.RequireIsolation, "require-isolation", false, "refuse to run outside bubblewrap")
 	flags.StringVar(&f.plan.Trial, "trial", "", "a new `label` runs the detector afresh instead of reusing its stored answers")
 }
