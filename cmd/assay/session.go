@@ -90,6 +90,12 @@ func openStore(ctx context.Context, address string, options store.Options) (*sto
 	}
 	s, err := store.Open(ctx, backend, options)
 	if errors.Is(err, store.ErrNotFound) {
+		// An unpacked archive, a demo or a project holds its store one level down.
+		for _, name := range []string{"store", ".assay"} {
+			if inner := filepath.Join(address, name); isFile(filepath.Join(inner, "config")) {
+				return nil, nil, fmt.Errorf("%w at %s; try --store %s", errNoStore, address, inner)
+			}
+		}
 		return nil, nil, fmt.Errorf("%w at %s; name one with --store or ASSAY_STORE, or start one with assay try", errNoStore, address)
 	}
 	return s, nil, err
