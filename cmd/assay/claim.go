@@ -28,9 +28,10 @@ func (a *app) claimCommand() *cobra.Command {
 			},
 		},
 		&cobra.Command{
-			Use:   "check FILE",
-			Short: "Say what is missing; the exit status is 1 if anything is",
-			Args:  cobra.ExactArgs(1),
+			Use:     "check FILE",
+			Short:   "Say what is missing; the exit status is 1 if anything is",
+			Example: "  assay claim check claim.toml",
+			Args:    cobra.ExactArgs(1),
 			RunE: func(_ *cobra.Command, args []string) error {
 				document, err := claim.Read(args[0])
 				if err != nil {

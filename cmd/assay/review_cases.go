@@ -129,7 +129,8 @@ func (a *app) findingsCommand() *cobra.Command {
 Is it the labelled defect? confirm or overturn a match, or credit a near miss.
 Is it something else, on a fixed case or an ordinary push? real, duplicate or noise.
 
-` + desk.RetiresBaseline + `
+Calling a finding on an ordinary push real retires every baseline of the
+population, for good, and so needs --retire.
 A stored result never changes: assay rescore makes a new one under the calls.`,
 		Example: `  assay review findings 5f1c0a --web
   assay review findings 5f1c0a

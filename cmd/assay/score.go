@@ -39,7 +39,7 @@ and the exit status is 4.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.truth, "truth", "", "expected results: a `file`, or a directory of OpenSSF records")
-	flags.StringVar(&f.findings, "findings", "", "a SARIF file or a directory of them (`path`)")
+	flags.StringVar(&f.findings, "findings", "", "`path` of a SARIF file, or of a directory of them")
 	flags.StringVar(&f.root, "root", "", "the `directory` that was scanned (default: worked out from the paths)")
 	flags.StringVar(&f.preset, "preset", "", "map rules to families as this `tool`'s preset does: "+strings.Join(preset.Names(), ", "))
 	flags.StringVar(&f.vocabulary, "vocabulary", "", "TOML `file` with [families] of CWEs and [rules] of families")
