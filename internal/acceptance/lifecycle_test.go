@@ -186,6 +186,7 @@ func TestADefectFoundInADraftRetiresAPopulationOnItsReviewersWord(t *testing.T) 
 	alarm := draft.Scopes()[0].Pushes[0]
 	judgment := scoring.Judgment{Case: alarm.ID, Role: scoring.Ordinary, Scope: caught, Finding: alarm.Findings[0].Finding.Key(), Call: scoring.Real}
 	check(r.Judge(r.ctx, draft, "example", outsider, judgment, ""))
+	wantEqual(t, "the draft is current", must(r.Result(r.ctx, draft.Digest)).Standing.Current(), false)
 	wantEqual(t, "current after a stranger's call", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), true)
 	check(r.Judge(r.ctx, draft, "example", reviewer, judgment, ""))
 	wantEqual(t, "current after its reviewer's", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), false)
