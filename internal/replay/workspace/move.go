@@ -16,7 +16,7 @@ import (
 )
 
 // maxHands bounds the directories that one move works in at once.
-const maxHands = 4
+const maxHands = 8
 
 // A move takes a Dir to one tree. It trusts nothing on disk that it has not just checked.
 type move struct {
@@ -34,7 +34,7 @@ type move struct {
 
 // throughout does work in a directory, and waits for all that it hands out.
 func (m *move) throughout(path string, work func(opened)) error {
-	m.hands.SetLimit(min(runtime.GOMAXPROCS(0), maxHands))
+	m.hands.SetLimit(maxHands)
 	m.inside(path, work)
 	_ = m.hands.Wait()
 	if m.tooLarge() {
