@@ -95,7 +95,8 @@ func TestARepositoryServesOneAdmissionOnly(t *testing.T) {
 func TestOpeningOnePopulationShowsNothingOfAnother(t *testing.T) {
 	held := fullWorld().Advisories[0].Fixes[0]
 	shared := fmt.Sprintf("id,repository,commit,cwe\nBOTH,https://%s,%s,78\nBOTH,https://%s,%[2]s,78\n", held.Repository, held.Commit, otherWorld().Repositories[0])
-	overlapping := append(advisoriesOf(fullWorld())[:3], advisoriesOf(otherWorld())[0], sourceTree(t.TempDir(), map[string]string{"a.csv": shared}))
+	overlapping := advisoriesOf(fullWorld())[:3]
+	overlapping = append(overlapping, advisoriesOf(otherWorld())[0], sourceTree(t.TempDir(), map[string]string{"a.csv": shared}))
 	// Only the small world has mirrors, so the held repositories are known by name alone.
 	fewMirrors := t.TempDir()
 	check(os.Symlink(filepath.Join(smallWorld().Mirrors, "small"), filepath.Join(fewMirrors, "small")))

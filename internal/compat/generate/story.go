@@ -37,12 +37,11 @@ func (g generator) world(owner string, scopes ...synth.ScopePlan) synth.World {
 	return must(synth.Generate(g.ctx, g.scratch, synth.Plan{Owner: owner, Scopes: scopes, FixesPerRepository: 5}))
 }
 
-func (g generator) policy(name string, grade manifest.Grade) assay.Policy {
-	policy := assay.Policy{Name: name, Grade: grade, Roster: roster}
-	if grade == manifest.Admission {
-		policy.Keyholders, policy.Draw.Seed = []string{g.key.Recipient().String()}, "the synthetic seed of the population "+name
+func (g generator) admission(name string) assay.Policy {
+	return assay.Policy{
+		Name: name, Grade: manifest.Admission, Roster: roster, Keyholders: []string{g.key.Recipient().String()},
+		Draw: manifest.DrawPolicy{Seed: "the synthetic seed of the population " + name},
 	}
-	return policy
 }
 
 func (g generator) review(e *assay.Engine, policy assay.Policy, world synth.World) {
@@ -66,7 +65,7 @@ func (g generator) withdrawImport(e *assay.Engine) {
 func (g generator) admit(e *assay.Engine) (superseded, final digest.Digest) {
 	const name = "spent"
 	world := g.world(name, synth.ScopePlan{Scope: bulk, Fixes: 37, Blatant: 37}, synth.ScopePlan{Scope: claimed, Fixes: 3, Blatant: 2})
-	policy := g.policy(name, manifest.Admission)
+	policy := g.admission(name)
 	policy.Evaluators = []string{calibration.Evaluator}
 	g.review(e, policy, world)
 	must(e.AddCalibration(g.ctx, calibration))
@@ -116,9 +115,9 @@ func (g generator) judgeAndProve(e *assay.Engine, result *assay.Result) {
 // develop starts a population over, demotes it, measures on it and retires that baseline.
 func (g generator) develop(e *assay.Engine) digest.Digest {
 	const name = "demoted"
-	must(e.Source(g.ctx, g.policy("abandoned", manifest.Admission), producer, g.world(name, oneFix).AdvisoryDir))
+	must(e.Source(g.ctx, g.admission("abandoned"), producer, g.world(name, oneFix).AdvisoryDir))
 	check(e.Abandon(g.ctx, "abandoned", producer, "a slip in its policy"))
-	g.review(e, g.policy(name, manifest.Admission), g.world(name, oneFix))
+	g.review(e, g.admission(name), g.world(name, oneFix))
 	must(e.Freeze(g.ctx, name))
 	check(e.Demote(g.ctx, name, "to debug a matcher"))
 	result := must(e.Measure(g.ctx, assay.Plan{Population: name, Arms: []assay.Arm{example}}))
@@ -129,7 +128,7 @@ func (g generator) develop(e *assay.Engine) digest.Digest {
 // holdOut freezes a population that stays sealed, and returns its blind manifest.
 func (g generator) holdOut(e *assay.Engine) digest.Digest {
 	const name = "held"
-	g.review(e, g.policy(name, manifest.Admission), g.world(name, oneFix))
+	g.review(e, g.admission(name), g.world(name, oneFix))
 	desk := must(e.Desk(g.ctx, name))
 	candidate := store.Ref[manifest.Candidate]{Digest: must(desk.Dossiers(g.ctx))[0].Digest}
 	check(desk.Advise(g.ctx, manifest.Advice{Candidate: candidate, Model: "synthetic", Text: "No model wrote this."}))
