@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,6 +21,8 @@ import (
 // would take.
 type shakyDisk struct {
 	disk.OS
+	// mu makes each operation and its bookkeeping one step, since a copy writes from several goroutines.
+	mu sync.Mutex
 	// fault is asked before each operation.
 	fault      func(operation string) error
 	operations []string
@@ -33,6 +36,8 @@ func newShakyDisk() *shakyDisk {
 }
 
 func (d *shakyDisk) do(operation string, work func() error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	d.operations = append(d.operations, operation)
 	if err := d.fault(operation); err != nil {
 		return err
@@ -41,28 +46,32 @@ func (d *shakyDisk) do(operation string, work func() error) error {
 }
 
 func (d *shakyDisk) Mkdir(path string) error {
-	err := d.do("mkdir", func() error { return d.OS.Mkdir(path) })
-	if err == nil {
-		d.unsyncedEntries[path] = true
-	}
-	return err
+	return d.do("mkdir", func() error {
+		err := d.OS.Mkdir(path)
+		if err == nil {
+			d.unsyncedEntries[path] = true
+		}
+		return err
+	})
 }
 
 func (d *shakyDisk) Create(path string) (disk.File, error) {
 	file := &shakyFile{disk: d, path: path}
-	d.unsyncedData[path] = true
 	return file, d.do("create", func() (err error) {
+		d.unsyncedData[path] = true
 		file.File, err = d.OS.Create(path)
 		return err
 	})
 }
 
 func (d *shakyDisk) Publish(from, to string) error {
-	err := d.do("publish", func() error { return d.OS.Publish(from, to) })
-	if err == nil {
-		d.unsyncedData[to], d.unsyncedEntries[to] = d.unsyncedData[from], true
-	}
-	return err
+	return d.do("publish", func() error {
+		err := d.OS.Publish(from, to)
+		if err == nil {
+			d.unsyncedData[to], d.unsyncedEntries[to] = d.unsyncedData[from], true
+		}
+		return err
+	})
 }
 
 func (d *shakyDisk) SyncDir(dir string) error {
