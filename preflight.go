@@ -3,7 +3,6 @@ package assay
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/opencontainers/go-digest"
@@ -12,6 +11,7 @@ import (
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/replay/process"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -59,26 +59,21 @@ func (r *Run) guard(ctx context.Context, heldOut []manifest.Repository, source s
 
 // within reports whether path exists and is dir or lies under it, once links are followed.
 func within(dir, path string) bool {
-	resolved := [2]string{dir, path}
-	for i := range resolved {
-		absolute, err := filepath.Abs(resolved[i])
-		if err == nil {
-			resolved[i], err = filepath.EvalSymlinks(absolute)
-		}
-		if err != nil {
-			return false
-		}
-	}
-	relative, err := filepath.Rel(resolved[0], resolved[1])
-	return err == nil && filepath.IsLocal(relative)
+	dir, path = process.Resolve(dir), process.Resolve(path)
+	return dir != "" && path != "" && process.Within(path, dir)
 }
 
 // atHand checks that the mirrors have the commits and changed files of every case.
 // A shallow or stale one would fail its cases, and an admission never gets them back.
 func (r *Run) atHand(ctx context.Context) error {
 	cases := map[manifest.RepositoryID][]manifest.Case{}
+	seen := map[store.Ref[manifest.Case]]bool{}
 	for _, arm := range r.baseline.Arms {
 		for _, ref := range r.baseline.Cases(arm) {
+			if seen[ref] {
+				continue
+			}
+			seen[ref] = true
 			c, err := store.Get(ctx, r.reader, ref)
 			if err != nil {
 				return err
