@@ -10,8 +10,8 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/replay/process"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )

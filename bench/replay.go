@@ -13,8 +13,8 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/replay/process"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/assaybench/assay/internal/table"
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/manifest"
 )
 

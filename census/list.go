@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/assaybench/assay/internal/table"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/manifest"
 )
 

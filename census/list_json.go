@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/table"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 var startsLikeJSON = regexp.MustCompile(`^\s*(\{|\[\s*["{\]])`)

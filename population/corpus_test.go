@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/table"
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"

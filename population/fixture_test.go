@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"

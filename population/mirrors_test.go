@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 )

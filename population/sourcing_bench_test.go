@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/population"
 )
 

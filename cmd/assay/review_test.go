@@ -23,7 +23,7 @@ import (
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/internal/synth"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/replay/preset"
-	"github.com/assaybench/assay/internal/tomlfile"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/scoring/truth"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/dag"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
 	"github.com/assaybench/assay/store"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/tomlfile"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )

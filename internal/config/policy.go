@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/sshkeys"
-	"github.com/assaybench/assay/internal/textfile"
-	"github.com/assaybench/assay/internal/tomlfile"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 )

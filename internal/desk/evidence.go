@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"

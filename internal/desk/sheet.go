@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/plain"
-	"github.com/assaybench/assay/internal/table"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/testing/gittest"
 )
 
 func must[T any](value T, err error) T {

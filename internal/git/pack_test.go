@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/testing/gittest"
 )
 
 // edited commits versions of a file, each with some lines changed or moved, and returns them by commit.

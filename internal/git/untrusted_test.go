@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
+	"github.com/assaybench/assay/internal/testing/gittest"
 )
 
 func write(t *testing.T, path, content string) {

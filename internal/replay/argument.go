@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/process"
 )
 
 // An argument is text, followed by an absolute path if it names one of the user's files.

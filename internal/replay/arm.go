@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/preset"
-	"github.com/assaybench/assay/internal/replay/process"
 	"github.com/assaybench/assay/scoring"
 )
 

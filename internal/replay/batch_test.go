@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/manifest"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"

@@ -17,8 +17,8 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/preset"
-	"github.com/assaybench/assay/internal/replay/process"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )

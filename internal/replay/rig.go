@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"

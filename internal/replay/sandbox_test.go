@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/replay/process"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 

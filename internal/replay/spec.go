@@ -12,8 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/replay/preset"
-	"github.com/assaybench/assay/internal/tomlfile"
 	"github.com/assaybench/assay/scoring"
 )
 

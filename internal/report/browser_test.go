@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/report"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
 var screenshots = flag.String("screenshots", "", "`directory` to keep pictures of the pages in")

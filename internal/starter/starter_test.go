@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/internal/starter"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/population/proof"
 	"github.com/assaybench/assay/scoring"
 )

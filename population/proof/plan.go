@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/textfile"
-	"github.com/assaybench/assay/internal/tomlfile"
+	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/manifest"
 )
 

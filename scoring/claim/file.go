@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/assaybench/assay/internal/tomlfile"
+	"github.com/assaybench/assay/internal/input/tomlfile"
 )
 
 // A Kind names a kind of [Document] in a file.

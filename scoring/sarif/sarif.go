@@ -18,7 +18,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
 )
 

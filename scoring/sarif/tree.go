@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 // maxSourceBytes bounds a file that is read to turn an offset into a line.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/scoring/scoringtest"
 )

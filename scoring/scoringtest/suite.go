@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/internal/starter"
-	"github.com/assaybench/assay/internal/textfile"
 	"github.com/assaybench/assay/scoring"
 )
 

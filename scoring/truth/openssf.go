@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assaybench/assay/internal/table"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
 )
 

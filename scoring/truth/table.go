@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assaybench/assay/internal/table"
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/scoring"
 )
 

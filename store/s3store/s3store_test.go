@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store/s3store"
 	"github.com/assaybench/assay/store/storetest"
 )

@@ -21,9 +21,9 @@ import (
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/internal/desk"
 	"github.com/assaybench/assay/internal/desk/web"
-	"github.com/assaybench/assay/internal/git/gittest"
 	"github.com/assaybench/assay/internal/synth"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )

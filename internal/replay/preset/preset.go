@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/scoring"
 )
 

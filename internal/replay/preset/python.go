@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/replay/process"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/scoring"
 )
 

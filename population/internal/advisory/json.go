@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 var errNotOSV = errors.New(`this is not an OSV record, which has an "id" and fields such as "modified" and "affected"`)

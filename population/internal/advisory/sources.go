@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 const maxFileBytes = 2 << 20

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 // MaxBytes is the size of the largest table that [Read] accepts.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/assaybench/assay/internal/table"
+	"github.com/assaybench/assay/internal/input/table"
 )
 
 var columns = []table.Column{

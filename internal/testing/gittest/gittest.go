@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
 // A Repo is a bare repository under construction.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
-const root = "../.."
+const root = "../../.."
 
 func read(t *testing.T, path string) string {
 	t.Helper()

@@ -18,7 +18,7 @@ import (
 const module = "github.com/assaybench/assay"
 
 var (
-	checkout = must(filepath.Abs("../.."))
+	checkout = must(filepath.Abs("../../.."))
 	detector = must(filepath.Abs("testdata/detector.sh"))
 	// scratch holds binary, and the worlds that tests share.
 	scratch, binary string

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
 // output runs a program in dir, with additions to this process's environment, and returns its stdout.

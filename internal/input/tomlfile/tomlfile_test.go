@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/tomlfile"
+	"github.com/assaybench/assay/internal/input/tomlfile"
 )
 
 type settings struct {

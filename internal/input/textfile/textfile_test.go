@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/textfile"
+	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 func TestDecode(t *testing.T) {

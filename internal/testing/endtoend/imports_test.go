@@ -17,13 +17,13 @@ var layers = [][]string{
 	{"internal/tally"},
 	{"internal/custody", "internal/replay", "internal/report"},
 	{"population"},
-	{"census", "internal/synth"},
+	{"census", "internal/synth", "internal/process", "internal/testing"},
 	{"manifest"},
 	{"store", "scoring", "internal/git"},
 }
 
 // utilities know nothing of Assay's records, so any layer may use them.
-var utilities = []string{"internal/plain", "internal/sshkeys", "internal/table", "internal/testenv", "internal/textfile", "internal/tomlfile"}
+var utilities = []string{"internal/plain", "internal/sshkeys", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
 
 // starter is data for scoring's test kit and the command, and so counts as part of scoring.
 const starter = "internal/starter"
@@ -106,7 +106,7 @@ func TestHeavyDependenciesStayInTheirLeaves(t *testing.T) {
 	t.Parallel()
 	leaves := map[string][]string{
 		"github.com/smacker/go-tree-sitter": {"population/syntax"},
-		"github.com/aws":                    {"store/s3store", "internal/testenv", "internal/git/gittest"},
+		"github.com/aws":                    {"store/s3store", "internal/testing/testenv", "internal/testing/gittest"},
 		"go.temporal.io":                    {},
 	}
 	for _, p := range listPackages(t) {

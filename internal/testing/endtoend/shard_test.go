@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assaybench/assay/internal/testenv"
+	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
 const shards = 3
