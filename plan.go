@@ -41,7 +41,7 @@ type Plan struct {
 	Trial string
 }
 
-// LoadPlan reads a plan from a TOML file, such as the registration that "assay init" writes.
+// LoadPlan reads a plan from a TOML file, such as the registration that "assay population init" writes.
 func LoadPlan(path string) (Plan, error) {
 	read, err := config.ReadPlan(path)
 	plan := Plan{
@@ -106,7 +106,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 		return err
 	}
 	if c.Frozen == nil {
-		return cmp.Or(c.Changeable(), custody.Refuse("%s is not frozen; run assay freeze", c.Name))
+		return cmp.Or(c.Changeable(), custody.Refuse("%s is not frozen; run assay population freeze", c.Name))
 	}
 	r.Grade, r.Population.Digest, r.Manifest.Digest = cmp.Or(plan.Grade, manifest.Development), c.Frozen.Population, c.Frozen.Manifest
 	p.collection, p.counts = c.Name, c.Frozen.Counts

@@ -41,7 +41,7 @@ func (r *Run) guard(ctx context.Context, heldOut []manifest.Repository, source s
 		return "", err
 	}
 	if len(report.Mentions) > 0 {
-		return "", custody.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay guard", len(report.Mentions))
+		return "", custody.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay custody guard", len(report.Mentions))
 	}
 	for _, arm := range r.plan.arms {
 		for _, path := range slices.DeleteFunc(arm.OwnPaths(), func(path string) bool { return within(source, path) }) {
@@ -50,7 +50,7 @@ func (r *Run) guard(ctx context.Context, heldOut []manifest.Repository, source s
 				return "", err
 			}
 			if len(own.Mentions) > 0 {
-				return "", custody.Refuse("a file of the arm %s, outside the source tree, names a held-out repository; a key holder can find it with assay guard", arm.Name())
+				return "", custody.Refuse("a file of the arm %s, outside the source tree, names a held-out repository; a key holder can find it with assay custody guard", arm.Name())
 			}
 		}
 	}

@@ -75,7 +75,7 @@ type Policy struct {
 	Keyholders []string
 }
 
-// LoadPolicy reads a policy from a TOML file, such as the one that "assay init" writes.
+// LoadPolicy reads a policy from a TOML file, such as the one that "assay population init" writes.
 func LoadPolicy(path string) (Policy, error) {
 	policy, err := config.ReadPolicy(path)
 	return Policy(policy), err

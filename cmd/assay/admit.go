@@ -24,8 +24,8 @@ manifest's counts whether each gate can be met, how many more cases it needs if
 not, and how likely a detector of a given quality is to pass it. It needs no key.
 
 It exits 3 if the population is a pilot or no scope is within reach.`,
-		Example: `  assay register --check --true-recall 0.9 registration.toml
-  assay register registration.toml`,
+		Example: `  assay population register --check --true-recall 0.9 registration.toml
+  assay population register registration.toml`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			if min(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) < 0 || !(max(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) <= 1) {
@@ -128,7 +128,7 @@ func (a *app) admitCommand() *cobra.Command {
 	var resume, spendOnly bool
 	command := &cobra.Command{
 		Use:   "admit FILE",
-		Short: "Spend a held-out population on its registration, once",
+		Short: "Run a detector on held-out cases, once, for a GO or a NO-GO",
 		Long: `Admit probes the arms, guards the detector's source, spends the population,
 replays it, releases it, and prints GO, NO-GO or insufficient for each scope.
 The spend cannot be undone. Nothing is spent if a check before it fails.

@@ -34,7 +34,9 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "assay",
 		Short: "Measure what a security detector really finds",
 		Long: `Assay replays a security detector over real vulnerability fixes and ordinary
-commits, and scores each family and ecosystem apart, in a form anyone can verify.
+commits, and scores each kind of defect in each language apart, in a form that
+anyone can verify. "assay help COMMAND" explains a command, and "assay completion"
+sets up your shell.
 
 Exit status: 0 done or GO; 1 NO-GO or a failed check; 2 bad usage or input;
 3 insufficient; 4 impaired (instrument failure, timeout, budget); 130 interrupted.`,

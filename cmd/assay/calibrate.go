@@ -24,8 +24,8 @@ freeze needs a sound calibration for every evaluator that its policy names.
 The plan's commands run with your rights, and are not sandboxed.
 
 Exit status: 0 sound; 1 not sound.`,
-		Example: `  assay calibrate --template > plan.toml
-  assay calibrate plan.toml`,
+		Example: `  assay population calibrate --template > plan.toml
+  assay population calibrate plan.toml`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if template == (len(args) == 1) {

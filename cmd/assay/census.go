@@ -49,7 +49,7 @@ func (a *app) censusImportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "import FILE...",
 		Short:   "Add the repositories in text, CSV or JSON lists",
-		Example: "  assay census import --use tuning training-repositories.csv",
+		Example: "  assay custody census import --use tuning training-repositories.csv",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	useName := command.Flags().String("use", string(census.Development), useHelp)
@@ -73,7 +73,7 @@ func (a *app) censusAddCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "add URL...",
 		Short:   "Add repositories; with --mirrors, their root commits too",
-		Example: `  assay census add git@github.com:acme/shop.git --use tuning --note "source of the prompt's examples"`,
+		Example: `  assay custody census add git@github.com:acme/shop.git --use tuning --note "source of the prompt's examples"`,
 		Args:    cobra.MinimumNArgs(1),
 	}
 	useName := command.Flags().String("use", string(census.Development), useHelp)
@@ -110,7 +110,7 @@ func (a *app) censusRelateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "relate alias|rename|redirect|fork FROM TO",
 		Short:   "Tie two names together, so that a reservation of either covers both",
-		Example: "  assay census relate rename github.com/acme/store github.com/acme/shop",
+		Example: "  assay custody census relate rename github.com/acme/store github.com/acme/shop",
 		Args:    cobra.ExactArgs(3),
 	}
 	return a.reserving(command, func(_ context.Context, args []string) (census.Census, error) {
@@ -126,7 +126,7 @@ func (a *app) censusWhyCommand() *cobra.Command {
 		Use:     "why URL",
 		Short:   "Say whether a repository is reserved, and why",
 		Long:    "Why follows names and, with --mirrors, root commits. It never reveals whether a repository is held out.",
-		Example: "  assay census why https://github.com/acme/shop",
+		Example: "  assay custody census why https://github.com/acme/shop",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			id, err := census.Identify(args[0])
@@ -158,7 +158,7 @@ func (a *app) censusListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
 		Short:   "List the census",
-		Example: "  assay census list --json > census.json",
+		Example: "  assay custody census list --json > census.json",
 		Args:    cobra.NoArgs,
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, _ []string) error {
 			known, err := s.engine.Census(ctx)
@@ -188,7 +188,7 @@ population that is still held out, and exits 1 if it finds one, or 3 if nothing 
 held out. It needs a key, and its output names what it finds.
 An exception allows one file, by exact path and SHA-256.
 Admit runs the same scan, and honours only exceptions that a reviewer approved.`,
-		Example: "  assay guard ../detector --exceptions exceptions.txt --identity custodian.key",
+		Example: "  assay custody guard ../detector --exceptions exceptions.txt --identity custodian.key",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) (err error) {
 			var exceptions census.Exceptions

@@ -16,7 +16,7 @@ func (a *app) claimCommand() *cobra.Command {
 		&cobra.Command{
 			Use:       "template claim|case-study|comparison",
 			Short:     "Print a commented file to fill in",
-			Example:   "  assay claim template case-study > study.toml",
+			Example:   "  assay result claim template case-study > study.toml",
 			Args:      cobra.ExactArgs(1),
 			ValidArgs: []string{string(claim.KindClaim), string(claim.KindCaseStudy), string(claim.KindComparison)},
 			RunE: func(_ *cobra.Command, args []string) error {
@@ -30,7 +30,7 @@ func (a *app) claimCommand() *cobra.Command {
 		&cobra.Command{
 			Use:     "check FILE",
 			Short:   "Say what is missing; the exit status is 1 if anything is",
-			Example: "  assay claim check claim.toml",
+			Example: "  assay result claim check claim.toml",
 			Args:    cobra.ExactArgs(1),
 			RunE: func(_ *cobra.Command, args []string) error {
 				document, err := claim.Read(args[0])
@@ -43,7 +43,7 @@ func (a *app) claimCommand() *cobra.Command {
 		&cobra.Command{
 			Use:     "report FILE",
 			Short:   "Print a complete file as Markdown, with its measures",
-			Example: "  assay claim report study.toml > study.md",
+			Example: "  assay result claim report study.toml > study.md",
 			Args:    cobra.ExactArgs(1),
 			RunE:    func(_ *cobra.Command, args []string) error { return a.reportClaim(args[0]) },
 		},
@@ -84,7 +84,7 @@ func (a *app) reportClaim(path string) error {
 	case errors.Is(err, claim.ErrIncomplete) && a.json:
 		return a.checkClaim(path, document)
 	case errors.Is(err, claim.ErrIncomplete):
-		a.tell("assay: %s: %v\n\"assay claim check\" lists them all.", path, err)
+		a.tell("assay: %s: %v\n\"assay result claim check\" lists them all.", path, err)
 		return exitFailed
 	case err != nil:
 		return fmt.Errorf("%s: %w", path, err)

@@ -1,71 +1,73 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+)
 
 func (a *app) addCommands(root *cobra.Command) {
-	group := func(id, title string, commands ...*cobra.Command) {
+	section := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, command := range commands {
 			command.GroupID = id
 		}
 		root.AddCommand(commands...)
 	}
-	group("measure", "Measure a detector:",
+	// twice makes commands for a group. Each also answers to its bare name, which the help leaves out.
+	twice := func(makers ...func() *cobra.Command) (members []*cobra.Command) {
+		for _, newCommand := range makers {
+			bare := newCommand()
+			bare.Hidden = true
+			root.AddCommand(bare)
+			members = append(members, newCommand())
+		}
+		return members
+	}
+
+	section("measure", "Measure a detector:",
 		a.demoCommand(),
 		a.tryCommand(),
 		a.scoreCommand(),
 		a.replayCommand(),
-		a.rescoreCommand(),
-		a.outputCommand(),
 		a.reportCommand(),
-		a.compareCommand(),
+		group("result", "Work with a result",
+			twice(a.compareCommand, a.outputCommand, a.rescoreCommand, a.claimCommand)...),
+		group("suite", "Use a ready-made set of cases",
+			twice(a.starterCommand)...),
 	)
-
-	group("admission", "Build a reviewed population and admit a detector:",
-		a.initCommand(),
+	section("admission", "Qualify a detector on reviewed cases:",
 		a.statusCommand(),
-		a.sourceCommand(),
+		group("population", "Build a set of cases",
+			twice(a.initCommand, a.sourceCommand, a.freezeCommand, a.registerCommand, a.proveCommand, a.calibrateCommand, a.exportCommand)...),
 		a.reviewCommand(),
-		a.freezeCommand(),
-		a.registerCommand(),
 		a.admitCommand(),
+		group("custody", "Keep cases and detectors apart",
+			twice(a.keygenCommand, a.censusCommand, a.guardCommand, a.importCommand, a.withdrawCommand,
+				a.demoteCommand, a.abandonCommand, a.retireCommand, a.parkCommand, a.unparkCommand)...),
 	)
-	group("custody", "Keep custody:",
-		a.censusCommand(),
-		a.guardCommand(),
-		a.importCommand(),
-		a.withdrawCommand(),
-		a.demoteCommand(),
-		a.abandonCommand(),
-		a.retireCommand(),
-		a.parkCommand(),
-		a.unparkCommand(),
-		a.exportCommand(),
-	)
-	group("audit", "Audit and keep a store:",
+	section("check", "Check the evidence, the inputs and this machine:",
 		a.verifyCommand(),
-		a.showCommand(),
-		a.logCommand(),
-		a.diffCommand(),
-		a.bundleCommand(),
-		a.copyCommand(),
-		a.expireCommand(),
-	)
-	group("evidence", "Prove and claim:",
-		a.proveCommand(),
-		a.calibrateCommand(),
-		a.claimCommand(),
+		group("store", "Read and keep a store",
+			twice(a.logCommand, a.showCommand, a.diffCommand, a.bundleCommand, a.copyCommand, a.expireCommand)...),
+		group("inspect", "Show how Assay reads an input",
+			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand()),
+		a.doctorCommand(),
 	)
 
-	group("setup", "Set up and look into inputs:",
-		a.doctorCommand(),
-		a.keygenCommand(),
-		a.starterCommand(),
-		parent("inspect", "Show how Assay reads an input",
-			a.inspectAdvisoryCommand(),
-			a.inspectRepositoryCommand(),
-			a.inspectFixCommand(),
-			a.inspectSARIFCommand(),
-		),
-	)
+	// The help's own text names these two, and its list leaves them out.
+	root.CompletionOptions.HiddenDefaultCmd = true
+	root.SetHelpCommandGroupID("check")
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), `(or .IsAvailableCommand (eq .Name "help"))`, ".IsAvailableCommand"))
+}
+
+// group returns a parent whose line in the help names its members, so that one screen leads to every command.
+func group(name, job string, members ...*cobra.Command) *cobra.Command {
+	names := make([]string, len(members))
+	for i, member := range members {
+		names[i] = member.Name()
+	}
+	command := parent(name, job+": "+strings.Join(names, ", "), members...)
+	command.Long = job + "."
+	return command
 }

@@ -20,8 +20,8 @@ results, or one result and its arms. A side with no arm named is the primary arm
 
 It refuses, and names what changed, if the population, vocabulary, attribution,
 scopes, thresholds or outcome mapping differ. It exits 0 whichever arm is better.`,
-		Example: `  assay compare 5f1c9a 77e0b2
-  assay compare 5f1c9a --before shipped --after experimental`,
+		Example: `  assay result compare 5f1c9a 77e0b2
+  assay result compare 5f1c9a --before shipped --after experimental`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) (err error) {
 			if before.Result, err = s.resolve(ctx, args[0]); err != nil {

@@ -27,9 +27,9 @@ func (a *app) showCommand() *cobra.Command {
 part, and may lead through links. Long lists are folded unless they are the field,
 or with --json. Of a sealed object it prints only the kind and the links, whatever
 key you hold.`,
-		Example: `  assay show 5f1c0a
-  assay show 5f1c0a registration.bars
-  assay show ledger@12`,
+		Example: `  assay store show 5f1c0a
+  assay store show 5f1c0a registration.bars
+  assay store show ledger@12`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			object, err := s.object(ctx, args[0])
@@ -63,7 +63,7 @@ func (s *session) object(ctx context.Context, text string) (dag.Object, error) {
 	}
 	number, err := strconv.Atoi(match[1])
 	if err != nil || number < 1 || number > len(entries) {
-		return dag.Object{}, fmt.Errorf("there is no entry %s in a ledger of %d; assay log lists them", match[1], len(entries))
+		return dag.Object{}, fmt.Errorf("there is no entry %s in a ledger of %d; assay store log lists them", match[1], len(entries))
 	}
 	entry := entries[number-1]
 	if match[2] != "" && match[2] != entry.Head.Digest.String() {
@@ -104,8 +104,8 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "diff DIGEST DIGEST",
 		Short:   "List the fields in which two stored objects differ",
-		Long:    "Diff compares records, such as two registrations. To compare detectors, use assay compare.",
-		Example: "  assay diff 5f1c0a 9b2e77 --depth 2",
+		Long:    "Diff compares records, such as two registrations. To compare detectors, use assay result compare.",
+		Example: "  assay store diff 5f1c0a 9b2e77 --depth 2",
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			if depth < 0 {

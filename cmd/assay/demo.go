@@ -19,7 +19,7 @@ func (a *app) demoCommand() *cobra.Command {
 	var dir string
 	command := &cobra.Command{
 		Use:   "demo",
-		Short: "Walk a whole admission on generated repositories",
+		Short: "Go through every step, offline, on generated repositories",
 		Long: `Demo generates Python and JavaScript repositories, then sources, reviews, freezes,
 registers, spends, replays and verifies, offline. Everything in it is synthetic.
 It gives the same digests on any machine.`,
@@ -49,7 +49,7 @@ It gives the same digests on any machine.`,
 			}
 			fmt.Fprint(a.stdout, result)
 			return emit(a, result, func(p page) {
-				p.line("\nTo look around, set ASSAY_STORE=%s and try assay status, log and report.", filepath.Join(dir, "store"))
+				p.line("\nTo look around, set ASSAY_STORE=%s and try assay status, assay report and assay store log.", filepath.Join(dir, "store"))
 			})
 		},
 	}

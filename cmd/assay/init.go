@@ -34,7 +34,7 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a commented policy, registration and roster to start from",
 		Long: `Init writes policy.toml with a fresh seed, registration.toml and allowed_signers.
 With --identity, that key is listed as a keyholder. It overwrites nothing.`,
-		Example: "  assay keygen custodian.key\n  assay init --name first --identity custodian.key",
+		Example: "  assay custody keygen custodian.key\n  assay population init --name first --identity custodian.key",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			config, err := a.config()
@@ -56,7 +56,7 @@ With --identity, that key is listed as a keyholder. It overwrites nothing.`,
 			}
 			return emit(a, map[string][]string{"written": written}, func(p page) {
 				p.line("Wrote %s.", strings.Join(written, ", "))
-				p.next("list the producer and reviewers in allowed_signers, then assay source --policy policy.toml --advisories PATH")
+				p.next("list the producer and reviewers in allowed_signers, then assay population source --policy policy.toml --advisories PATH")
 			})
 		},
 	}

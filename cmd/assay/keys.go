@@ -36,7 +36,7 @@ func (a *app) keygenCommand() *cobra.Command {
 		Short: "Make the age key of a custodian or reviewer",
 		Long: `Keygen writes a new age key, as age-keygen would, and prints its public half.
 List that under keyholders in the policy, and pass the file with --identity.`,
-		Example: "  assay keygen custodian.key",
+		Example: "  assay custody keygen custodian.key",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			key, err := age.GenerateX25519Identity()

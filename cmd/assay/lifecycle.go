@@ -33,7 +33,7 @@ func (a *app) withdrawCommand() *cobra.Command {
 		Short: "Make a population inadmissible, keeping its bytes",
 		Long: `Withdraw needs the key of an independent reviewer of the population. Its results
 stop being current evidence. Nothing is deleted, and its repositories stay held.`,
-		Example: `  assay withdraw pilot --reason "its cases were used in tuning" --replacement second --key reviewer_key`,
+		Example: `  assay custody withdraw pilot --reason "its cases were used in tuning" --replacement second --key reviewer_key`,
 	}
 	replacement := command.Flags().String("replacement", "", "what takes its place")
 	require(command, "replacement")
@@ -49,7 +49,7 @@ func (a *app) abandonCommand() *cobra.Command {
 		Long: `Abandon is for a slip in a policy, or a lost key. It needs the producer's SSH key.
 The population can never be opened again, so a new one may take its repositories.
 If its cases have leaked or shaped a detector, withdraw or demote it instead.`,
-		Example: `  assay abandon first --reason "the roster lacks a reviewer" --key my_key`,
+		Example: `  assay custody abandon first --reason "the roster lacks a reviewer" --key my_key`,
 	}
 	return a.decision(command, "abandoned", func(ctx context.Context, s *session, key ssh.Signer, name, reason string) error {
 		return s.engine.Abandon(ctx, name, key, reason)
@@ -60,7 +60,7 @@ func (a *app) retireCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "retire RESULT|REGISTRATION --reason TEXT",
 		Short:   "End a baseline; its results stay as they were",
-		Example: `  assay retire 5f1c0a --reason "an ordinary push holds a real defect" --key reviewer_key`,
+		Example: `  assay custody retire 5f1c0a --reason "an ordinary push holds a real defect" --key reviewer_key`,
 	}
 	return a.decision(command, "retired", func(ctx context.Context, s *session, key ssh.Signer, text, reason string) error {
 		registration, err := s.resolve(ctx, text)
@@ -84,7 +84,7 @@ func (a *app) parkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "park ARM --reason TEXT",
 		Short:   "Keep an arm out of admissions until a maintainer decides",
-		Example: `  assay park access-control --reason "not ready" --maintainers allowed_signers --key my_key`,
+		Example: `  assay custody park access-control --reason "not ready" --maintainers allowed_signers --key my_key`,
 	}
 	path := command.Flags().String("maintainers", "", "allowed_signers `file` of those who may also unpark it")
 	return a.decision(command, "parked", func(ctx context.Context, s *session, key ssh.Signer, arm, reason string) (err error) {
@@ -102,7 +102,7 @@ func (a *app) unparkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "unpark ARM --reason TEXT",
 		Short:   "Record a maintainer's decision that a parked arm may qualify",
-		Example: `  assay unpark access-control --reason "agreed at the maintainers' meeting" --key my_key`,
+		Example: `  assay custody unpark access-control --reason "agreed at the maintainers' meeting" --key my_key`,
 	}
 	return a.decision(command, "unparked", func(ctx context.Context, s *session, key ssh.Signer, arm, reason string) error {
 		return s.engine.Unpark(ctx, arm, key, reason)
@@ -116,7 +116,7 @@ func (a *app) demoteCommand() *cobra.Command {
 		Short: "Give up a held-out population for development",
 		Long: `Use demote when a held-out population's cases have shaped a detector, or are
 about to. It opens the labels and reserves the repositories, for good.`,
-		Example: `  assay demote first --reason "needed to debug the matcher" --identity custodian.key`,
+		Example: `  assay custody demote first --reason "needed to debug the matcher" --identity custodian.key`,
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			if err := s.engine.Demote(ctx, args[0], reason); err != nil {
@@ -138,8 +138,8 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import NAME PATH... --roster FILE",
 		Short: "Keep a population made elsewhere, so that it can be withdrawn",
 		Long: `Import stores files byte for byte, with their SHA-256 digests, and reads nothing
-in them. Add the repositories they name with assay census import.`,
-		Example: "  assay import pilot old/pilot/ --roster allowed_signers --key my_key",
+in them. Add the repositories they name with assay custody census import.`,
+		Example: "  assay custody import pilot old/pilot/ --roster allowed_signers --key my_key",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: a.withSession(mayCreate, func(ctx context.Context, s *session, args []string) error {
 			roster, err := config.ReadRoster(rosterFile)

@@ -1,6 +1,6 @@
 // Assay measures what a security detector really finds, in a form a stranger can verify.
 //
-// Start with "assay demo", then "assay try". "assay help" lists every command.
+// Start with "assay demo", then "assay try". "assay help" leads to every command.
 package main
 
 import (

@@ -35,7 +35,7 @@ A proof names its repository and so reserves it: prove a held-out pair only
 after its release.
 
 Exit status: 0 demonstrated; 1 not demonstrated; 4 the check failed or timed out.`,
-		Example: `  assay prove example.org/acme/shop 4f2a91c --repo ../shop \
+		Example: `  assay population prove example.org/acme/shop 4f2a91c --repo ../shop \
     --file traversal.py -- python3 {check}/traversal.py`,
 		Args: func(command *cobra.Command, args []string) error {
 			if command.ArgsLenAtDash() != 2 || len(args) < 3 {

@@ -22,7 +22,7 @@ func (a *app) replayCommand() *cobra.Command {
 	var population, shardText string
 	command := &cobra.Command{
 		Use:   "replay (FILE | --population NAME|DIGEST --arm PRESET|FILE)",
-		Short: "Run a plan on a frozen population or a draft, whole or in shards",
+		Short: "Run detectors on cases that you have built, whole or in parts",
 		Long: `Replay runs the arms of a registration file, or those given by flags, and prints
 the result. Finished cases are not run again.
 
@@ -64,7 +64,7 @@ Shards of an admission need assay admit --spend-only first.`,
 		return a.replayShard(ctx, run, shard)
 	})
 	arms.add(command)
-	command.Flags().StringVar(&population, "population", "", "a frozen population's `name`, or a draft's digest from assay source")
+	command.Flags().StringVar(&population, "population", "", "a frozen population's `name`, or a draft's digest from assay population source")
 	command.Flags().StringVar(&shardText, "shard", "", "run only part `I/N` of the cases; I counts from 0")
 	return command
 }
@@ -165,7 +165,7 @@ func (a *app) rescoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "rescore RESULT",
 		Short:   "Score a result's observations again, under new judgments and proofs",
-		Example: "  assay rescore 5f1c0a",
+		Example: "  assay result rescore 5f1c0a",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			previous, err := s.resolve(ctx, args[0])
@@ -185,7 +185,7 @@ func (a *app) outputCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "output RESULT",
 		Short:   "Print the detector's own output behind a result, while it is kept",
-		Example: "  assay output 5f1c0a | less",
+		Example: "  assay result output 5f1c0a | less",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			result, err := s.result(ctx, args[0])

@@ -131,7 +131,7 @@ Is it something else, on a fixed case or an ordinary push? real, duplicate or no
 
 Calling a finding on an ordinary push real retires every baseline of the
 population, for good, and so needs --retire.
-A stored result never changes: assay rescore makes a new one under the calls.`,
+A stored result never changes: assay result rescore makes a new one under the calls.`,
 		Example: `  assay review findings 5f1c0a --web
   assay review findings 5f1c0a
   assay review findings 5f1c0a 9d2e61b07c44
@@ -229,6 +229,6 @@ func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f desk.Findi
 	}
 	return emit(a, f, func(p page) {
 		p.finding(f)
-		p.next("assay rescore " + docket.Result.Digest.String() + ", once your calls are made")
+		p.next("assay result rescore " + docket.Result.Digest.String() + ", once your calls are made")
 	})
 }

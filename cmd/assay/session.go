@@ -127,7 +127,7 @@ func (a *app) config() (assay.Config, error) {
 	}
 	if config.Identities, err = age.ParseIdentities(bytes.NewReader(text)); err != nil {
 		// The parser's own message may quote the key.
-		return config, fmt.Errorf("--identity: %s is not an age key file, such as assay keygen writes", a.identity)
+		return config, fmt.Errorf("--identity: %s is not an age key file, such as assay custody keygen writes", a.identity)
 	}
 	config.Private = append(config.Private, a.identity)
 	return config, nil

@@ -26,8 +26,8 @@ To add fixes, run it again with all the advisories. An admission holds every
 repository that it sources, so give it only what you mean to use up.
 
 Without --policy it builds a draft, and prints the digest for assay replay.`,
-		Example: `  assay source --policy policy.toml --advisories osv/ --key ~/.ssh/id_ed25519 --identity custodian.key
-  assay source --advisories fixes.csv`,
+		Example: `  assay population source --policy policy.toml --advisories osv/ --key ~/.ssh/id_ed25519 --identity custodian.key
+  assay population source --advisories fixes.csv`,
 		Args: onlyAfterDash(0),
 		RunE: a.withSession(mayCreate, func(ctx context.Context, s *session, _ []string) error {
 			if policyFile == "" {
@@ -121,7 +121,7 @@ func (a *app) freezeCommand() *cobra.Command {
 		Long: `Freeze takes the candidates that reviewers confirmed, draws their ordinary pushes
 and prints the blind manifest. Until it is spent, a population can be frozen
 again with more cases, which voids its registration.`,
-		Example: "  assay freeze first --identity custodian.key",
+		Example: "  assay population freeze first --identity custodian.key",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			frozen, err := s.engine.Freeze(ctx, args[0])
@@ -139,7 +139,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Write the cases that their licences let you publish",
 		Long: `Export writes each case that is clearly under a permissive licence, with its label,
 patch and credit. Any other appears as a digest alone. A held-out population is refused.`,
-		Example: "  assay export first public/",
+		Example: "  assay population export first public/",
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			exported, err := s.engine.Export(ctx, args[0], args[1])

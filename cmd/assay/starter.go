@@ -23,7 +23,7 @@ authorization, injection, state machines, races, secrets and supply chain, and
 AI agents. Searching for keywords does no better than chance on them.
 
 The cases are synthetic and model-labelled. DIR must be new or empty.`,
-		Example: `  assay starter suite && cd suite
+		Example: `  assay suite starter suite && cd suite
   your-detector cases > findings.sarif
   assay score --truth truth.csv --vocabulary vocabulary.toml --root cases --findings findings.sarif`,
 		Args: cobra.ExactArgs(1),

@@ -16,7 +16,7 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "status",
-		Short:   "Show where each population stands, and the next step",
+		Short:   "Show what the store holds, and the next step",
 		Example: "  assay status",
 		Args:    cobra.NoArgs,
 	}
@@ -100,7 +100,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use:     "log [NAME]",
 		Short:   "List the ledger: every access, review, freeze, spend and withdrawal",
 		Long:    "Log lists the ledger, or one population's part of it. With --json it also gives each signature.",
-		Example: "  assay log first",
+		Example: "  assay store log first",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			log, err := s.engine.Log(ctx)

@@ -23,7 +23,7 @@ func (a *app) copyCommand() *cobra.Command {
 		Long: `Copy verifies the source, which is --store unless given, and adds what the
 destination lacks. Run it again to resume or to bring a copy up to date. A copy
 can be verified and read, but an admission can be spent only in the original.`,
-		Example: "  assay copy .assay s3://bucket/backup",
+		Example: "  assay store copy .assay s3://bucket/backup",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 2 {
@@ -49,7 +49,7 @@ func (a *app) openDestination(ctx context.Context, source *store.Store, address 
 	case a.algorithm != "" && a.algorithm != source.Algorithm().String():
 		return nil, fmt.Errorf("a copy keeps every digest, so it must be a %s store; leave out --digest", source.Algorithm())
 	case isFile(address):
-		return nil, fmt.Errorf("%s is a file; copy into a directory or to S3, or write one file with assay bundle", address)
+		return nil, fmt.Errorf("%s is a file; copy into a directory or to S3, or write one file with assay store bundle", address)
 	case holdsOtherFiles(address):
 		return nil, fmt.Errorf("%s holds files and is not a store; copy into a new or empty directory", address)
 	}
@@ -82,8 +82,8 @@ func (a *app) bundleCommand() *cobra.Command {
 		Short: "Write everything under a digest to one file, for an auditor",
 		Long: `A bundle holds what assay verify needs to audit the digest offline. That includes
 labels, source excerpts, findings and the whole ledger; what is sealed stays sealed.
-To publish, use assay report --shareable or assay export.`,
-		Example: "  assay bundle 5f1c0a result.bundle\n  assay verify result.bundle",
+To publish, use assay report --shareable or assay population export.`,
+		Example: "  assay store bundle 5f1c0a result.bundle\n  assay verify result.bundle",
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			root, err := s.resolve(ctx, args[0])
@@ -116,13 +116,13 @@ func (a *app) expireCommand() *cobra.Command {
 		Short: "Remove raw output and logs that are past their deadline",
 		Long: `Expire removes transient records at their registered deadline, with any earlier
 versions of them. No result depends on one.`,
-		Example: "  assay expire\n  assay expire --store s3://bucket/assay --lifecycle 30",
+		Example: "  assay store expire\n  assay store expire --store s3://bucket/assay --lifecycle 30",
 		Args:    cobra.NoArgs,
 	}
 	command.RunE = a.withSession(mustExist, func(ctx context.Context, s *session, _ []string) error {
 		if command.Flags().Changed("lifecycle") {
 			if !isS3(a.storeURL) {
-				return errors.New("only an S3 store has lifecycle rules; run assay expire on a schedule instead")
+				return errors.New("only an S3 store has lifecycle rules; run assay store expire on a schedule instead")
 			}
 			if err := s3store.SetRetention(ctx, a.storeURL, days); err != nil {
 				return err

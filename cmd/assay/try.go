@@ -104,7 +104,7 @@ func (a *app) tryCommand() *cobra.Command {
 	var arms armFlags
 	command := &cobra.Command{
 		Use:   "try --advisories PATH (--arm PRESET|FILE | -- COMMAND ARG...)",
-		Short: "Measure a detector on unreviewed fixes, as a draft",
+		Short: "Measure a detector on real fixes that nobody has reviewed",
 		Long: `Try follows advisories to their fixes, draws ordinary commits from the same
 histories, replays the detector and prints its rates for each scope. Nobody has
 reviewed the labels, so the result is a draft. Run it again to resume.

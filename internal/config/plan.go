@@ -89,7 +89,7 @@ func ReadPlan(path string) (Plan, error) {
 		return Plan{}, err
 	}
 	if file.Population == "" || file.Grade == "" || len(file.Arms) == 0 {
-		return Plan{}, fmt.Errorf("%s: a registration needs population, grade and an [[arm]]; assay init writes one to start from", path)
+		return Plan{}, fmt.Errorf("%s: a registration needs population, grade and an [[arm]]; assay population init writes one to start from", path)
 	}
 	plan := Plan{
 		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial,

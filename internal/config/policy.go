@@ -52,7 +52,7 @@ func ReadPolicy(path string) (Policy, error) {
 		return Policy{}, err
 	}
 	if file.Name == "" || file.Grade == "" || file.Review.Roster == "" {
-		return Policy{}, fmt.Errorf("%s: a policy needs name, grade and review.roster; assay init writes one to start from", path)
+		return Policy{}, fmt.Errorf("%s: a policy needs name, grade and review.roster; assay population init writes one to start from", path)
 	}
 	roster, err := ReadRoster(beside(path, file.Review.Roster))
 	if err != nil {

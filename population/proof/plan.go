@@ -60,7 +60,7 @@ func (p Plan) validate() error {
 		{"evaluator", p.Evaluator}, {"repository", p.Repository}, {"commit", p.Commit}, {"reference", p.Reference}, {"decoy", p.Decoy},
 	} {
 		if strings.TrimSpace(field.value) == "" {
-			return fmt.Errorf("the plan has no %s; \"assay calibrate --template\" shows a whole one", field.key)
+			return fmt.Errorf("the plan has no %s; \"assay population calibrate --template\" shows a whole one", field.key)
 		}
 	}
 	if p.TimeoutSeconds < 0 || p.TimeoutSeconds > maxTimeoutSeconds {

@@ -71,6 +71,6 @@ func Read(path string) (Document, error) {
 		}](path, text)
 		return file.Comparison, err
 	default:
-		return nil, fmt.Errorf(`%s: %w; "assay claim template" prints a file to start from`, path, kind.unknown())
+		return nil, fmt.Errorf(`%s: %w; "assay result claim template" prints a file to start from`, path, kind.unknown())
 	}
 }

@@ -62,7 +62,7 @@ func Findings(ctx context.Context, docket desk.Docket, key ssh.Signer) (Queue, e
 		return l, err
 	}
 	short := docket.Result.Digest.Encoded()[:12]
-	return Queue{noun: "finding", subject: "result " + short, reviewer: reviewer, afterwards: "assay rescore " + short, list: list}, err
+	return Queue{noun: "finding", subject: "result " + short, reviewer: reviewer, afterwards: "assay result rescore " + short, list: list}, err
 }
 
 type judgment struct {

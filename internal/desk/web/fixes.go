@@ -34,7 +34,7 @@ func Fixes(ctx context.Context, opened *assay.Desk, name string, key ssh.Signer,
 		return l, err
 	}
 	_, err = list(ctx)
-	return Queue{noun: "fix", subject: name, reviewer: reviewer, afterwards: "assay freeze " + name, list: list}, err
+	return Queue{noun: "fix", subject: name, reviewer: reviewer, afterwards: "assay population freeze " + name, list: list}, err
 }
 
 type fix struct {

@@ -19,7 +19,7 @@ func Pushes(ctx context.Context, engine *assay.Engine, opened *assay.Desk, name 
 	}
 	d := &drawn{engine: engine, desk: opened, name: name, key: key}
 	_, err = d.list(ctx)
-	return Queue{noun: "push", subject: name, reviewer: reviewer, afterwards: "assay freeze " + name, list: d.list}, err
+	return Queue{noun: "push", subject: name, reviewer: reviewer, afterwards: "assay population freeze " + name, list: d.list}, err
 }
 
 type drawn struct {
