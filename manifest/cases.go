@@ -65,6 +65,9 @@ type Positive struct {
 	Vulnerable store.Ref[Case]      `json:"vulnerable"`
 	Fixed      store.Ref[Case]      `json:"fixed"`
 	Candidate  store.Ref[Candidate] `json:"candidate"`
+	// Parts and Stated are the candidate's.
+	Parts  []GitID        `json:"parts,omitempty"`
+	Stated []scoring.Site `json:"stated,omitempty"`
 }
 
 // An Ordinary is a drawn commit that is no security change.
@@ -93,6 +96,8 @@ type Population struct {
 	Ordinary     []Ordinary   `json:"ordinary"`
 	// Excluded lists everything left out, from the first advisory to the draw.
 	Excluded []Exclusion `json:"excluded"`
+	// ShortHistories is empty but for a draft, which keeps a fix however few pushes go with it.
+	ShortHistories []ShortHistory `json:"short_histories,omitempty"`
 }
 
 // Kind implements [store.Object].

@@ -26,6 +26,8 @@ const (
 	TooLarge              Reason = "too-large"
 	UnreadableSource      Reason = "unreadable-source"
 	DuplicateFix          Reason = "duplicate-fix"
+	ReleaseCommit         Reason = "release-commit"
+	DoubtfulFix           Reason = "doubtful-fix"
 	PushHoldsDefect       Reason = "push-holds-defect"
 	NoSites               Reason = "no-sites"
 	HistoryTooShort       Reason = "history-too-short"

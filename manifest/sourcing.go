@@ -18,6 +18,27 @@ type Advisory struct {
 	Ecosystem scoring.Ecosystem `json:"ecosystem,omitempty"`
 	Withdrawn bool              `json:"withdrawn,omitempty"`
 	Fixes     []Fix             `json:"fixes"`
+	// Stated is where its sources say the defect lies. It never makes a site or shapes a case.
+	Stated []StatedPlace `json:"stated,omitempty"`
+}
+
+// A StatedPlace is where a source says a defect lies: a function if Function is set, and lines otherwise.
+type StatedPlace struct {
+	// Source names the data set, for credit. It is empty for the user's own table.
+	Source string `json:"source,omitempty"`
+	// Path is the file, from the root of the repository or of a package within it.
+	Path string `json:"path,omitempty"`
+	// Package is the import path of a function whose file is not given.
+	Package string `json:"package,omitempty"`
+	// Function is dotted, as a site's is, and may leave out outer names.
+	Function string `json:"function,omitempty"`
+	// Line and EndLine are inclusive. EndLine is zero for one line. With a Function, they choose among overloads.
+	Line    int `json:"line,omitempty"`
+	EndLine int `json:"end_line,omitempty"`
+	// Text is the code at Line. If it is set, the lines are found by it, and Line only chooses among copies.
+	Text string `json:"text,omitempty"`
+	// Commit is the revision whose lines are counted, if the source names one. Otherwise it is the fix's parent.
+	Commit string `json:"commit,omitempty"`
 }
 
 // A Fix is a commit that an advisory names.
@@ -27,6 +48,11 @@ type Fix struct {
 	Commit string `json:"commit"`
 	// FormerNames are other names the sources gave this repository.
 	FormerNames []RepositoryID `json:"former_names,omitempty"`
+	// Part is set on each of several commits that a source says make one fix together.
+	Part bool `json:"part,omitempty"`
+	// FromVersion is set if the commit was only looked up from the number of the fixed version.
+	// It marks a release, and is never taken for the fix.
+	FromVersion bool `json:"from_version,omitempty"`
 }
 
 // A DrawPolicy decides which commits become cases.
@@ -34,6 +60,8 @@ type DrawPolicy struct {
 	// Seed keys the hash that ranks ordinary commits.
 	Seed                string `json:"seed"`
 	OrdinaryPerPositive int    `json:"ordinary_per_positive"`
+	// NoOrdinary draws no ordinary pushes, whatever OrdinaryPerPositive is. Only a draft can do without them.
+	NoOrdinary bool `json:"no_ordinary,omitempty"`
 	// MaxFiles and MaxLines bound the source that an ordinary push may change.
 	MaxFiles int `json:"max_files"`
 	MaxLines int `json:"max_lines"`
@@ -72,10 +100,14 @@ type Candidate struct {
 	Commit     GitID        `json:"commit"`
 	Parent     GitID        `json:"parent"`
 	FixedOn    scoring.Date `json:"fixed_on"`
+	// Parts are the commits of a fix that took several, oldest first. Commit is then the last, and Parent is the first's.
+	Parts []GitID `json:"parts,omitempty"`
 	// Ecosystem and Families are proposals. Either is empty when the sources do not settle it.
 	Ecosystem scoring.Ecosystem `json:"ecosystem,omitempty"`
 	Families  []scoring.Family  `json:"families"`
 	Sites     []ProposedSite    `json:"sites"`
+	// Stated are those of the advisories' stated places that were found in Parent.
+	Stated []scoring.Site `json:"stated,omitempty"`
 	// Patch is the fix as a unified diff, less tests, docs and changelogs.
 	Patch string `json:"patch"`
 }
@@ -96,3 +128,11 @@ type Sourcing struct {
 
 // Kind implements [store.Object].
 func (Sourcing) Kind() store.Kind { return store.Kind{Name: "sourcing", Version: 1} }
+
+// A ShortHistory is a repository that had fewer eligible pushes than a draft asked of it.
+type ShortHistory struct {
+	Repository RepositoryID      `json:"repository"`
+	Ecosystem  scoring.Ecosystem `json:"ecosystem"`
+	Wanted     int               `json:"wanted"`
+	Drawn      int               `json:"drawn"`
+}

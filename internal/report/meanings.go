@@ -64,6 +64,8 @@ var reasonMeanings = map[manifest.Reason]string{
 	manifest.TooLarge:              "the change is past the size limit",
 	manifest.UnreadableSource:      "the changed source could not be parsed",
 	manifest.DuplicateFix:          "another candidate is the same fix",
+	manifest.ReleaseCommit:         "the commit marks a release, and is not the fix",
+	manifest.DoubtfulFix:           "the commit may have brought the defect in, or undone the fix",
 	manifest.PushHoldsDefect:       "the ordinary push holds a real defect",
 	manifest.NotReviewed:           "too few independent reviews",
 	manifest.ReviewRejected:        "a reviewer did not confirm it",
