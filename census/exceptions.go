@@ -88,7 +88,7 @@ func (e *Exceptions) add(place, path, sum string) error {
 	if exception.Path != "./" {
 		exception.Path = strings.TrimPrefix(exception.Path, "./")
 	}
-	if err := exception.check(); err != nil {
+	if err := cmp.Or(textfile.CheckDecoded("the path", path), exception.check()); err != nil {
 		return fmt.Errorf("%s: %w", place, err)
 	}
 	e.Files = append(e.Files, exception)

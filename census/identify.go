@@ -1,6 +1,7 @@
 package census
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -44,7 +46,7 @@ func Identify(address string) (manifest.RepositoryID, error) {
 		at, err = at.repository()
 	}
 	if err != nil {
-		return "", fmt.Errorf("%q is not a repository address: %w", redact(address), err)
+		return "", fmt.Errorf("%q is not a repository address: %w", redact(address), cmp.Or(textfile.CheckDecoded("it", address), err))
 	}
 	return manifest.RepositoryID(at.host + "/" + strings.Join(at.path, "/")), nil
 }

@@ -16,7 +16,7 @@ var (
 	listColumns = []table.Column{
 		{Name: "repository", Synonyms: []string{"repo", "repositories", "repos", "repository url", "repo url", "html url", "clone url", "url", "project"}},
 		{Name: "use"},
-		{Name: "note", Synonyms: []string{"notes", "reason", "comment"}},
+		{Name: "note", Synonyms: []string{"notes", "reason", "comment"}, Prose: true},
 		{Name: "roots", Synonyms: []string{"root", "root commit", "root commits"}},
 		{Name: "aliases", Synonyms: []string{"alias"}},
 		{Name: "former names", Synonyms: []string{"former name", "old name", "old names", "renamed from"}},

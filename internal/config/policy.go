@@ -75,7 +75,10 @@ func ReadRoster(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = sshkeys.ParseRoster(path, text)
+	roster, err := sshkeys.ParseRoster(path, text)
+	for _, name := range roster.Principals() {
+		err = cmp.Or(err, textfile.CheckDecoded(fmt.Sprintf("%s: the name %q", path, name), name))
+	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }
 

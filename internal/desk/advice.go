@@ -55,7 +55,7 @@ func ReadAdvice(path, model string, dossiers []assay.Dossier) ([]manifest.Advice
 func tableOpinions(path string, text []byte) (opinions []opinion, err error) {
 	rows, err := table.Parse(path, text,
 		table.Column{Name: "id", Synonyms: []string{"candidate", "digest"}, Required: true},
-		table.Column{Name: "text", Synonyms: []string{"advice"}, Required: true})
+		table.Column{Name: "text", Synonyms: []string{"advice"}, Required: true, Prose: true})
 	for _, row := range rows {
 		opinions = append(opinions, opinion{row.Get("id"), row.Get("text"), row.Place()})
 	}

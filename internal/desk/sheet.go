@@ -58,7 +58,7 @@ var sheetColumns = []table.Column{
 	{Name: "id"}, {Name: "digest", Required: true},
 	{Name: Questions[0].Field, Required: true}, {Name: Questions[1].Field, Required: true}, {Name: Questions[2].Field, Required: true},
 	{Name: "entry_point", Required: true}, {Name: "family", Required: true}, {Name: "ecosystem", Required: true}, {Name: "sites", Required: true},
-	{Name: "note", Synonyms: []string{"notes"}}, {Name: "advice"},
+	{Name: "note", Synonyms: []string{"notes"}, Prose: true}, {Name: "advice", Prose: true},
 }
 
 // A Sheet is a filled-in template.

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
-
-	"github.com/assaybench/assay/internal/input/textfile"
 )
 
 const maxRosterSize = 1 << 20
@@ -39,14 +37,14 @@ var (
 // person (cert-authority, patterns as principals).
 func ParseRoster(name string, allowedSigners []byte) (Roster, error) {
 	if len(allowedSigners) > maxRosterSize {
-		return Roster{}, fmt.Errorf("%s: %w: the limit is %d MiB", name, textfile.ErrTooLarge, maxRosterSize>>20)
+		return Roster{}, fmt.Errorf("%s: too large: the limit is %d MiB", name, maxRosterSize>>20)
 	}
-	text, err := textfile.Decode(allowedSigners)
+	lines, err := rosterLines(string(allowedSigners))
 	if err != nil {
 		return Roster{}, fmt.Errorf("%s: %w", name, err)
 	}
 	var roster Roster
-	for i, line := range strings.Split(string(textfile.UnixLines(text)), "\n") {
+	for i, line := range lines {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -121,4 +119,13 @@ func (r Roster) Principal(key ssh.PublicKey, namespace string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Principals returns every name on the roster.
+func (r Roster) Principals() []string {
+	var names []string
+	for _, signer := range r.signers {
+		names = append(names, signer.principals...)
+	}
+	return names
 }

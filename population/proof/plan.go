@@ -116,10 +116,8 @@ func readPatch(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(patch, []byte("\ufeff")) || bytes.IndexByte(patch, 0) >= 0 {
-		if patch, err = textfile.Decode(patch); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
+	if patch, err = textfile.Convert(patch); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	// A diff of a file with CRLF line ends still has bare LFs in its headers.
 	if bytes.Count(patch, []byte("\r\n")) == bytes.Count(patch, []byte("\n")) {

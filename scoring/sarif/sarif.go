@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
@@ -83,8 +84,8 @@ func ReadFile(path, root string) (Log, error) {
 	return log, nil
 }
 
-// Read reads a log of up to 256 MiB in UTF-8 or UTF-16. It is an error only if data is not
-// SARIF; a log that reports a failure is returned, and is not complete.
+// Read reads a log of up to 256 MiB in UTF-8, or UTF-16 with a byte order mark. It is an
+// error only if data is not SARIF; a log that reports a failure is returned, and is not complete.
 //
 // Paths come back relative to root, the directory that was scanned. Read looks
 // at files under it only to settle an ambiguous name or turn an offset into a
@@ -101,7 +102,23 @@ func Read(data []byte, root string) (Log, error) {
 	for i := range doc.Runs.value {
 		r.readRun(&doc.Runs.value[i])
 	}
+	// In a log that is UTF-8, a replacement character is the tool's own, for a file with such a name.
+	if !utf8.Valid(data) {
+		if err := r.log.checkDecoded(); err != nil {
+			return Log{}, err
+		}
+	}
 	return r.finish(), nil
+}
+
+func (l Log) checkDecoded() (err error) {
+	for _, finding := range l.Findings {
+		err = cmp.Or(err, textfile.CheckDecoded("a result's path or rule", finding.Path+finding.Rule))
+	}
+	for _, problem := range l.Problems {
+		err = cmp.Or(err, textfile.CheckDecoded("a notification's path", problem.Path))
+	}
+	return err
 }
 
 func decode(data []byte) (document, error) {

@@ -286,11 +286,12 @@ func TestEncodingsGiveTheSameLog(t *testing.T) {
 
 func TestWhatIsNotSARIFIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"\r\n":                           "wrote nothing",
-		wholeLog[:60]:                    "cut short",
-		"Scanning...\n" + wholeLog:       "line 1",
-		wholeLog + wholeLog:              "something follows",
-		`{"results":[],"errors":[]}`:     `no "runs"`,
+		"\r\n":                       "wrote nothing",
+		wholeLog[:60]:                "cut short",
+		"Scanning...\n" + wholeLog:   "line 1",
+		wholeLog + wholeLog:          "something follows",
+		`{"results":[],"errors":[]}`: `no "runs"`,
+		strings.ReplaceAll(wholeLog, "a.py", "\xe9.py"): "save the file as UTF-8",
 		`null`:                           `no "runs"`,
 		`[]`:                             "the log cannot be a JSON array",
 		`{"runs":[{"results":{}}]}`:      "cannot be a JSON object",

@@ -66,12 +66,9 @@ func (s *Suite) add(path string, content []byte) error {
 
 // sourceText converts only what would hide a label, and leaves other bytes as they are.
 func sourceText(content []byte) (text []byte, ok bool) {
-	if bytes.HasPrefix(content, []byte("\ufeff")) || bytes.IndexByte(content, 0) >= 0 {
-		decoded, err := textfile.Decode(content)
-		if err != nil {
-			return nil, false
-		}
-		content = decoded
+	content, err := textfile.Convert(content)
+	if err != nil {
+		return nil, false
 	}
 	if !bytes.Contains(content, []byte("\n")) {
 		content = textfile.UnixLines(content)

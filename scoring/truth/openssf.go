@@ -111,6 +111,9 @@ func (t *Truth) addCVE(entry cveEntry) error {
 		if at.File == "" || line < 1 {
 			return fmt.Errorf("%s: a weakness needs a location with a file and a line", id)
 		}
+		if err := textfile.CheckDecoded(id+": a weakness's file", at.File); err != nil {
+			return err
+		}
 		// A published record may start a path with a slash, and mean the repository's root.
 		c.sites = append(c.sites, scoring.Site{Path: strings.TrimPrefix(cleanPath(at.File), "/"), StartLine: line, EndLine: line})
 	}

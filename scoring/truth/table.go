@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -23,12 +24,14 @@ var columns = []table.Column{
 	{Name: "test name"},
 	{Name: "id", Synonyms: []string{"case", "case id"}},
 	{Name: "family"},
-	{Name: "cwe", Synonyms: []string{"cwes", "cwe id"}},
+	{Name: "cwe", Synonyms: []string{"cwes", "cwe id"}, Prose: true},
 	{Name: "line", Synonyms: []string{"start line", "lines", "line number"}},
 	{Name: "end_line"},
 	{Name: "ecosystem", Synonyms: []string{"language"}},
 	{Name: "origin"},
 }
+
+var owaspColumns = []table.Column{{Name: "test name"}, {Name: "category", Prose: true}, {Name: "vulnerable"}, {Name: "cwe"}}
 
 var owaspRow = regexp.MustCompile(`(?mi)^"?\w+Test\d+"?\s*[,;\t]`)
 
@@ -42,7 +45,7 @@ func parseRows(name string, text []byte) ([]table.Row, error) {
 		return rows, err
 	}
 	blanks := bytes.Repeat([]byte("\n"), bytes.Count(text[:first[0]], []byte("\n")))
-	return table.ParseHeadless(name, append(blanks, text[first[0]:]...), "test name", "category", "vulnerable", "cwe")
+	return table.ParseHeadless(name, append(blanks, text[first[0]:]...), owaspColumns...)
 }
 
 func (t *Truth) readTable(name string, text []byte) error {
@@ -183,6 +186,8 @@ func parseFamilies(cell string, vocabulary scoring.Vocabulary) (families []scori
 			cwes = append(cwes, cwe)
 		} else if family, known := familyNamed(item, vocabulary); known {
 			families = append(families, family)
+		} else if err := textfile.CheckDecoded("the weakness", item); err != nil {
+			return nil, nil, err
 		} else {
 			return nil, nil, fmt.Errorf("%q is neither a CWE nor a family; write one such as CWE-89, or one of %v",
 				strings.TrimSpace(item), slices.Sorted(maps.Keys(vocabulary.Families)))

@@ -182,6 +182,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"path,line,family,vulnerable\napp/a.py,10,sql-injection,true\n",
 		"\ufeffOur cases\r\n\r\nFile;Start Line;CWE;Expected\r\n.\\app\\a.py;10.0;cwe-089;YES\r\n;;;\r\n",
+		"path,line,cwe,vulnerable,remark\napp/a.py,10,CWE-89: Requ\xeate,true,\x93sure\x94\n",
 		"path\tlines\tfamily\tvulnerable\napp/a.py\t9 – 11\tSQL Injection\t1\napp/a.py\t9-11\tCWE-89: SQL\tvulnerable\n",
 	} {
 		check(t, text, map[string]trial{text: {files{"x.sarif": scan("app/a.py:10:89")}, "sql-injection 1/1"}})

@@ -28,6 +28,8 @@ type Column struct {
 	Synonyms []string
 	// Required columns must be in the header. Their cells may still be empty.
 	Required bool
+	// Prose columns may hold characters that did not decode. In any other, one is an error.
+	Prose bool
 }
 
 // A Row is one record below the header.
@@ -77,15 +79,15 @@ func Parse(name string, text []byte, columns ...Column) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return head.rows(body)
+	return head.rows(body, columns)
 }
 
 // ParseHeadless is [Parse] for a table with no header, whose columns are known to come in this order.
-func ParseHeadless(name string, text []byte, columns ...string) ([]Row, error) {
+func ParseHeadless(name string, text []byte, columns ...Column) ([]Row, error) {
 	body := string(textfile.UnixLines(text))
 	head := &header{file: name, separator: separators[0], width: len(columns), position: map[string]int{}}
 	for at, column := range columns {
-		head.position[column] = at
+		head.position[column.Name] = at
 	}
 	most := 0
 	for _, separator := range []byte(separators) {
@@ -95,10 +97,10 @@ func ParseHeadless(name string, text []byte, columns ...string) ([]Row, error) {
 			}
 		}
 	}
-	return head.rows(body)
+	return head.rows(body, columns)
 }
 
-func (h *header) rows(body string) ([]Row, error) {
+func (h *header) rows(body string, columns []Column) ([]Row, error) {
 	var rows []Row
 	var err error
 	for records := newScanner(body[h.end:], h.separator, h.line+1); records.more(); {
@@ -112,6 +114,11 @@ func (h *header) rows(body string) ([]Row, error) {
 		if len(row.cells) > h.width {
 			return nil, row.Errorf("the row has %d cells and the table %d columns; put a cell that holds %q in double quotes",
 				len(row.cells), h.width, h.separator)
+		}
+		for _, column := range columns {
+			if err := textfile.CheckDecoded(column.Name, row.Get(column.Name)); err != nil && !column.Prose {
+				return nil, row.Errorf("the column %w", err)
+			}
 		}
 		rows = append(rows, row)
 	}

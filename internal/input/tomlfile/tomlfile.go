@@ -5,7 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -29,7 +32,19 @@ func Read[T any](path string) (T, error) {
 // Load returns a file's text, for a caller that must [Peek] before it can [Decode].
 func Load(path string) ([]byte, error) {
 	text, err := textfile.Read(path, maxBytes)
-	return textfile.UnixLines(text), err
+	if err != nil {
+		return nil, err
+	}
+	text = textfile.UnixLines(text)
+	// A comment need not decode. A value may be a path or a name.
+	var values map[string]any
+	_ = toml.Unmarshal(text, &values) // Decode reports what does not parse.
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if err := textfile.CheckDecoded(strconv.Quote(key), fmt.Sprint(key, values[key])); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return text, nil
 }
 
 // Decode is like [Read] for text that has been loaded.

@@ -20,6 +20,8 @@ func TestRead(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"\ufeff# saved on Windows\r\nname = 'a'\r\n", ""},
 		{"name = 'a'\ntitle = 'b'", `a.toml:2: unknown key "title"`},
+		{"name = 'a' # caf\xe9", ""},
+		{"tags = ['caf\xe9']", `a.toml: "tags" has a character that is not UTF-8`},
 		{"count = '3'", "a.toml:1: this key needs a whole number with no quotes, not a TOML string"},
 		{"tags = 'a'", "needs a list in square brackets"},
 		{"on = 'yes'", "needs true or false"},

@@ -21,16 +21,18 @@ var columns = []table.Column{
 	{Name: "ghsa", Synonyms: []string{"ghsa id"}},
 	{Name: "aliases", Synonyms: []string{"alias"}},
 	{Name: "repository", Synonyms: []string{"repo", "repository url", "repo url", "git url", "project url", "github url"}},
-	{Name: "url", Synonyms: []string{"link", "project"}},
+	{Name: "url", Synonyms: []string{"link", "project"}, Prose: true},
 	{Name: "commit", Synonyms: []string{
 		"fix commit", "fixing commit", "fixed commit", "fix sha", "fix hash", "fix commit sha", "fix commit hash", "fix commits",
 		"commit sha", "commit hash", "commit id", "commits", "sha", "sha1", "hash", "fix commit url", "commit url", "commit link",
 		"fix url", "patch url", "fix", "patch", "revision",
 	}},
-	{Name: "cwe", Synonyms: []string{"cwes", "cwe id", "cwe ids", "cwe number", "weakness", "weaknesses"}},
+	{Name: "cwe", Synonyms: []string{"cwes", "cwe id", "cwe ids", "cwe number", "weakness", "weaknesses"}, Prose: true},
 	{Name: "family", Synonyms: []string{"families"}},
 	{Name: "ecosystem", Synonyms: []string{"language", "lang"}},
 }
+
+var headless = []table.Column{{Name: "repository"}, {Name: "commit"}, {Name: "cwe", Prose: true}}
 
 // A spreadsheet shows a long number with an exponent, or keeps 15 digits and pads with zeros.
 var mangledNumber = regexp.MustCompile(`^(\d+([.,]\d+)?[eE][+-]\d+|\d+[.,]\d+([eE]\d+)?|\d{15}0{10,})$`)
@@ -42,7 +44,7 @@ func parseTable(name string, text []byte) ([]statement, error) {
 	rows, err := table.Parse(name, text, columns...)
 	if errors.Is(err, table.ErrNoHeader) {
 		// Three columns in the usual order need no header: no value of one can pass for another's.
-		if bare, bareErr := table.ParseHeadless(name, text, "repository", "commit", "cwe"); bareErr == nil && len(bare) > 0 {
+		if bare, bareErr := table.ParseHeadless(name, text, headless...); bareErr == nil && len(bare) > 0 {
 			if _, bareErr = parseRow(bare[0]); bareErr == nil {
 				rows, err = bare, nil
 			}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -45,7 +46,7 @@ func checkID(id string) error {
 	case len(id) > maxIDLength || strings.ContainsFunc(id, unicode.IsControl):
 		return fmt.Errorf("an id has no control characters and at most %d bytes", maxIDLength)
 	}
-	return nil
+	return textfile.CheckDecoded("the id", id)
 }
 
 // parseCWEs reads one or more CWEs, with or without prefixes and titles.
@@ -61,7 +62,12 @@ func parseCWEs(text string) ([]scoring.CWE, error) {
 	var numbers []string
 	for _, item := range cweSeparator.Split(strings.ToLower(text), -1) {
 		item = strings.Trim(strings.TrimSpace(item), `'"`)
-		for _, match := range append(bareCWEs.FindAllStringSubmatch(item, 1), namedCWE.FindAllStringSubmatch(item, -1)...) {
+		matches := append(bareCWEs.FindAllStringSubmatch(item, 1), namedCWE.FindAllStringSubmatch(item, -1)...)
+		// A title need not decode, but a number must not be lost to the dash or space beside it.
+		if err := textfile.CheckDecoded("a CWE", item); err != nil && len(matches) == 0 && digits.MatchString(item) {
+			return nil, err
+		}
+		for _, match := range matches {
 			numbers = append(numbers, digits.FindAllString(match[1], -1)...)
 		}
 	}

@@ -3,6 +3,7 @@
 package licence
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path"
@@ -206,11 +207,11 @@ func (s *survey) source(ctx context.Context, blob git.ID) error {
 	if err != nil {
 		return err
 	}
-	// A binary file is searched as it is.
-	if text, err := textfile.Decode(raw); err == nil {
-		raw = text
+	text, err := textfile.Decode(raw)
+	if err != nil { // Without its NULs, a binary file or wide text still shows a licence's words.
+		text = bytes.ToValidUTF8(bytes.ReplaceAll(raw, []byte{0}, nil), []byte("\uFFFD"))
 	}
-	source, key := strings.ToValidUTF8(string(raw), "\uFFFD"), agreement{blob, s.grant.ID}
+	source, key := string(text), agreement{blob, s.grant.ID}
 	if _, known := s.agreeing[key]; !known {
 		s.agreeing[key] = agrees(source, s.grant.ID)
 	}
