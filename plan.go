@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/replay"
@@ -152,7 +153,7 @@ func (p *pinned) pinMethod(plan Plan) error {
 			r.Method.Scopes = append(r.Method.Scopes, bar.Scope)
 		}
 	}
-	return replay.CheckPolicy(r.Replay)
+	return attempts.CheckPolicy(r.Replay)
 }
 
 func (p *pinned) pinGuard(plan Plan, private []string) (err error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/tally"
@@ -79,8 +80,8 @@ func (e *Engine) newRun(ctx context.Context, p *pinned, reader *store.Store) (*R
 // job returns the work of one arm, without its cases.
 func (e *Engine) job(p *pinned, arm int) replay.Job {
 	return replay.Job{
-		Store: e.store, Run: p.ref.Digest, Arm: p.arms[arm], Identity: p.registration.Arms[arm], Policy: p.registration.Replay,
-		NeedBase: tally.NeedsBase(p.registration), Workers: e.config.Workers,
+		Job: attempts.Job{Store: e.store, Run: p.ref.Digest, Identity: p.registration.Arms[arm], Policy: p.registration.Replay},
+		Arm: p.arms[arm], NeedBase: tally.NeedsBase(p.registration), Workers: e.config.Workers,
 		Hide:     e.private(),
 		Progress: func(done, total int) { e.config.Progress("replaying "+p.identities[arm].Name, done, total) },
 	}
@@ -88,7 +89,7 @@ func (e *Engine) job(p *pinned, arm int) replay.Job {
 
 // Probe runs an arm on its canary, or else on a tiny built-in tree, and reports whether it works here.
 func (e *Engine) Probe(ctx context.Context, arm Arm) error {
-	return replay.Probe(ctx, replay.Job{Store: e.store, Arm: arm.replay, Policy: replay.DefaultPolicy(), Hide: e.private()})
+	return replay.Probe(ctx, replay.Job{Job: attempts.Job{Store: e.store, Policy: attempts.DefaultPolicy()}, Arm: arm.replay, Hide: e.private()})
 }
 
 func (e *Engine) private() []string {
@@ -104,11 +105,11 @@ func (e *Engine) Output(ctx context.Context, w io.Writer, result *Result) error 
 		return err
 	}
 	for i := range baseline.Arms {
-		job, err := baseline.Job(replay.Job{}, i)
+		job, err := baseline.Job(i)
 		if err != nil {
 			return err
 		}
-		if err := replay.WriteLogs(ctx, job, w); err != nil {
+		if err := job.WriteLogs(ctx, w); err != nil {
 			return err
 		}
 	}

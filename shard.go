@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -24,11 +25,12 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 	}
 	jobs := make([]replay.Job, len(r.plan.arms))
 	for i := range jobs {
-		job, err := r.baseline.Job(r.engine.job(r.plan, i), i)
-		if err != nil {
+		job := r.engine.job(r.plan, i)
+		var err error
+		if job.Job, err = r.baseline.Job(i); err != nil {
 			return nil, err
 		}
-		job.Shard, job.Locate = replay.Shard(shard), r.locate
+		job.Shard, job.Locate = attempts.Shard(shard), r.locate
 		jobs[i] = job
 	}
 	return jobs, nil
@@ -77,7 +79,7 @@ func stopped(ctx context.Context, err error) error {
 
 // probeIfUnfinished keeps one faulty machine from using up attempts that an admission never gets back.
 func (r *Run) probeIfUnfinished(ctx context.Context, job replay.Job) error {
-	counts, err := replay.Count(ctx, job)
+	counts, err := job.Count(ctx)
 	if err != nil || counts.Deferred == 0 {
 		return err
 	}
@@ -106,7 +108,7 @@ func (r *Run) Status(ctx context.Context, shard Shard) (ShardStatus, error) {
 	}
 	status := ShardStatus{Registration: r.plan.ref.Digest}
 	for _, job := range jobs {
-		counts, err := replay.Count(ctx, job)
+		counts, err := job.Count(ctx)
 		if err != nil {
 			return ShardStatus{}, err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/replay/workspace"
@@ -193,7 +194,7 @@ func replayAll(ctx context.Context, scratch string, samples []sample, arm *repla
 	if err != nil {
 		return timing{}, nil, err
 	}
-	collected, err := replay.Collect(ctx, job)
+	collected, err := job.Collect(ctx)
 	if err != nil {
 		return timing{}, nil, err
 	}
@@ -217,7 +218,8 @@ func replayAll(ctx context.Context, scratch string, samples []sample, arm *repla
 
 func newJob(ctx context.Context, s *store.Store, samples []sample, arm *replay.Arm) (replay.Job, error) {
 	job := replay.Job{
-		Store: s, Run: digest.Digest("sha256:" + strings.Repeat("0", 64)), Arm: arm, Policy: replay.DefaultPolicy(), Workers: 1,
+		Job: attempts.Job{Store: s, Run: digest.Digest("sha256:" + strings.Repeat("0", 64)), Policy: attempts.DefaultPolicy()},
+		Arm: arm, Workers: 1,
 		Locate: func(_ context.Context, id manifest.RepositoryID) (string, error) { return string(id), nil },
 	}
 	batch := s.Batch()

@@ -10,7 +10,6 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/tally"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -72,7 +71,7 @@ func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.
 		return err
 	}
 	for i := range baseline.Arms {
-		job, err := baseline.Job(replay.Job{}, i)
+		job, err := baseline.Job(i)
 		if err != nil {
 			return err
 		}

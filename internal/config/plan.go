@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/manifest"
@@ -145,7 +146,7 @@ func (t replayTable) policy() manifest.ReplayPolicy {
 
 // ReplayDefaults fills the zero fields of a replay policy.
 func ReplayDefaults(policy manifest.ReplayPolicy) manifest.ReplayPolicy {
-	defaults := replay.DefaultPolicy()
+	defaults := attempts.DefaultPolicy()
 	policy.Rolls = cmp.Or(policy.Rolls, defaults.Rolls)
 	policy.Attempts = cmp.Or(policy.Attempts, defaults.Attempts)
 	policy.TimeoutSeconds = cmp.Or(policy.TimeoutSeconds, defaults.TimeoutSeconds)

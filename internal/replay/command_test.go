@@ -235,7 +235,7 @@ func TestOnlyDeclaredVariablesReachTheArmAndNoValueIsStored(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	var log strings.Builder
-	if err := replay.WriteLogs(t.Context(), f.Job, &log); err != nil {
+	if err := f.WriteLogs(t.Context(), &log); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.Contains(log.String(), "token $TEST_TOKEN") || strings.Contains(log.String(), "hunter2") {
@@ -252,7 +252,7 @@ func TestRawOutputExpiresAndObservationsStay(t *testing.T) {
 	for _, day := range []int{1, 3} {
 		must(f.Store.Expire(t.Context(), time.Now().AddDate(0, 0, day)))
 		var log strings.Builder
-		if err := replay.WriteLogs(t.Context(), f.Job, &log); err != nil || strings.Contains(log.String(), "chatter") != (day == 1) {
+		if err := f.WriteLogs(t.Context(), &log); err != nil || strings.Contains(log.String(), "chatter") != (day == 1) {
 			t.Errorf("on day %d the log is %q (%v)", day, &log, err)
 		}
 	}

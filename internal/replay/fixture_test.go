@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/replay/workspace"
@@ -60,10 +61,13 @@ func newFixture(t *testing.T, first gittest.Files, pushes ...gittest.Files) *fix
 func openFixture(t *testing.T, storeDir, repoDir string) *fixture {
 	f := &fixture{t: t, storeDir: storeDir, repoDir: repoDir}
 	f.Job = replay.Job{
-		Store:  must(store.Open(t.Context(), must(store.Dir(storeDir)), store.Options{})),
-		Run:    digest.Digest("sha256:" + strings.Repeat("0", 64)),
-		Policy: replay.DefaultPolicy(), Workers: 1,
-		Locate: func(context.Context, manifest.RepositoryID) (string, error) { return repoDir, nil },
+		Job: attempts.Job{
+			Store:  must(store.Open(t.Context(), must(store.Dir(storeDir)), store.Options{})),
+			Run:    digest.Digest("sha256:" + strings.Repeat("0", 64)),
+			Policy: attempts.DefaultPolicy(),
+		},
+		Workers: 1,
+		Locate:  func(context.Context, manifest.RepositoryID) (string, error) { return repoDir, nil },
 	}
 	t.Cleanup(func() { _ = f.Store.Close() })
 	return f
@@ -149,7 +153,7 @@ func (f *fixture) run() []manifest.Observation {
 	return f.observations()
 }
 
-func (f *fixture) collect() replay.Collected { return must(replay.Collect(f.t.Context(), f.Job)) }
+func (f *fixture) collect() attempts.Collected { return must(f.Collect(f.t.Context())) }
 
 func (f *fixture) observations() []manifest.Observation {
 	var all []manifest.Observation

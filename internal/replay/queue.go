@@ -49,16 +49,16 @@ type cacheKey struct {
 
 func newQueue(s *session, todo []task) *queue {
 	rand.Shuffle(len(todo), func(i, j int) { todo[i], todo[j] = todo[j], todo[i] })
-	slices.SortStableFunc(todo, func(a, b task) int { return cmp.Compare(a.roll, b.roll) })
+	slices.SortStableFunc(todo, func(a, b task) int { return cmp.Compare(a.Roll, b.Roll) })
 	q := &queue{session: s}
 	lanes := map[manifest.RepositoryID]*lane{}
 	for _, t := range todo {
-		l := lanes[t.push.Repository]
+		l := lanes[t.Push.Repository]
 		if l == nil {
-			l = &lane{repository: t.push.Repository, caches: map[cacheKey]*fileCache{}, advanced: make(chan struct{}, 1)}
+			l = &lane{repository: t.Push.Repository, caches: map[cacheKey]*fileCache{}, advanced: make(chan struct{}, 1)}
 			lanes[l.repository], q.lanes = l, append(q.lanes, l)
 		}
-		l.tasks, l.order = append(l.tasks, t), append(l.order, t.push)
+		l.tasks, l.order = append(l.tasks, t), append(l.order, t.Push)
 	}
 	return q
 }
@@ -74,11 +74,11 @@ func (q *queue) take(own *lane, limit int, previous manifest.GitID) (*lane, []ta
 		}
 	}
 	tasks := own.tasks
-	if len(tasks) > 1 && tasks[0].push.Head.Commit == previous && tasks[0].roll == tasks[1].roll {
+	if len(tasks) > 1 && tasks[0].Push.Head.Commit == previous && tasks[0].Roll == tasks[1].Roll {
 		tasks[0], tasks[1] = tasks[1], tasks[0]
 	}
 	count := 1
-	for count < min(limit, len(tasks)) && tasks[count].roll == tasks[0].roll && !q.session.last(tasks[0]) {
+	for count < min(limit, len(tasks)) && tasks[count].Roll == tasks[0].Roll && !q.session.last(tasks[0]) {
 		count++
 	}
 	own.tasks = tasks[count:]

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
@@ -38,7 +39,7 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 	if job.Arm == nil {
 		return nil, errors.New("no arm was given")
 	}
-	if err := CheckPolicy(job.Policy); err != nil {
+	if err := attempts.CheckPolicy(job.Policy); err != nil {
 		return nil, err
 	}
 	in, err := job.Arm.measure(ctx, job.Hide)

@@ -14,9 +14,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
+
+type task = attempts.Task
 
 // A session is one call of Run.
 type session struct {
@@ -24,9 +27,9 @@ type session struct {
 	rig   *rig
 	meter *meter
 	tasks []task
-	// first is the ledger as it stood when the session began.
-	first ledger
-	// lastSign holds, for each other session, its number of tallies and when that last grew.
+	// first holds the names as they stood when the session began.
+	first attempts.Snapshot
+	// lastSign holds, for each other session, its number of beats and when that last grew.
 	lastSign map[string]sign
 	// deadCanaries counts the canaries that came back empty.
 	deadCanaries atomic.Int64
@@ -34,12 +37,12 @@ type session struct {
 	spared []sync.Map
 
 	mu   sync.Mutex
-	done map[slot]bool
+	done map[attempts.Slot]bool
 }
 
 type sign struct {
-	tallies int
-	at      time.Time
+	beats int
+	at    time.Time
 }
 
 // Run observes every roll of every case in the job's shard that has no answer yet.
@@ -52,16 +55,16 @@ func Run(ctx context.Context, job Job) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.scratch.Close()) }()
-	s := &session{Job: job, rig: r, lastSign: map[string]sign{}, done: map[slot]bool{}, spared: make([]sync.Map, job.Policy.Rolls)}
-	if s.tasks, err = job.tasks(ctx); err != nil {
+	s := &session{Job: job, rig: r, lastSign: map[string]sign{}, done: map[attempts.Slot]bool{}, spared: make([]sync.Map, job.Policy.Rolls)}
+	if s.tasks, err = job.Tasks(ctx); err != nil {
 		return err
 	}
-	if s.first, err = readLedger(ctx, job); err != nil {
+	if s.first, err = job.Read(ctx); err != nil {
 		return err
 	}
 	for _, t := range s.tasks {
-		if !s.first.slots[t.id()].answer.IsZero() {
-			s.done[t.slot] = true
+		if s.first.Of(t.Slot).Answered() {
+			s.done[t.Slot] = true
 		}
 	}
 	if s.progress(); len(s.done) == len(s.tasks) {
@@ -69,7 +72,7 @@ func Run(ctx context.Context, job Job) (err error) {
 	}
 	s.meter = &meter{job: job, rig: r, session: strings.ToLower(rand.Text()) + ".0", began: time.Now()}
 	if !job.OneShot {
-		s.meter.earlier = s.first.tallies
+		s.meter.earlier = s.first
 	}
 	group, running := errgroup.WithContext(ctx)
 	stop := make(chan struct{})
@@ -107,15 +110,15 @@ func (s *session) run(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if names, err = readLedger(ctx, s.Job); err != nil {
+		if names, err = s.Read(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *session) unanswered(names ledger) (count int) {
+func (s *session) unanswered(names attempts.Snapshot) (count int) {
 	for _, t := range s.tasks {
-		if names.slots[t.id()].answer.IsZero() {
+		if !names.Of(t.Slot).Answered() {
 			count++
 		}
 	}
@@ -123,16 +126,16 @@ func (s *session) unanswered(names ledger) (count int) {
 }
 
 // plan returns the least-tried tasks, and whether another live session holds any.
-func (s *session) plan(ctx context.Context, names ledger) (todo []task, waiting bool, err error) {
+func (s *session) plan(ctx context.Context, names attempts.Snapshot) (todo []task, waiting bool, err error) {
 	fewest := s.Policy.Attempts
 	for _, t := range s.tasks {
-		h, before := names.slots[t.id()], s.first.slots[t.id()].attempts
-		if !h.answer.IsZero() {
+		h, before := names.Of(t.Slot), s.first.Of(t.Slot).Attempts
+		if h.Answered() {
 			s.progress(t)
 			continue
 		}
-		if h.running() && h.attempts > before {
-			alive, err := s.alive(ctx, names, h.starts[h.attempts])
+		if h.Running() && h.Attempts > before {
+			alive, err := s.alive(ctx, names, t.Slot)
 			if err != nil {
 				return nil, false, err
 			}
@@ -141,8 +144,8 @@ func (s *session) plan(ctx context.Context, names ledger) (todo []task, waiting 
 				continue
 			}
 		}
-		t.attempt = h.attempts + 1
-		used := h.attempts
+		t.Attempt = h.Attempts + 1
+		used := h.Attempts
 		if !s.OneShot {
 			used -= before
 		}
@@ -151,7 +154,7 @@ func (s *session) plan(ctx context.Context, names ledger) (todo []task, waiting 
 			if err := s.giveUp(ctx, t, h); err != nil {
 				return nil, false, err
 			}
-		case !s.OneShot && used > 0 && !h.running() && s.meter.exhausted().failed():
+		case !s.OneShot && used > 0 && !h.Running() && s.meter.exhausted().failed():
 		case used < fewest:
 			fewest, todo = used, []task{t}
 		case used == fewest:
@@ -161,33 +164,32 @@ func (s *session) plan(ctx context.Context, names ledger) (todo []task, waiting 
 	return todo, waiting, nil
 }
 
-// alive reports whether the session that made a start has written a tally lately.
-func (s *session) alive(ctx context.Context, names ledger, link store.Link) (bool, error) {
-	began, err := follow[start](ctx, s.Store, link)
+// alive reports whether the session that made a start has recorded its use lately.
+func (s *session) alive(ctx context.Context, names attempts.Snapshot, slot attempts.Slot) (bool, error) {
+	starter, err := names.Starter(ctx, slot)
 	if err != nil {
 		return false, err
 	}
-	last, known := s.lastSign[began.Session]
-	if count := len(names.tallies[began.Session]); !known || count != last.tallies {
+	last, known := s.lastSign[starter]
+	if count := names.Beats(starter); !known || count != last.beats {
 		last = sign{count, time.Now()}
-		s.lastSign[began.Session] = last
+		s.lastSign[starter] = last
 	}
-	return began.Session != s.meter.session && time.Since(last.at) < 3*heartbeat, nil
+	return starter != s.meter.session && time.Since(last.at) < 3*heartbeat, nil
 }
 
 // giveUp closes a slot whose last allowed attempt was abandoned.
-func (s *session) giveUp(ctx context.Context, t task, h history) error {
+func (s *session) giveUp(ctx context.Context, t task, h attempts.History) error {
 	defer s.progress(t)
-	if !h.running() && !s.OneShot {
-		return nil
-	}
-	name := s.name(t.id(), 0, answerName)
-	if !s.OneShot {
-		name = s.name(t.id(), h.attempts, failedName)
-	}
 	why := failure{manifest.Abandoned, fmt.Sprintf("the last of the %d attempts allowed was started and never finished", s.Policy.Attempts)}
-	_, err := store.Claim(ctx, s.Store, name, failed(s.blank(t), why))
-	return unlessTaken(err)
+	switch o := failed(s.blank(t), why); {
+	case s.OneShot:
+		return unlessTaken(s.Answer(ctx, t.Slot, o))
+	case h.Running():
+		t.Attempt = h.Attempts
+		return unlessTaken(s.Fail(ctx, t, o))
+	}
+	return nil
 }
 
 func unlessTaken(err error) error {
@@ -198,7 +200,7 @@ func unlessTaken(err error) error {
 }
 
 func (s *session) blank(t task) manifest.Observation {
-	return manifest.Observation{Arm: s.Identity, Case: t.ref, Roll: t.roll, Isolation: s.rig.isolation}
+	return manifest.Observation{Arm: s.Identity, Case: t.Case, Roll: t.Roll, Isolation: s.rig.isolation}
 }
 
 // pass makes one attempt at each task, and returns how many of them now have an answer.
@@ -218,13 +220,13 @@ func (s *session) pass(ctx context.Context, todo []task) (int, error) {
 }
 
 // last reports whether losing this attempt, to a failure or a kill, is for good.
-func (s *session) last(t task) bool { return s.OneShot && t.attempt >= s.Policy.Attempts }
+func (s *session) last(t task) bool { return s.OneShot && t.Attempt >= s.Policy.Attempts }
 
 // record ends an attempt, and reports whether its slot now has an answer.
 func (s *session) record(ctx context.Context, t task, o manifest.Observation) (bool, error) {
 	settles := o.State == manifest.Completed || s.last(t) || s.OneShot && o.State == manifest.BudgetExhausted
 	if settles {
-		_, err := store.Claim(ctx, s.Store, s.name(t.id(), 0, answerName), o)
+		err := s.Answer(ctx, t.Slot, o)
 		if !errors.Is(err, store.ErrExists) {
 			return true, err
 		}
@@ -232,8 +234,7 @@ func (s *session) record(ctx context.Context, t task, o manifest.Observation) (b
 			o = failed(o, failure{manifest.Abandoned, "another attempt answered first"})
 		}
 	}
-	_, err := store.Claim(ctx, s.Store, s.name(t.id(), t.attempt, failedName), o)
-	return settles, unlessTaken(err)
+	return settles, unlessTaken(s.Fail(ctx, t, o))
 }
 
 // progress counts tasks as done once they have been tried.
@@ -242,7 +243,7 @@ func (s *session) progress(tried ...task) {
 	defer s.mu.Unlock()
 	before := len(s.done)
 	for _, t := range tried {
-		s.done[t.slot] = true
+		s.done[t.Slot] = true
 	}
 	if s.Progress != nil && (len(s.done) > before || len(tried) == 0) {
 		s.Progress(len(s.done), len(s.tasks))

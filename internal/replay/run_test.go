@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/manifest"
@@ -247,7 +248,7 @@ func TestShardsResumesAndRivalsGiveTheSameDigests(t *testing.T) {
 		if got := sharded.collect(); got.Closed || got.Deferred != 14-int(calls.Load()) {
 			t.Errorf("before shard %d: %+v", index, got)
 		}
-		sharded.Shard = replay.Shard{Index: index, Count: 3}
+		sharded.Shard = attempts.Shard{Index: index, Count: 3}
 		sharded.run()
 	}
 	if calls.Load() != 14 {
@@ -330,7 +331,7 @@ func TestAOneShotBudgetIsSharedByShardsAndRestarts(t *testing.T) {
 		report.Cost = 10
 		return report, err
 	})
-	for _, shard := range []replay.Shard{{Index: 0, Count: 2}, {Index: 1, Count: 2}, {}} {
+	for _, shard := range []attempts.Shard{{Index: 0, Count: 2}, {Index: 1, Count: 2}, {}} {
 		f.Shard = shard
 		f.run()
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/store"
 )
 
 // How many cases a file-by-file arm is given at once. A kill abandons them all,
@@ -85,7 +84,7 @@ func (w *worker) work(ctx context.Context) (err error) {
 		if own, tasks = w.queue.take(own, w.batchLimit(), previous); own == nil {
 			return w.settle(ctx)
 		}
-		previous = tasks[0].push.Head.Commit
+		previous = tasks[0].Push.Head.Commit
 		if err := w.attempt(ctx, own, tasks); err != nil {
 			return err
 		}
@@ -129,7 +128,7 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 
 // layEarly writes a case's trees while its start is being made durable. What goes wrong here is met again afterwards.
 func (w *worker) layEarly(ctx context.Context, l *lane, t task) bool {
-	s, _, err := scenesOf(ctx, l.source, t.push)
+	s, _, err := scenesOf(ctx, l.source, t.Push)
 	return err == nil && len(s.changed) > 0 && w.lay(ctx, s) == nil
 }
 
@@ -183,7 +182,7 @@ func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 	}
 	outcomes := make([]error, len(tasks))
 	err := eachAtOnce(len(tasks), func(i int) error {
-		_, outcomes[i] = store.Claim(ctx, w.session.Store, w.session.name(tasks[i].id(), tasks[i].attempt, startName), start{w.session.meter.session})
+		outcomes[i] = w.session.Start(ctx, tasks[i], w.session.meter.session)
 		return unlessTaken(outcomes[i])
 	})
 	var won []task
@@ -210,12 +209,12 @@ func eachAtOnce(count int, write func(i int) error) error {
 
 // observe fills heads and, if the job needs them, bases.
 func (w *worker) observe(ctx context.Context, l *lane, tasks []task, laid bool, heads, bases []sighting) error {
-	w.heading = fmt.Sprintf("roll %d of", tasks[0].roll)
+	w.heading = fmt.Sprintf("roll %d of", tasks[0].Roll)
 	var scenes []scene
 	var into []*sighting
 	for i, t := range tasks {
-		w.heading += fmt.Sprintf(" %s (attempt %d)", t.ref, t.attempt)
-		forward, backward, err := scenesOf(ctx, l.source, t.push)
+		w.heading += fmt.Sprintf(" %s (attempt %d)", t.Case, t.Attempt)
+		forward, backward, err := scenesOf(ctx, l.source, t.Push)
 		if errors.Is(err, workspace.ErrUnusable) {
 			heads[i].failure = broken("%v", err)
 			continue
@@ -229,7 +228,7 @@ func (w *worker) observe(ctx context.Context, l *lane, tasks []task, laid bool, 
 		}
 	}
 	if w.spec.FileByFile {
-		all, err := w.examineFiles(ctx, w.queue.cache(l, cacheKey{tasks[0].roll, w.trustedAt}), scenes)
+		all, err := w.examineFiles(ctx, w.queue.cache(l, cacheKey{tasks[0].Roll, w.trustedAt}), scenes)
 		for i, seen := range all {
 			*into[i] = seen
 		}

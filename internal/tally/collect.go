@@ -3,7 +3,7 @@ package tally
 import (
 	"context"
 
-	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -15,11 +15,13 @@ type Observations map[store.Ref[manifest.Arm]][]store.Ref[manifest.Observation]
 // NeedsBase reports whether arms must also run on each case's base tree.
 func NeedsBase(r manifest.Registration) bool { return r.Method.Attribution == scoring.NewSinceBase }
 
-// Job completes a job with the cases of the arm at an index, and with where its observations are kept.
-func (b *Baseline) Job(job replay.Job, arm int) (replay.Job, error) {
+// Job returns the cases of the arm at an index, and where its observations are kept.
+func (b *Baseline) Job(arm int) (attempts.Job, error) {
 	r := b.Registration
-	job.Store, job.Run, job.Identity, job.Policy = b.store, b.Ref.Digest, r.Arms[arm], r.Replay
-	job.Cases, job.NeedBase, job.OneShot = b.Cases(b.Arms[arm]), NeedsBase(r), r.Grade == manifest.Admission
+	job := attempts.Job{
+		Store: b.store, Run: b.Ref.Digest, Identity: r.Arms[arm], Policy: r.Replay,
+		Cases: b.Cases(b.Arms[arm]), OneShot: r.Grade == manifest.Admission,
+	}
 	if job.OneShot {
 		return job, nil
 	}
@@ -29,7 +31,7 @@ func (b *Baseline) Job(job replay.Job, arm int) (replay.Job, error) {
 		Population: r.Population, Trial: r.Trial,
 		Replay: manifest.ReplayPolicy{RequireIsolation: r.Replay.RequireIsolation, CanaryEvery: r.Replay.CanaryEvery},
 	}
-	if job.NeedBase {
+	if NeedsBase(r) {
 		shared.Method.Attribution = scoring.NewSinceBase
 	}
 	ref, err := store.RefOf(b.store, shared)
@@ -49,11 +51,11 @@ type Collected struct {
 func (b *Baseline) Collect(ctx context.Context) (Collected, error) {
 	all := Collected{Observations{}, map[string]manifest.Effort{}, true}
 	for i, arm := range b.Arms {
-		job, err := b.Job(replay.Job{}, i)
+		job, err := b.Job(i)
 		if err != nil {
 			return all, err
 		}
-		collected, err := replay.Collect(ctx, job)
+		collected, err := job.Collect(ctx)
 		if err != nil {
 			return all, err
 		}

@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/audit", "internal/config", "internal/dag"},
 	{"internal/tally"},
 	{"internal/custody", "internal/replay", "internal/report"},
-	{"population"},
+	{"population", "internal/attempts"},
 	{"census", "internal/synth", "internal/process", "internal/testing"},
 	{"manifest"},
 	{"store", "scoring", "internal/git"},

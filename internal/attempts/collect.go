@@ -1,4 +1,4 @@
-package replay
+package attempts
 
 import (
 	"cmp"
@@ -21,52 +21,52 @@ type Collected struct {
 	Deferred int
 	// Closed reports that none is deferred. A closed one-shot job never changes.
 	Closed bool
-	// Runtime and Cost are summed over every call of Run, canaries and failed attempts included.
+	// Runtime and Cost are summed over every session, canaries and failed attempts included.
 	Runtime time.Duration
 	Cost    manifest.Cost
 }
 
-// Collect reads what has been observed in all shards of a job. It needs no Arm, and writes nothing.
-func Collect(ctx context.Context, job Job) (Collected, error) {
-	if err := CheckPolicy(job.Policy); err != nil {
+// Collect reads what has been observed in all shards of a job.
+func (j Job) Collect(ctx context.Context) (Collected, error) {
+	if err := CheckPolicy(j.Policy); err != nil {
 		return Collected{}, err
 	}
-	job.Shard = Shard{}
-	tasks, err := job.tasks(ctx)
+	j.Shard = Shard{}
+	tasks, err := j.Tasks(ctx)
 	if err != nil {
 		return Collected{}, err
 	}
-	slices.SortFunc(tasks, func(a, b task) int {
-		return cmp.Or(cmp.Compare(a.ref.Digest, b.ref.Digest), cmp.Compare(a.roll, b.roll))
+	slices.SortFunc(tasks, func(a, b Task) int {
+		return cmp.Or(cmp.Compare(a.Case.Digest, b.Case.Digest), cmp.Compare(a.Roll, b.Roll))
 	})
-	names, err := readLedger(ctx, job)
+	names, err := j.Read(ctx)
 	if err != nil {
 		return Collected{}, err
 	}
 	var all Collected
 	for _, t := range tasks {
-		h := names.slots[t.id()]
-		link, number := h.counted(job.OneShot)
+		h := names.Of(t.Slot)
+		link, number := h.counted(j.OneShot)
 		if link.IsZero() {
 			all.Deferred++
 		} else {
 			all.Observations = append(all.Observations, store.Ref[manifest.Observation](link))
 		}
-		retried, err := h.others(ctx, job.Store, t.slot, number)
+		retried, err := h.others(ctx, j.Store, t.Slot, number)
 		if err != nil {
 			return Collected{}, err
 		}
 		all.Retried = append(all.Retried, retried...)
 	}
 	all.Closed = all.Deferred == 0
-	used, err := names.used(ctx, job.Store, func(string) bool { return true })
-	all.Runtime, all.Cost = used.runtime(), used.Cost
+	used, err := names.Used(ctx, func(string) bool { return true })
+	all.Runtime, all.Cost = used.Runtime(), used.Cost
 	return all, err
 }
 
 // counted returns the observation that counts, if any yet, and the attempt that gave or may give it.
-func (h history) counted(oneShot bool) (store.Link, int) {
-	number := h.attempts
+func (h History) counted(oneShot bool) (store.Link, int) {
+	number := h.Attempts
 	switch {
 	case !h.answer.IsZero():
 		// An attempt that lost the race for the answer says so.
@@ -74,7 +74,7 @@ func (h history) counted(oneShot bool) (store.Link, int) {
 			number--
 		}
 		return h.answer, number
-	case h.running():
+	case h.Running():
 		return store.Link{}, number
 	case oneShot:
 		return store.Link{}, 0
@@ -82,13 +82,13 @@ func (h history) counted(oneShot bool) (store.Link, int) {
 	return h.failures[number], number
 }
 
-func (h history) others(ctx context.Context, s *store.Store, of slot, except int) ([]manifest.Attempt, error) {
+func (h History) others(ctx context.Context, s *store.Store, of Slot, except int) ([]manifest.Attempt, error) {
 	var attempts []manifest.Attempt
-	for number := 1; number <= h.attempts; number++ {
+	for number := 1; number <= h.Attempts; number++ {
 		if number == except {
 			continue
 		}
-		attempt := manifest.Attempt{Case: of.ref, Roll: of.roll, Number: number, State: manifest.Abandoned, Reason: "it was started and never finished"}
+		attempt := manifest.Attempt{Case: of.Case, Roll: of.Roll, Number: number, State: manifest.Abandoned, Reason: "it was started and never finished"}
 		if link := h.failures[number]; !link.IsZero() {
 			observation, err := follow[manifest.Observation](ctx, s, link)
 			if err != nil {

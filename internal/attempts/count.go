@@ -1,4 +1,4 @@
-package replay
+package attempts
 
 import (
 	"context"
@@ -13,23 +13,23 @@ type Counts struct {
 	Deferred int
 }
 
-// Count reads how far the job's shard has come. It needs no Arm, and writes nothing.
-func Count(ctx context.Context, job Job) (Counts, error) {
-	tasks, err := job.tasks(ctx)
+// Count reads how far the job's shard has come.
+func (j Job) Count(ctx context.Context) (Counts, error) {
+	tasks, err := j.Tasks(ctx)
 	if err != nil {
 		return Counts{}, err
 	}
-	names, err := readLedger(ctx, job)
+	names, err := j.Read(ctx)
 	if err != nil {
 		return Counts{}, err
 	}
 	var counts Counts
 	for _, t := range tasks {
-		h := names.slots[t.id()]
-		link, _ := h.counted(job.OneShot)
+		h := names.Of(t.Slot)
+		link, _ := h.counted(j.OneShot)
 		completed := !h.answer.IsZero()
-		if completed && job.OneShot { // Only there can a failure be the answer.
-			observation, err := follow[manifest.Observation](ctx, job.Store, link)
+		if completed && j.OneShot { // Only there can a failure be the answer.
+			observation, err := follow[manifest.Observation](ctx, j.Store, link)
 			if err != nil {
 				return Counts{}, err
 			}

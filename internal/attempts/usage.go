@@ -1,0 +1,84 @@
+package attempts
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Usage is what one session has used since it began.
+type Usage struct {
+	Milliseconds int64         `json:"milliseconds"`
+	Cost         manifest.Cost `json:"cost,omitempty"`
+	// Log is the transient record of the raw output since the session's record before.
+	Log digest.Digest `json:"log,omitempty"`
+}
+
+// Kind implements [store.Object].
+func (Usage) Kind() store.Kind { return store.Kind{Name: "replay-tally", Version: 1} }
+
+// Runtime returns the time used.
+func (u Usage) Runtime() time.Duration { return time.Duration(u.Milliseconds) * time.Millisecond }
+
+// SaveUsage writes a session's record of use. Their numbers count from 1.
+func (j Job) SaveUsage(ctx context.Context, session string, number int, u Usage) error {
+	_, err := store.Claim(ctx, j.Store, j.name(session, number, usageName), u)
+	return err
+}
+
+// Beats returns how many records of use a session has written. It grows while the session lives.
+func (s Snapshot) Beats(session string) int { return len(s.usages[session]) }
+
+// Used sums the last records of the chosen sessions.
+func (s Snapshot) Used(ctx context.Context, chosen func(session string) bool) (Usage, error) {
+	var sum Usage
+	for session, links := range s.usages {
+		if !chosen(session) {
+			continue
+		}
+		last, err := follow[Usage](ctx, s.store, links[slices.Max(slices.Collect(maps.Keys(links)))])
+		if err != nil {
+			return Usage{}, err
+		}
+		sum.Milliseconds += last.Milliseconds
+		sum.Cost += last.Cost
+	}
+	return sum, nil
+}
+
+// WriteLogs writes the raw output of a job that has not yet expired. It needs only
+// the job's Store, Run and Identity. The text is the tool's: private, and not safe for a terminal.
+func (j Job) WriteLogs(ctx context.Context, w io.Writer) error {
+	names, err := j.Read(ctx)
+	if err != nil {
+		return err
+	}
+	for _, session := range slices.Sorted(maps.Keys(names.usages)) {
+		links := names.usages[session]
+		for _, number := range slices.Sorted(maps.Keys(links)) {
+			u, err := follow[Usage](ctx, j.Store, links[number])
+			if err != nil {
+				return err
+			}
+			if u.Log == "" {
+				continue
+			}
+			log, err := j.Store.GetTransient(ctx, u.Log)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			if _, err := w.Write(log); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/assaybench/assay/internal/attempts"
+	"github.com/assaybench/assay/manifest"
+)
+
+// heartbeat is how often a run records its use, which also shows others that it is alive.
+const heartbeat = 10 * time.Second
+
+// The raw output kept of one stream of one run, and the amount that forces a record.
+const (
+	maxLoggedStream = 256 << 10
+	maxUnsavedLog   = 8 << 20
+)
+
+// A meter keeps one session's records of use and its budgets.
+type meter struct {
+	job     Job
+	rig     *rig
+	session string
+	began   time.Time
+	// earlier holds the sessions whose use does not count against the budgets.
+	earlier attempts.Snapshot
+
+	mu     sync.Mutex
+	saved  attempts.Usage
+	number int
+	others attempts.Usage
+	log    []byte
+}
+
+func (m *meter) now() attempts.Usage {
+	return attempts.Usage{Milliseconds: time.Since(m.began).Milliseconds(), Cost: manifest.Cost(m.rig.spent.Load())}
+}
+
+// count takes in what other shards, and in a one-shot job earlier runs, have used.
+func (m *meter) count(ctx context.Context, names attempts.Snapshot) error {
+	if m.job.Policy.BudgetSeconds == 0 && m.job.Policy.BudgetCost == 0 {
+		return nil
+	}
+	others, err := names.Used(ctx, func(session string) bool { return session != m.session && m.earlier.Beats(session) == 0 })
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.others = others
+	return nil
+}
+
+func (m *meter) exhausted() failure {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	own, policy := m.now(), m.job.Policy
+	if limit := time.Duration(policy.BudgetSeconds) * time.Second; limit > 0 && own.Runtime()+m.others.Runtime() >= limit {
+		return failure{manifest.BudgetExhausted, fmt.Sprintf("the budget of %s ran out", limit)}
+	}
+	if policy.BudgetCost > 0 && own.Cost+m.others.Cost >= policy.BudgetCost {
+		return failure{manifest.BudgetExhausted, "the budget of cost ran out"}
+	}
+	return failure{}
+}
+
+// note adds raw output, and saves it at once if money was spent, so that a kill cannot undo that.
+func (m *meter) note(ctx context.Context, log []byte) error {
+	m.mu.Lock()
+	m.log = append(m.log, log...)
+	due := len(m.log) > maxUnsavedLog || m.now().Cost != m.saved.Cost
+	m.mu.Unlock()
+	if !due {
+		return nil
+	}
+	return m.save(ctx)
+}
+
+func (m *meter) save(ctx context.Context) (err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	next := m.now()
+	if len(m.log) > 0 {
+		if next.Log, err = m.job.Store.PutTransient(ctx, m.log, time.Now().AddDate(0, 0, m.job.Policy.RetentionDays)); err != nil {
+			return fmt.Errorf("keeping raw output: %w", err)
+		}
+	}
+	m.number++
+	if err := m.job.SaveUsage(ctx, m.session, m.number, next); err != nil {
+		return err
+	}
+	m.saved, m.log = next, nil
+	return nil
+}
+
+// beat saves the use until stop is closed.
+func (m *meter) beat(ctx context.Context, stop <-chan struct{}) error {
+	for {
+		select {
+		case <-stop:
+			return nil
+		case <-time.After(heartbeat):
+		}
+		if err := m.save(ctx); err != nil {
+			return err
+		}
+		if m.job.Policy.BudgetSeconds == 0 && m.job.Policy.BudgetCost == 0 {
+			continue
+		}
+		names, err := m.job.Read(ctx)
+		if err != nil {
+			return err
+		}
+		if err := m.count(ctx, names); err != nil {
+			return err
+		}
+	}
+}
+
+// keep adds a run's raw output to the log, which reaches the store only after the answers in it have.
+func (w *worker) keep(result scan) {
+	if w.policy.RetentionDays == 0 || len(result.stdout)+len(result.stderr) == 0 {
+		return
+	}
+	w.log = fmt.Appendf(w.log, "=== %s\n", w.heading)
+	for _, stream := range []struct {
+		name string
+		data []byte
+	}{{"report", result.stdout}, {"standard error", result.stderr}} {
+		if len(stream.data) > 0 {
+			// Cutting first could leave half of a secret.
+			text := w.scrub.text(string(stream.data[:min(len(stream.data), 4*maxLoggedStream)]))
+			w.log = fmt.Appendf(w.log, "--- %s\n%s\n", stream.name, clip(text, maxLoggedStream))
+		}
+	}
+}
