@@ -13,12 +13,12 @@ func TestAnArmThatCannotWorkIsRefusedWhenItIsMade(t *testing.T) {
 	refusal := func(_ assay.Arm, err error) error { return err }
 	var detector assay.DetectorFunc
 	for want, err := range map[string]error{
-		"bandit, eslint, ruff":     refusal(assay.Preset("pylint")),
-		"or a command":             refusal(assay.Command()),
-		"neither an arm file":      refusal(assay.LoadArm("no-such.toml")),
-		"a name, a version":        refusal(assay.NewArm("mine", "", detector, assay.ArmOptions{})),
-		"is not a date":            refusal(assay.NewArm("mine", "1", detector, assay.ArmOptions{Model: &manifest.Model{TrainingCutoff: "June"}})),
-		"no Python, JavaScript or": refusal(assay.NewArm("mine", "1", detector, assay.ArmOptions{Canary: fstest.MapFS{"notes.txt": {}}})),
+		"bandit, eslint, ruff":      refusal(assay.Preset("pylint")),
+		"or a command":              refusal(assay.Command()),
+		"neither an arm file":       refusal(assay.LoadArm("no-such.toml")),
+		"a name, a version":         refusal(assay.NewArm("mine", "", detector, assay.ArmOptions{})),
+		"is not a date":             refusal(assay.NewArm("mine", "1", detector, assay.ArmOptions{Model: &manifest.Model{TrainingCutoff: "June"}})),
+		"the fixture has no Python": refusal(assay.NewArm("mine", "1", detector, assay.ArmOptions{Canary: fstest.MapFS{"notes.txt": {}}})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

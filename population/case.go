@@ -41,7 +41,7 @@ func (p *push) asCase(repository manifest.RepositoryID, ecosystem scoring.Ecosys
 	}
 	for _, change := range p.files {
 		// No detector can show that it read a file with nothing in it.
-		if base, head := change.facing(d); head.hasCode() && head.language.ecosystem() == ecosystem {
+		if base, head := change.facing(d); head.hasCode() && head.dialect.Ecosystem == ecosystem {
 			c.Changes = append(c.Changes, describeChange(base, head))
 		}
 	}
@@ -113,7 +113,7 @@ func (p *push) checkLegible() error {
 func (p *push) patchID(ecosystem scoring.Ecosystem, d direction) string {
 	var edits []string
 	record := func(sign string, f *file) {
-		if f == nil || ecosystem != "" && f.language.ecosystem() != ecosystem {
+		if f == nil || ecosystem != "" && f.dialect.Ecosystem != ecosystem {
 			return
 		}
 		for _, u := range f.units {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 )
 
 // generatedNotice matches a comment that says its file is generated. A sentence that
@@ -25,37 +26,35 @@ const (
 )
 
 // looksDerived reports whether source is generated or minified, going by its content.
-func looksDerived(language Language, text string) bool {
-	lines := splitLines(text)
+func (f *file) looksDerived() bool {
+	lines := f.lines()
 	header := strings.Join(lines[:min(len(lines), noticeLines)], "\n")
 	if generatedNotice.MatchString(header[:min(len(header), 4096)]) {
 		return true
 	}
-	if language != JavaScript || len(lines) == 0 {
+	if !f.dialect.Built || len(lines) == 0 {
 		return false
 	}
-	return len(text) > minifiedWidth*len(lines) || strings.HasPrefix(lines[len(lines)-1], "//# sourceMappingURL=")
-}
-
-// compilerMarks start lines that Babel, TypeScript and webpack write, and people do not.
-var compilerMarks = []string{
-	"\nfunction _classCallCheck(", "\nfunction _interopRequireDefault(", "\nfunction _typeof(", "\nfunction _slicedToArray(",
-	"\nObject.defineProperty(exports, \"__esModule\"", "\n/******/",
+	return len(f.text) > minifiedWidth*len(lines) || strings.HasPrefix(lines[len(lines)-1], "//# sourceMappingURL=")
 }
 
 func (f *file) looksCompiled() bool {
-	return f.language != Python && slices.ContainsFunc(compilerMarks, func(mark string) bool { return strings.Contains(f.text, mark) })
+	return slices.ContainsFunc(f.dialect.CompilerMarks, func(mark string) bool { return strings.Contains(f.text, "\n"+mark) })
 }
 
 // dropBuilt leaves out the scripts that carry no notice, but that the rest of the push shows to be a build's output.
 func (p *push) dropBuilt() {
 	// A compiler's output that changes alone may have been edited by hand, and is the only source there is.
-	if slices.ContainsFunc(p.files, func(c fileChange) bool { return c.either().language != Python && !c.either().looksCompiled() }) {
-		p.files = slices.DeleteFunc(p.files, func(c fileChange) bool { return c.either().looksCompiled() })
+	written := map[*lang.Language]bool{}
+	for _, c := range p.files {
+		if f := c.either(); !f.looksCompiled() {
+			written[f.dialect.Language] = true
+		}
 	}
+	p.files = slices.DeleteFunc(p.files, func(c fileChange) bool { return written[c.either().dialect.Language] && c.either().looksCompiled() })
 	all := slices.Clone(p.files)
 	p.files = slices.DeleteFunc(p.files, func(c fileChange) bool {
-		return c.either().language == JavaScript && c.after != nil &&
+		return c.either().dialect.Built && c.after != nil &&
 			(slices.ContainsFunc(p.own, c.after.compiledFrom) || slices.ContainsFunc(all, c.bundles))
 	})
 }
@@ -80,7 +79,7 @@ func (f *file) compiledFrom(edit git.Change) bool {
 // before and after the push. Code that the push moves from one to the other is in only one at a time.
 func (c fileChange) bundles(part fileChange) bool {
 	const leastTimesLarger = 2
-	if c.before == nil || part.before == nil || part.after == nil || part.after.language == Python ||
+	if c.before == nil || part.before == nil || part.after == nil || part.after.dialect.Language != c.after.dialect.Language ||
 		len(c.after.text) < leastTimesLarger*len(part.after.text) {
 		return false
 	}

@@ -1,28 +1,17 @@
 package population
 
-import (
-	"context"
-
-	"github.com/assaybench/assay/scoring"
-)
+import "context"
 
 // A Language is a grammar that source is read with.
 type Language string
 
-// The languages. JavaScript includes JSX.
+// Some of the languages. JavaScript includes JSX. Any other is named as its ecosystem is.
 const (
 	Python     Language = "python"
 	JavaScript Language = "javascript"
 	TypeScript Language = "typescript"
 	TSX        Language = "tsx"
 )
-
-func (l Language) ecosystem() scoring.Ecosystem {
-	if l == Python {
-		return scoring.Python
-	}
-	return scoring.JavaScript
-}
 
 // A Parser finds the functions and comments in source. Package syntax provides one.
 type Parser interface {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 )
 
 // A class says what part a file plays in its project.
@@ -40,16 +41,10 @@ var directoryRules = []directoryRule{
 	{whole(`dist|build|_build|min|coverage`), derived, true},
 }
 
-const scriptSuffix = `\.[cm]?[jt]sx?`
-
 var (
-	testFile = whole(`test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py|.*\.snap|` +
-		`(tests?|testcases?|smoketests?|tests?[-_].*|.*[-_.]tests?|.*[._]spec|.*\.(cy|e2e|e2e-spec|test-d))` + scriptSuffix)
 	docFile = whole(`.*\.(md|markdown|mdown|rst|adoc|asciidoc|rdoc)|changelog.*\.(html|json|ya?ml)|` +
 		`(readme|change[-_]?log|changes|history|news|releases?|release[-_]?notes|whatsnew|security|authors|contributors|credits|thanks)([-_.].*\.txt|\.txt)?`)
 	changelogDirectory = regexp.MustCompile(`^(news|changes)/[^/]*$|(^|/)(changelogs?|changelog\.d|changes\.d|news\.d|newsfragments|\.changeset|release[-_]?notes)/`)
-	derivedFile        = whole(`.*[-.](min|bundle|umd|generated)` + scriptSuffix + `|.*\.d\.[cm]?ts|.*_pb2(_grpc)?\.py|.*_pb\.js|\.pnp\.c?js|` +
-		`(.*/)?static/(.*/)?libs?/.*` + scriptSuffix)
 )
 
 // A classifier classifies the paths of one push. It reads both trees, so that a
@@ -63,9 +58,10 @@ type classifier struct {
 func (c *classifier) classify(ctx context.Context, file string) (class, error) {
 	lower := strings.ToLower(file)
 	base := path.Base(lower)
-	_, isSource := languagesByExtension[path.Ext(base)]
+	dialect := lang.OfPath(file)
+	isSource := dialect != nil
 	switch {
-	case testFile.MatchString(base), lower == "test.py":
+	case lang.IsTest(file):
 		return withheld, nil
 	case !isSource && changelogDirectory.MatchString(lower):
 		return withheld, nil
@@ -73,7 +69,7 @@ func (c *classifier) classify(ctx context.Context, file string) (class, error) {
 		return withheld, nil
 	}
 	found := product
-	if derivedFile.MatchString(lower) {
+	if isSource && dialect.Derived.MatchString(file) {
 		found = derived
 	}
 	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
@@ -103,20 +99,20 @@ func (c *classifier) classifyDirectory(ctx context.Context, dir string) (class, 
 }
 
 // holdsCode reports whether a directory with a doubtful name is part of the product:
-// a Python package, or a directory under the sources, that is not a suite of tests.
+// a package, or a directory under the sources, that is not a suite of tests.
 func (c *classifier) holdsCode(ctx context.Context, dir string) (bool, error) {
 	names, err := c.list(ctx, dir)
-	if err != nil || namesTests(dir) && mostlyTests(names) {
+	if err != nil || namesTests(dir) && mostlyTests(dir, names) {
 		return false, err
 	}
 	name, above := strings.ToLower(path.Base(dir)), path.Dir(dir)
 	if above == "." {
 		// A project can be called "build" or "coverage", but tests and docs at the top are just that.
-		return slices.Contains(names, "__init__.py") && !namesTests(dir) && !strings.HasPrefix(name, "doc"), nil
+		return isPackage(names) && !namesTests(dir) && !strings.HasPrefix(name, "doc"), nil
 	}
-	if slices.Contains(names, "__init__.py") {
+	if isPackage(names) {
 		siblings, err := c.list(ctx, above)
-		if err != nil || slices.Contains(siblings, "__init__.py") {
+		if err != nil || isPackage(siblings) {
 			return err == nil, err
 		}
 	}
@@ -124,12 +120,14 @@ func (c *classifier) holdsCode(ctx context.Context, dir string) (bool, error) {
 	return underSources && !slices.Contains([]string{"test", "fixtures", "dist", "min"}, name), nil
 }
 
-func mostlyTests(names []string) bool {
+func isPackage(names []string) bool { return slices.ContainsFunc(names, lang.IsPackageFile) }
+
+func mostlyTests(dir string, names []string) bool {
 	tests, others := 0, 0
 	for _, name := range names {
-		if testFile.MatchString(name) {
+		if lang.IsTest(path.Join(dir, name)) {
 			tests++
-		} else if name != "__init__.py" && languagesByExtension[path.Ext(name)] != "" {
+		} else if !lang.IsPackageFile(name) && lang.OfPath(name) != nil {
 			others++
 		}
 	}

@@ -3,12 +3,12 @@ package population
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -155,9 +155,9 @@ func (p *push) readSource(ctx context.Context, ecosystem scoring.Ecosystem, maxF
 func (p *push) pairRenames(removed, added []*file) {
 	// A fix can rewrite most of a small file. Pairing strangers costs little, since their functions then find no twins.
 	const least = renameLikeness / 2
-	ecosystemOf := func(f *file) scoring.Ecosystem { return f.language.ecosystem() }
+	ecosystemOf := func(f *file) scoring.Ecosystem { return f.dialect.Ecosystem }
 	removedIn, addedIn := groupBy(removed, ecosystemOf), groupBy(added, ecosystemOf)
-	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
+	for _, ecosystem := range lang.Ecosystems() {
 		removed, added := pairAlike(removedIn[ecosystem], addedIn[ecosystem], least, (*file).lines, func(before, after *file) {
 			p.files = append(p.files, fileChange{before, after})
 		})
@@ -184,7 +184,7 @@ func (p *push) readChange(ctx context.Context, edit git.Change, ecosystem scorin
 		return fileChange{}, err
 	}
 	change := fileChange{before, after}
-	if slices.ContainsFunc(change.sides(), func(f *file) bool { return looksDerived(f.language, f.text) }) {
+	if slices.ContainsFunc(change.sides(), (*file).looksDerived) {
 		return fileChange{}, nil
 	}
 	return change, nil
@@ -192,15 +192,15 @@ func (p *push) readChange(ctx context.Context, edit git.Change, ecosystem scorin
 
 // readFile returns nil for anything but source of the ecosystem, or of any if it is empty.
 func readFile(ctx context.Context, repo *git.Repo, name string, version git.Version, ecosystem scoring.Ecosystem) (*file, error) {
-	wanted := func(language Language) bool {
-		return language != "" && (ecosystem == "" || language.ecosystem() == ecosystem)
+	wanted := func(dialect *lang.Dialect) bool {
+		return dialect != nil && (ecosystem == "" || dialect.Ecosystem == ecosystem)
 	}
-	if !version.Mode.IsFile() || !mayBeScript(name) && !wanted(languagesByExtension[strings.ToLower(path.Ext(name))]) {
+	if !version.Mode.IsFile() || !lang.MayBeScript(name) && !wanted(lang.OfPath(name)) {
 		return nil, nil
 	}
 	content, err := repo.SmallBlob(ctx, version.ID, maxSourceBytes)
 	switch {
-	case errors.Is(err, git.ErrTooLarge) && mayBeScript(name):
+	case errors.Is(err, git.ErrTooLarge) && lang.MayBeScript(name):
 		return nil, nil
 	case errors.Is(err, git.ErrTooLarge):
 		return nil, excludef(manifest.TooLarge, "%q is larger than %d MiB", name, maxSourceBytes>>20)
@@ -208,8 +208,8 @@ func readFile(ctx context.Context, repo *git.Repo, name string, version git.Vers
 		return nil, err
 	}
 	text, isText := decodeSource(content)
-	if language := languageOf(name, text); isText && wanted(language) {
-		return &file{path: name, language: language, text: text}, nil
+	if dialect := lang.OfFile(name, text); isText && wanted(dialect) {
+		return &file{path: name, dialect: dialect, text: text}, nil
 	}
 	return nil, nil
 }

@@ -70,7 +70,7 @@ func (p *push) sites() []manifest.ProposedSite {
 			shown := u.excerpt()
 			sites = append(sites, manifest.ProposedSite{
 				Site:       u.site(),
-				Ecosystem:  u.file.language.ecosystem(),
+				Ecosystem:  u.file.dialect.Ecosystem,
 				Fixed:      u.follow(arrivals),
 				Source:     strings.Join(lines[shown.Start-1:shown.End], "\n") + "\n",
 				SourceLine: shown.Start,
@@ -110,7 +110,7 @@ func (u *unit) follow(arrivals map[string][]*unit) []scoring.Site {
 	}
 	var sites []scoring.Site
 	for _, heir := range heirs {
-		if heir.file.hasCode() && heir.file.language.ecosystem() == u.file.language.ecosystem() {
+		if heir.file.hasCode() && heir.file.dialect.Ecosystem == u.file.dialect.Ecosystem {
 			sites = append(sites, heir.site())
 		}
 	}

@@ -64,7 +64,7 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 		"line endings converted": {"a.py", ends(twoFunctions, "\r\n"), confined, read},
 		"byte order mark":        {"a.py", "\ufeff" + twoFunctions, confined, read},
 		"UTF-16":                 {"a.py", utf16(twoFunctions), utf16(confined), read},
-		"Latin-1":                {"a.py", "def f():\n  return 'caf\xe9'\n", "def f():\n  return 'caf\xe8'\n", []string{"f 1-2"}},
+		"Latin-1":                {"a.py", "def f():\n  return 'caf\xe9'\n", "def f():\n  return 'caf\xe9s'\n", []string{"f 1-2"}},
 		"no final line feed":     {"a.py", "x = 1\ny = 2", "x = 1\ny = 3", []string{"<module> 1-2"}},
 		"Python script":          {"bin/run", "#!/usr/bin/env python3.11\ndef f(): a()\n", "#!/usr/bin/env python3.11\ndef f(): b()\n", []string{"f 2-2"}},
 		"Node script":            {"run", "#!/usr/bin/env -S node -r x\nf(1)\n", "#!/usr/bin/env -S node -r x\nf(2)\n", []string{"<module> 1-2"}},

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -120,7 +121,7 @@ func screen(advisory manifest.Advisory) *obstacle {
 	switch {
 	case advisory.Withdrawn:
 		return excludef(manifest.AdvisoryWithdrawn, "its publisher withdrew it")
-	case !slices.Contains([]scoring.Ecosystem{"", scoring.Python, scoring.JavaScript}, advisory.Ecosystem):
+	case advisory.Ecosystem != "" && lang.Of(advisory.Ecosystem) == nil:
 		return excludef(manifest.UnsupportedEcosystem, "%s is not scored", advisory.Ecosystem)
 	case len(advisory.Fixes) == 0:
 		return excludef(manifest.NoFixCommit, "it names no fix commit")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -163,7 +164,7 @@ func (p *push) whyNoSites() *obstacle {
 	case len(p.edits) == 0:
 		return excludef(manifest.NoSites, "the commit changes nothing but tests, docs and changelogs")
 	case len(p.files) == 0:
-		return excludef(manifest.NoSites, "the commit changes no Python or JavaScript but tests, docs, vendored, generated or minified files")
+		return excludef(manifest.NoSites, "the commit changes no %s but tests, docs, vendored, generated or minified files", lang.Titles())
 	case p.patchID("", applied) == "":
 		return excludef(manifest.NoSites, "the commit changes no code, only comments, layout or the names of files")
 	}

@@ -8,14 +8,15 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
 // A file is one revision of a source file.
 type file struct {
-	path     string
-	language Language
-	text     string
+	path    string
+	dialect *lang.Dialect
+	text    string
 	// units has the module first, then the functions in the order they start. It is set by parse.
 	units []*unit
 	// damaged are the runs of lines in which the parser lost its way.
@@ -43,11 +44,11 @@ type unit struct {
 }
 
 func (f *file) parse(ctx context.Context, parser Parser) error {
-	outline, err := parser.Parse(ctx, f.language, []byte(f.text))
+	outline, err := parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text))
 	if err != nil {
 		return fmt.Errorf("parsing %q: %w", f.path, err)
 	}
-	r := unitReader{code: withoutComments(f.text, outline.Comments), keepIndent: f.language == Python}
+	r := unitReader{code: withoutComments(f.text, outline.Comments), keepIndent: f.dialect.IndentMatters}
 	for i := range len(f.text) {
 		if f.text[i] == '\n' {
 			r.lineEnds = append(r.lineEnds, i)

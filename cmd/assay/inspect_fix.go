@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
 	"github.com/assaybench/assay/scoring"
@@ -46,7 +47,7 @@ Tests, docs, vendored, generated and minified files are never sites.`,
 
 func (f fixSites) describe(p page) {
 	if len(f.Sites) == 0 {
-		p.line("No sites: the commit changes none of the Python or JavaScript code that its parent had, outside tests, docs, vendored and generated files.")
+		p.line("No sites: the commit changes none of the " + lang.Titles() + " code that its parent had, outside tests, docs, vendored and generated files.")
 		return
 	}
 	p.line("PATH\tFUNCTION\tLINES")

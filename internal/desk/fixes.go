@@ -15,6 +15,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -55,15 +56,13 @@ func parseAnswer(text string) (manifest.Answer, error) {
 }
 
 func parseEcosystem(text string) (scoring.Ecosystem, error) {
-	switch ecosystem := scoring.Ecosystem(strings.ToLower(text)); ecosystem {
-	case scoring.Python, scoring.JavaScript:
-		return ecosystem, nil
-	case "typescript":
-		return scoring.JavaScript, nil
-	case Unsettled:
+	if language := lang.Named(text); language != nil {
+		return language.Ecosystem, nil
+	}
+	if strings.EqualFold(text, Unsettled) {
 		return "", nil
 	}
-	return "", fmt.Errorf("the ecosystem is python, javascript, or %s to leave the fix out, not %q", Unsettled, text)
+	return "", fmt.Errorf("the ecosystem is %s, or %s to leave the fix out, not %q", lang.Choices(), Unsettled, text)
 }
 
 // FamiliesFor lists the families that a review may name, the proposed ones first.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/input/table"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -197,7 +198,7 @@ func (d *dialogue) label(c manifest.Candidate, verdict *assay.FixVerdict) {
 		}
 		return text, nil
 	})
-	verdict.Ecosystem = ask(d, "Ecosystem (python, javascript, "+Unsettled+")", string(c.Ecosystem), func(text string) (scoring.Ecosystem, error) {
+	verdict.Ecosystem = ask(d, "Ecosystem ("+lang.Choices()+", or "+Unsettled+")", string(c.Ecosystem), func(text string) (scoring.Ecosystem, error) {
 		ecosystem, err := parseEcosystem(text)
 		if err == nil && len(sitesIn(c, ecosystem)) == 0 {
 			err = fmt.Errorf("no site is in %s", ecosystem)

@@ -99,9 +99,9 @@ func TestBadArmFilesAreExplained(t *testing.T) {
 		"command = ['t']\ntimeout = 3":              `arm.toml:2: unknown key "timeout"`,
 		"command = ['t']\nenv = ['KEY=hunter2']":    "env lists names only",
 		"command = ['t']\nfiles = ['none']":         "none does not exist",
-		"command = ['t']\necosystems = ['go']":      `"go" is neither`,
+		"command = ['t']\necosystems = ['cobol']":   `"cobol" is not`,
 		"command = ['t', '{diff}']\nfile_by_file=1": "arm.toml:2",
-		"command = ['t']\ncanary.fixture = '.'":     "no Python, JavaScript or TypeScript",
+		"command = ['t']\ncanary.fixture = '.'":     "the fixture has no Python",
 		"command = ['t']\n[model]\nprovider = 'p'\nversion = '1'\ntraining_cutoff = 'June'": "YYYY-MM-DD",
 	} {
 		path := filepath.Join(t.TempDir(), "arm.toml")

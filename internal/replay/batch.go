@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -70,11 +70,8 @@ func neutralName(id, name string, ecosystem scoring.Ecosystem) string {
 	switch {
 	case strings.HasSuffix(name, ".d.ts"):
 		extension = ".d.ts"
-	case workspace.IsSource(name):
-	case ecosystem == scoring.Python:
-		extension = ".py"
-	default:
-		extension = ".js"
+	case !lang.IsSource(name) && lang.Of(ecosystem) != nil:
+		extension = lang.Of(ecosystem).Extension()
 	}
 	return "f" + id + extension
 }

@@ -1,20 +1,19 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/plain"
-	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -37,10 +36,13 @@ func (c *Canary) matches(f scoring.Finding) bool {
 
 // scene shows the fixture as a push that adds its source files.
 func (c *Canary) scene() scene {
-	s := added(c.Files, scoring.JavaScript)
-	s.changed = slices.DeleteFunc(s.changed, func(name string) bool { return !workspace.IsSource(name) })
-	if slices.ContainsFunc(s.changed, func(name string) bool { return path.Ext(name) == ".py" }) {
-		s.ecosystem = scoring.Python
+	s := added(c.Files, "")
+	s.changed = slices.DeleteFunc(s.changed, func(name string) bool { return !lang.IsSource(name) })
+	for _, language := range lang.All() {
+		if slices.ContainsFunc(s.changed, func(name string) bool { return lang.OfPath(name).Language == language }) {
+			s.ecosystem = language.Ecosystem
+			break
+		}
 	}
 	return s
 }
@@ -87,7 +89,7 @@ func loadCanary(fsys fs.FS, root string, canary *Canary) (*Canary, error) {
 	}
 	changed := canary.scene().changed
 	if len(changed) == 0 {
-		return nil, errors.New("the fixture has no Python, JavaScript or TypeScript file")
+		return nil, fmt.Errorf("the fixture has no %s file", lang.Titles())
 	}
 	if canary.Path != "" && !slices.Contains(changed, canary.Path) {
 		return nil, fmt.Errorf("the fixture has no source file %q", canary.Path)
@@ -96,9 +98,8 @@ func loadCanary(fsys fs.FS, root string, canary *Canary) (*Canary, error) {
 }
 
 // builtIn is what an arm with no canary is probed with. It need only read it.
-var builtIn = map[scoring.Ecosystem]map[string][]byte{
-	scoring.Python:     {"main.py": []byte("def add(a, b):\n    return a + b\n")},
-	scoring.JavaScript: {"main.js": []byte("function add(a, b) {\n  return a + b;\n}\n")},
+func builtIn(language *lang.Language) scene {
+	return added(map[string][]byte{language.Canary.Name: []byte(language.Canary.Text)}, language.Ecosystem)
 }
 
 // Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument].
@@ -124,29 +125,32 @@ func (w *worker) probe(ctx context.Context) (failure, error) {
 		return w.tryCanary(ctx)
 	}
 	if len(w.identity.Ecosystems) == 0 {
-		return w.probeEither(ctx)
+		return w.probeAny(ctx)
 	}
 	for _, ecosystem := range w.identity.Ecosystems {
-		if seen, err := w.examine(ctx, added(builtIn[ecosystem], ecosystem)); err != nil || seen.failed() {
+		if seen, err := w.examine(ctx, builtIn(lang.Of(ecosystem))); err != nil || seen.failed() {
 			return seen.failure, err
 		}
 	}
 	return failure{}, nil
 }
 
-// probeEither is for an arm that does not say what it reads, so that either language will do.
-func (w *worker) probeEither(ctx context.Context) (failure, error) {
-	first, err := w.examine(ctx, added(builtIn[scoring.Python], scoring.Python))
-	if err != nil || first.state != manifest.InstrumentFailure {
-		return first.failure, err
+// probeAny is for an arm that does not say what it reads, so that any language will do.
+func (w *worker) probeAny(ctx context.Context) (failure, error) {
+	var reasons, titled, stderrs []string
+	for i, language := range lang.All() {
+		seen, err := w.examine(ctx, builtIn(language))
+		if err != nil || !seen.failed() || i == 0 && seen.state != manifest.InstrumentFailure {
+			return seen.failure, err
+		}
+		reasons, titled = append(reasons, seen.reason), append(titled, "on "+language.Title+", "+seen.reason)
+		stderrs = append(stderrs, string(w.lastStderr))
 	}
-	stderr := w.lastStderr
-	second, err := w.examine(ctx, added(builtIn[scoring.JavaScript], scoring.JavaScript))
-	if err != nil || !second.failed() || second.failure == first.failure && bytes.Equal(stderr, w.lastStderr) {
-		return second.failure, err
+	w.lastStderr = []byte(strings.Join(slices.Compact(stderrs), ""))
+	if reasons = slices.Compact(reasons); len(reasons) == 1 {
+		titled = reasons
 	}
-	w.lastStderr = slices.Concat(stderr, w.lastStderr)
-	return broken("on Python, %s; on JavaScript, %s", first.reason, second.reason), nil
+	return broken("%s", strings.Join(titled, "; ")), nil
 }
 
 // tryCanary runs the canary, the way that a case is run.

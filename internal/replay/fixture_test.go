@@ -15,8 +15,8 @@ import (
 
 	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -79,7 +79,7 @@ func caseOf(base, head git.ID, before, files gittest.Files) manifest.Case {
 		Base: manifest.Tree{Commit: manifest.GitID(base)}, Head: manifest.Tree{Commit: manifest.GitID(head)},
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if !workspace.IsSource(path) || files[path] == gittest.Removed {
+		if !lang.IsSource(path) || files[path] == gittest.Removed {
 			continue
 		}
 		change := scoring.Change{Path: path}

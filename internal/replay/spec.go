@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/assaybench/assay/internal/input/tomlfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/scoring"
 )
@@ -102,8 +103,8 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (s Spec) check() error {
 	for _, ecosystem := range s.Ecosystems {
-		if ecosystem != scoring.Python && ecosystem != scoring.JavaScript {
-			return fmt.Errorf(`ecosystems: %q is neither "python" nor "javascript" (which includes TypeScript)`, ecosystem)
+		if lang.Of(ecosystem) == nil {
+			return fmt.Errorf("ecosystems: %q is not %s", ecosystem, lang.Choices())
 		}
 	}
 	for _, input := range s.Inputs {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -28,7 +29,7 @@ var terms = slices.Concat(
 	words(manifest.Go, manifest.NoGo, manifest.Insufficient, manifest.GatesMet),
 	words(manifest.ReadsObserved, manifest.ReadsReported),
 	words(manifest.InProcess, manifest.ProcessGroup, manifest.Sandbox, manifest.NetworkedSandbox),
-	words(scoring.Python, scoring.JavaScript),
+	words(lang.Ecosystems()...),
 	words(scoring.AnyOf, scoring.AllOf),
 	words(scoring.Confirm, scoring.Overturn, scoring.Credit, scoring.Real, scoring.Duplicate, scoring.Noise),
 	words(scoring.Measures()...),

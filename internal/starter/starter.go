@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -60,10 +61,7 @@ func (p Pair) Path(twin []byte) string {
 
 // Interpreter names the program that runs the check.
 func (p Pair) Interpreter() string {
-	if p.Scope.Ecosystem == scoring.Python {
-		return "python3"
-	}
-	return "node"
+	return lang.OfPath(p.File).Interpreters[0]
 }
 
 // CheckFile names the check so that it cannot be loaded in place of a twin.
@@ -96,16 +94,14 @@ func readPair(name string) (Pair, error) {
 	}
 	weakness, defect, _ := strings.Cut(strings.TrimSpace(string(archive.Comment)), ": ")
 	pair := Pair{
-		Scope:      scoring.Scope{Family: scoring.Family(path.Base(path.Dir(name))), Ecosystem: scoring.JavaScript},
+		Scope:      scoring.Scope{Family: scoring.Family(path.Base(path.Dir(name)))},
 		File:       strings.TrimSuffix(path.Base(name), ".txtar"),
 		Defect:     defect,
 		Vulnerable: sections["vulnerable"],
 		Clean:      sections["clean"],
 		Check:      sections["check"],
 	}
-	if path.Ext(pair.File) == ".py" {
-		pair.Scope.Ecosystem = scoring.Python
-	}
+	pair.Scope.Ecosystem = lang.OfPath(pair.File).Ecosystem
 	_, err = fmt.Sscanf(weakness, "CWE-%d", &pair.CWE)
 	return pair, err
 }

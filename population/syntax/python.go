@@ -3,8 +3,12 @@ package syntax
 import (
 	"regexp"
 
+	"github.com/smacker/go-tree-sitter/python"
+
 	"github.com/assaybench/assay/population"
 )
+
+func init() { grammars["python"] = []grammar{{python.GetLanguage, visitPython}} }
 
 func visitPython(w *walk, n node) bool {
 	if w.isDropped(n) {

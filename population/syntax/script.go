@@ -5,8 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/smacker/go-tree-sitter/javascript"
+	"github.com/smacker/go-tree-sitter/typescript/tsx"
+	"github.com/smacker/go-tree-sitter/typescript/typescript"
+
 	"github.com/assaybench/assay/population"
 )
+
+func init() {
+	// Files named .js often hold Flow annotations, most of which the TSX grammar accepts.
+	grammars["javascript"] = []grammar{{javascript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}}
+	grammars["typescript"] = []grammar{{typescript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}}
+	grammars["tsx"] = []grammar{{tsx.GetLanguage, visitScript}}
+}
 
 // visitScript serves JavaScript and TypeScript, whose grammars name their nodes alike.
 func visitScript(w *walk, n node) bool {

@@ -1,5 +1,5 @@
-// Package syntax finds functions in Python, JavaScript, JSX, TypeScript and TSX
-// with tree-sitter. It is the only library package of Assay that needs cgo.
+// Package syntax finds functions in every language that Assay reads, with tree-sitter.
+// It is the only library package of Assay that needs cgo.
 package syntax
 
 import (
@@ -10,10 +10,6 @@ import (
 	"strings"
 
 	sitter "github.com/smacker/go-tree-sitter"
-	"github.com/smacker/go-tree-sitter/javascript"
-	"github.com/smacker/go-tree-sitter/python"
-	"github.com/smacker/go-tree-sitter/typescript/tsx"
-	"github.com/smacker/go-tree-sitter/typescript/typescript"
 
 	"github.com/assaybench/assay/population"
 )
@@ -34,14 +30,8 @@ type grammar struct {
 // more than parsing it.
 type visitor func(*walk, node) (descend bool)
 
-// grammars lists what to try, in order. Files named .js often hold Flow
-// annotations, most of which the TSX grammar accepts.
-var grammars = map[population.Language][]grammar{
-	population.Python:     {{python.GetLanguage, visitPython}},
-	population.JavaScript: {{javascript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}},
-	population.TypeScript: {{typescript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}},
-	population.TSX:        {{tsx.GetLanguage, visitScript}},
-}
+// grammars lists what to try for each language, in order. Each language's file adds its own.
+var grammars = map[population.Language][]grammar{}
 
 func (parser) Parse(ctx context.Context, language population.Language, source []byte) (population.Outline, error) {
 	var best population.Outline

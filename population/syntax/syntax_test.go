@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
 )
@@ -104,6 +105,17 @@ func TestSyntaxThatPythonDroppedIsMarked(t *testing.T) {
 		outline, err := syntax.New().Parse(t.Context(), population.Python, []byte(source+"\n"))
 		if err != nil || (len(outline.Errors) > 0) != dropped {
 			t.Errorf("%q: error %v, faults at %v", source, err, outline.Errors)
+		}
+	}
+}
+
+func TestEveryDialectHasAGrammarThatReadsItsCanary(t *testing.T) {
+	for _, language := range lang.All() {
+		for _, dialect := range language.Dialects {
+			outline, err := syntax.New().Parse(t.Context(), population.Language(dialect.Grammar), []byte(language.Canary.Text))
+			if err != nil || len(outline.Errors) > 0 || len(outline.Functions) == 0 {
+				t.Errorf("%s: error %v, outline %+v", dialect.Grammar, err, outline)
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/starter"
 	"github.com/assaybench/assay/scoring"
 )
@@ -98,7 +99,7 @@ func Starter(ecosystem scoring.Ecosystem, areas ...scoring.Family) Suite {
 		}
 	}
 	if err == nil && len(suite.files) == 0 {
-		err = fmt.Errorf("the starter suite has no ecosystem %q; it has %q and %q", ecosystem, scoring.Python, scoring.JavaScript)
+		err = fmt.Errorf("the starter suite has no ecosystem %q; choose %s", ecosystem, lang.Choices())
 	}
 	suite.err = err
 	return suite

@@ -14,6 +14,7 @@ import (
 
 	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -228,11 +229,14 @@ func parseVulnerable(cell string) (bool, error) {
 
 func ecosystemOf(given, file string) scoring.Ecosystem {
 	given = strings.ToLower(given)
-	switch cmp.Or(given, strings.TrimPrefix(strings.ToLower(path.Ext(file)), ".")) {
-	case "python", "pypi", "py", "pyi", "pyw":
-		return scoring.Python
-	case "javascript", "typescript", "npm", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts":
-		return scoring.JavaScript
+	if language := lang.Named(given); language != nil {
+		return language.Ecosystem
+	}
+	if given != "" {
+		file = "." + given // A table may name a language by its extension.
+	}
+	if dialect := lang.OfPath(file); dialect != nil {
+		return dialect.Ecosystem
 	}
 	return cmp.Or(scoring.Ecosystem(given), Unspecified)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -108,7 +109,9 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 	view := &fixView{
 		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.patch(c.Patch), Questions: desk.Questions,
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
-		Ecosystems: []string{string(scoring.Python), string(scoring.JavaScript), desk.Unsettled},
+	}
+	for _, ecosystem := range append(lang.Ecosystems(), desk.Unsettled) {
+		view.Ecosystems = append(view.Ecosystems, string(ecosystem))
 	}
 	view.Advisories = slices.Clone(c.Advisories)
 	for i, advisory := range view.Advisories {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
+
+	"github.com/assaybench/assay/internal/lang"
 )
 
 // A piece is text of one style. Pages are built from pieces and never from markup, so the template escapes everything.
@@ -78,14 +80,17 @@ func (p painter) paint(path string, lines []string) [][]piece {
 	return painted[:len(lines)]
 }
 
+// lexerByExtension serves the files of a patch that are not source.
 var lexerByExtension = map[string]string{
-	"py": "python", "pyi": "python", "pyw": "python", "js": "javascript", "mjs": "javascript", "cjs": "javascript", "jsx": "react",
-	"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "typescript",
 	"json": "json", "toml": "toml", "yaml": "yaml", "yml": "yaml", "html": "html", "sh": "bash",
 }
 
 func tokens(path, text string) chroma.Iterator {
-	if name, known := lexerByExtension[strings.ToLower(path[strings.LastIndex(path, ".")+1:])]; known {
+	name := lexerByExtension[strings.ToLower(path[strings.LastIndex(path, ".")+1:])]
+	if dialect := lang.OfFile(path, text); dialect != nil {
+		name = dialect.Highlighter
+	}
+	if name != "" {
 		// The default options would turn a lone carriage return into a line break, and so hide it.
 		if next, err := lexers.Get(name).Tokenise(&chroma.TokeniseOptions{State: "root"}, text); err == nil {
 			return next

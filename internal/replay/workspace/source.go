@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -27,13 +27,6 @@ const cacheBytes = 96 << 20
 
 // errLeftOut reports a file that is absent or oversized, and that no case needs.
 var errLeftOut = errors.New("left out of the workspace")
-
-var sourceExtensions = []string{".py", ".pyi", ".pyw", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"}
-
-// IsSource reports whether a name has the extension of Python, JavaScript or TypeScript.
-func IsSource(name string) bool {
-	return slices.Contains(sourceExtensions, strings.ToLower(path.Ext(name)))
-}
 
 // A Source makes trees from one repository. It is safe for concurrent use.
 type Source struct {
@@ -150,7 +143,7 @@ func (s *Source) content(ctx context.Context, n *node) ([]byte, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.faults[n.id] = err; !IsSource(n.name) {
+	if s.faults[n.id] = err; !lang.IsSource(n.name) {
 		// Mirrors often lack large images and archives.
 		return nil, fmt.Errorf("%w, and is %w", worded, errLeftOut)
 	}

@@ -25,8 +25,8 @@ var layers = [][]string{
 // utilities know nothing of Assay's records, so any layer may use them.
 var utilities = []string{"internal/plain", "internal/sshkeys", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
 
-// starter is data for scoring's test kit and the command, and so counts as part of scoring.
-const starter = "internal/starter"
+// scoringData are tables that scoring's subpackages share with the rest, and so count as part of scoring.
+var scoringData = []string{"internal/starter", "internal/lang"}
 
 type goPackage struct {
 	ImportPath    string
@@ -56,7 +56,7 @@ func within(path, entry string) bool { return path == entry || strings.HasPrefix
 
 // placeOf returns a package's entry and depth. The utilities are one entry, below the last layer.
 func placeOf(path string) (entry string, depth int) {
-	if path == starter {
+	if slices.Contains(scoringData, path) {
 		path = "scoring"
 	}
 	for depth, layer := range layers {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -28,12 +29,8 @@ var (
 	familyName   = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
 
 	placeholders = []string{"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "tbd", "unknown", "nvd-cwe-noinfo", "nvd-cwe-other"}
-	ecosystems   = map[string]scoring.Ecosystem{
-		"pypi": scoring.Python, "pip": scoring.Python, "py": scoring.Python, "python3": scoring.Python,
-		"npm": scoring.JavaScript, "js": scoring.JavaScript, "ts": scoring.JavaScript, "js/ts": scoring.JavaScript,
-		"typescript": scoring.JavaScript, "node": scoring.JavaScript, "nodejs": scoring.JavaScript, "node.js": scoring.JavaScript,
-		"git": "", "github": "", "generic": "",
-	}
+	// unscoped are the ecosystems of advisories that say only where the code is kept.
+	unscoped = []string{"git", "github", "generic"}
 )
 
 // isPlaceholder spots the ways of writing that there is no value.
@@ -104,22 +101,24 @@ func parseFamilies(text string) ([]scoring.Family, error) {
 func parseEcosystem(text string) scoring.Ecosystem {
 	text, _, _ = strings.Cut(strings.ToLower(norm.NFKC.String(text)), ":") // "Debian:12"
 	text = strings.Trim(text, " \t\r\n.,")
-	if known, ok := ecosystems[text]; ok {
-		return known
+	if language := lang.Named(text); language != nil {
+		return language.Ecosystem
+	}
+	if slices.Contains(unscoped, text) {
+		return ""
 	}
 	return scoring.Ecosystem(text)
 }
 
-// settleEcosystem prefers a scored ecosystem to those that repackage it. Both at once settle nothing.
+// settleEcosystem prefers a scored ecosystem to those that repackage it. Two at once settle nothing.
 func settleEcosystem(named []scoring.Ecosystem) scoring.Ecosystem {
 	named = slices.DeleteFunc(slices.Clone(named), func(e scoring.Ecosystem) bool { return e == "" })
-	switch python, javascript := slices.Contains(named, scoring.Python), slices.Contains(named, scoring.JavaScript); {
-	case python && javascript, len(named) == 0:
+	scored := slices.DeleteFunc(lang.Ecosystems(), func(e scoring.Ecosystem) bool { return !slices.Contains(named, e) })
+	switch {
+	case len(scored) > 1, len(named) == 0:
 		return ""
-	case python:
-		return scoring.Python
-	case javascript:
-		return scoring.JavaScript
+	case len(scored) == 1:
+		return scored[0]
 	}
 	return slices.Min(named)
 }
