@@ -73,9 +73,9 @@ func (r *reader) differsFrom(other *reader) string {
 		return "rules of attribution"
 	case r.method.Rolls != other.method.Rolls || r.method.ShipsAsRolls != other.method.ShipsAsRolls:
 		return "rolls"
-	case !r.pairs.sameIDs(other.pairs):
+	case !sameIDs(r.pairs, other.pairs):
 		return "pairs"
-	case !r.pushes.sameIDs(other.pushes):
+	case !sameIDs(r.pushes, other.pushes):
 		return "pushes"
 	}
 	return ""
@@ -134,5 +134,7 @@ func joinListed(these, those []Group) []Group {
 	if len(those) == 0 {
 		return these
 	}
-	return inOrderOfPlace(slices.Concat(these, those))
+	joined := slices.Concat(these, those)
+	slices.SortStableFunc(joined, func(a, b Group) int { return compareKeys(&a.Finding, &b.Finding) })
+	return joined
 }

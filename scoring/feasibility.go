@@ -34,6 +34,7 @@ type GateFeasibility struct {
 
 // Feasibility works out, before any detector runs, whether the bar can be met
 // with so many pairs in its scope and so many pushes in its ecosystem.
+// Ledgers record the answer, so it never changes.
 func (b Bar) Feasibility(pairs, pushes int) Feasibility {
 	if err := b.Validate(); err != nil {
 		return Feasibility{Reasons: []string{err.Error()}}

@@ -48,7 +48,8 @@ func (g Gate) validate() error {
 	return nil
 }
 
-// A Bar is what a detector must clear in one scope.
+// A Bar is what a detector must clear in one scope. A ledger is audited by asking
+// its stored bars again, so their answers, and the words of those, never change.
 type Bar struct {
 	Scope
 	Gates     []Gate `json:"gates,omitempty"`

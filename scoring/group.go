@@ -48,51 +48,24 @@ type scan struct {
 	sightings  []sighting
 	groups     []group
 	incomplete rollSet
-	duplicates int
-
-	byLine  []uint64
-	members []*sighting
 }
 
 // A group is the sightings that share a [FindingKey].
-type group []*sighting
+type group []sighting
 
-// arrange gathers the sightings into groups, and counts duplicates. In the
-// ordinary role it may leave out groups that are not attributed.
-func (s *scan) arrange(role Role) {
-	// Most findings are alone on their line, and plain numbers sort fastest.
-	s.byLine, s.members, s.groups, s.duplicates = s.byLine[:0], s.members[:0], s.groups[:0], 0
-	for i := range s.sightings {
-		s.byLine = append(s.byLine, uint64(s.sightings[i].Line)<<32|uint64(i))
-	}
-	slices.Sort(s.byLine)
-	for rest := s.byLine; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n]>>32 == rest[0]>>32 {
-			n++
-		}
-		if n > 1 || role != Ordinary || s.sightings[uint32(rest[0])].attributed {
-			s.arrangeLine(rest[:n])
-		}
-		rest = rest[n:]
-	}
-}
-
-func (s *scan) arrangeLine(entries []uint64) {
-	start := len(s.members)
-	for _, entry := range entries {
-		s.members = append(s.members, &s.sightings[uint32(entry)])
-	}
-	rest := group(s.members[start:])
-	slices.SortFunc(rest, func(a, b *sighting) int { return compareFindings(a.Finding, b.Finding) })
-	for len(rest) > 0 {
+// arrange gathers the sightings into groups, in order of place, and counts duplicates.
+func (s *scan) arrange() (duplicates int) {
+	slices.SortFunc(s.sightings, func(a, b sighting) int { return compareFindings(a.Finding, b.Finding) })
+	s.groups = s.groups[:0]
+	for rest := group(s.sightings); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && compareKeys(rest[0].Finding, rest[n].Finding) == 0 {
 			n++
 		}
-		s.duplicates += rest[:n].duplicates()
+		duplicates += rest[:n].duplicates()
 		s.groups, rest = append(s.groups, rest[:n]), rest[n:]
 	}
+	return duplicates
 }
 
 // rolls returns the rolls in which the group was seen at all, seen as the
@@ -112,7 +85,7 @@ func (g group) rolls(family Family) (seen, ofFamily, attributed rollSet) {
 
 // show stands for the group by its first finding of the family, if it has one.
 func (g group) show(family Family, rolls rollSet, call Call) Group {
-	first := max(0, slices.IndexFunc(g, func(s *sighting) bool { return s.is(family) }))
+	first := max(0, slices.IndexFunc(g, func(s sighting) bool { return s.is(family) }))
 	finding := *g[first].Finding
 	if len(finding.CWEs) == 0 {
 		finding.CWEs = []CWE{} // nil and empty would encode differently
@@ -136,7 +109,7 @@ func (g group) duplicates() int {
 }
 
 // read fills s with a case's rolls, reusing its memory, and adds them to the coverage.
-func (r *reader) read(s *scan, role Role, rolls []Observation, changes []Change) {
+func (r *reader) read(s *scan, rolls []Observation, changes []Change) {
 	s.sightings, s.incomplete = s.sightings[:0], firstRolls(r.method.Rolls)
 	for n := range rolls {
 		observed, start := &rolls[n], len(s.sightings)
@@ -155,8 +128,7 @@ func (r *reader) read(s *scan, role Role, rolls []Observation, changes []Change)
 		}
 		r.method.Attribution.attribute(s.sightings[start:], changes, observed.BaseFindings)
 	}
-	s.arrange(role)
-	r.coverage.Duplicates += s.duplicates
+	r.coverage.Duplicates += s.arrange()
 	r.coverage.Findings += len(s.sightings)
 	r.coverage.Incomplete += s.incomplete.size()
 	r.coverage.Completed += r.method.Rolls - s.incomplete.size()

@@ -34,7 +34,7 @@ func (r *reader) matchPair(id string, label *Label) pairReading {
 func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) {
 	family, incomplete := label.Scope.Family, r.head.incomplete
 	reading.mayHit = append(reading.mayHit, incomplete)
-	matches, near := r.listed[:0], r.otherListed[:0]
+	var matches, near []Group
 	for _, g := range r.head.groups {
 		seen, ofFamily, matched := g.rolls(family)
 		atSite := inside(label.Sites, g[0].Finding)
@@ -58,17 +58,16 @@ func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) 
 		}
 		miss := missKind(matched != 0, atSite, ofFamily != 0)
 		if miss.nearerThan(reading.miss) {
-			reading.miss, near = miss, near[:0]
+			reading.miss, near = miss, nil
 		}
 		if miss == reading.miss && miss != NothingFlagged {
 			near = append(near, g.show(family, seen, call))
 		}
 	}
-	r.listed, r.otherListed = matches, near
 	if len(matches) == 0 {
 		matches = near
 	}
-	reading.findings = r.keep(matches)
+	reading.findings = matches
 }
 
 func missKind(overturned, atSite, ofFamily bool) Miss {
@@ -87,7 +86,6 @@ func missKind(overturned, atSite, ofFamily bool) Miss {
 
 func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 	family := label.Scope.Family
-	again, others := r.listed[:0], r.otherListed[:0]
 	for _, g := range r.fixed.groups {
 		seen, raised, _ := g.rolls(family)
 		atSite := inside(label.FixedSites, g[0].Finding)
@@ -101,15 +99,13 @@ func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 			raised = 0
 		}
 		if raised == 0 {
-			others = append(others, g.show(family, seen, call))
+			reading.onFixed = append(reading.onFixed, g.show(family, seen, call))
 			continue
 		}
 		reading.raised |= raised
-		again = append(again, g.show(family, raised, call))
+		reading.raisedAgain = append(reading.raisedAgain, g.show(family, raised, call))
 	}
-	r.listed, r.otherListed = again, others
 	reading.mayRaise = reading.raised | r.fixed.incomplete
-	reading.raisedAgain, reading.onFixed = r.keep(again), r.keep(others)
 }
 
 // repeatsCredited holds a credited finding to the same test as a matched one:
@@ -138,36 +134,12 @@ type pushReading struct {
 // noise differs each time.
 func (r *reader) matchPush(id string, scope Scope) pushReading {
 	reading := pushReading{mayAlarm: r.head.incomplete}
-	if !slices.Contains(r.alarmed, scope.Family) {
-		return reading
-	}
-	alarms := r.listed[:0]
 	for _, g := range r.head.groups {
 		if _, _, rolls := g.rolls(scope.Family); rolls != 0 {
 			reading.alarms |= rolls
-			alarms = append(alarms, g.show(scope.Family, rolls, r.docket.call(id, Ordinary, scope, g[0].Finding)))
+			reading.findings = append(reading.findings, g.show(scope.Family, rolls, r.docket.call(id, Ordinary, scope, g[0].Finding)))
 		}
 	}
-	r.listed = alarms
 	reading.mayAlarm |= reading.alarms
-	reading.findings = r.keep(alarms)
 	return reading
-}
-
-// keep copies groups out of a reader's reused memory, in order of place.
-func (r *reader) keep(groups []Group) []Group {
-	if len(groups) == 0 {
-		return nil
-	}
-	if len(r.spare) < len(groups) {
-		r.spare = make([]Group, max(len(groups), blockSize))
-	}
-	kept := r.spare[:len(groups):len(groups)]
-	r.spare = r.spare[copy(kept, groups):]
-	return inOrderOfPlace(kept)
-}
-
-func inOrderOfPlace(groups []Group) []Group {
-	slices.SortStableFunc(groups, func(a, b Group) int { return compareKeys(&a.Finding, &b.Finding) })
-	return groups
 }

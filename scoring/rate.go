@@ -176,6 +176,15 @@ func (r *Rate) add(count, possible, rolls int) {
 	r.Rolls = rolls
 }
 
+// over returns r's counts out of so many cases, most of which added nothing to them.
+func (r Rate) over(cases, rolls int) Rate {
+	if cases == 0 {
+		return Rate{}
+	}
+	r.Of, r.Rolls = cases, rolls
+	return r
+}
+
 // precisionOf returns hits out of hits and false alarms. With no pushes or no
 // pairs it would be 1 or 0 whatever the detector did, so it is not measured.
 func precisionOf(recall, alarms Rate) Rate {

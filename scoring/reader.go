@@ -11,16 +11,12 @@ type reader struct {
 	method     Method
 	classifier classifier
 	docket     docket
-	pairs      caseList[Pair]
-	pushes     caseList[Push]
+	pairs      []*Pair
+	pushes     []*Push
 	coverage   Coverage
 
-	// The case in hand, and memory reused from one case to the next.
-	head, fixed         scan
-	alarmed             []Family
-	listed, otherListed []Group
-	// spare is memory set aside for the groups that the scorecard keeps.
-	spare []Group
+	// head and fixed are the case in hand.
+	head, fixed scan
 }
 
 func newReader(method Method, evidence Evidence) (*reader, error) {
@@ -33,10 +29,10 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
 		return nil, err
 	}
-	if r.pairs, err = newCaseList("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
+	if r.pairs, err = checkedByID("pair", evidence.Pairs, r.checkPair); err != nil {
 		return nil, err
 	}
-	if r.pushes, err = newCaseList("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
+	if r.pushes, err = checkedByID("push", evidence.Pushes, r.checkPush); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -91,8 +87,8 @@ func (r *reader) scopes() []Scope {
 		return r.method.Scopes
 	}
 	var scopes []Scope
-	for i := range r.pairs.given {
-		for _, label := range r.pairs.given[i].Labels {
+	for _, pair := range r.pairs {
+		for _, label := range pair.Labels {
 			if !slices.Contains(scopes, label.Scope) {
 				scopes = append(scopes, label.Scope)
 			}
@@ -102,18 +98,8 @@ func (r *reader) scopes() []Scope {
 }
 
 func (r *reader) scanPair(pair *Pair) {
-	r.read(&r.head, Vulnerable, pair.Vulnerable, pair.Changes)
-	r.read(&r.fixed, Fixed, pair.Fixed, nil)
+	r.read(&r.head, pair.Vulnerable, pair.Changes)
+	r.read(&r.fixed, pair.Fixed, nil)
 }
 
-func (r *reader) scanPush(push *Push) {
-	r.read(&r.head, Ordinary, push.Rolls, push.Changes)
-	r.alarmed = r.alarmed[:0]
-	for _, s := range r.head.members {
-		for _, family := range s.families {
-			if s.attributed && !slices.Contains(r.alarmed, family) {
-				r.alarmed = append(r.alarmed, family)
-			}
-		}
-	}
-}
+func (r *reader) scanPush(push *Push) { r.read(&r.head, push.Rolls, push.Changes) }

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-	"strings"
 )
 
 // Score measures one detector. It changes neither argument, and the result
 // does not depend on the order of cases, findings or judgments.
+//
+// A stored result is verified by scoring it again, so what a given method makes
+// of given evidence never changes. A new rule is a new field of [Method].
 func Score(method Method, evidence Evidence) (Scorecard, error) {
 	return Combine(AnyOf, Contributor{method, evidence})
 }
@@ -21,78 +23,47 @@ type panel struct {
 	readers      []*reader
 	demonstrated map[string]bool
 
-	tallies      []*tally
-	repositories map[string]uint32
-	pushTotals   map[Ecosystem]*pushTotals
+	scopes       []*scopeTotals
+	pushes       map[Ecosystem]*pushTotals
+	repositories map[string]bool
 	coverage     Coverage
 }
 
 func (p *panel) score() Scorecard {
-	pairs, pushes := p.readers[0].pairs, p.readers[0].pushes
-	p.repositories, p.pushTotals = map[string]uint32{}, map[Ecosystem]*pushTotals{}
-	pairRepositories := numberRepositories(p.repositories, pairs.given, func(pair *Pair) string { return pair.Repository })
-	pushRepositories := numberRepositories(p.repositories, pushes.given, func(push *Push) string { return push.Repository })
+	p.repositories, p.pushes = map[string]bool{}, map[Ecosystem]*pushTotals{}
 	for _, scope := range p.method.Scopes {
-		p.addTally(scope)
+		if p.pushes[scope.Ecosystem] == nil {
+			p.pushes[scope.Ecosystem] = &pushTotals{byRepository: map[string]int{}}
+		}
+		p.scopes = append(p.scopes, &scopeTotals{
+			method: &p.method, score: ScopeScore{Scope: scope}, clusters: map[string]Cluster{}, pushes: p.pushes[scope.Ecosystem],
+		})
 	}
-	for _, index := range pairs.order {
-		p.scorePair(index, pairRepositories[index])
+	for i := range p.readers[0].pairs {
+		p.scorePair(i)
 	}
-	// Pushes are most of the input, and are read fastest as they lie in memory.
-	for index, repository := range pushRepositories {
-		p.scorePush(uint32(index), repository)
+	for i := range p.readers[0].pushes {
+		p.scorePush(i)
 	}
 	card := Scorecard{
 		Attribution: p.method.Attribution, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
 		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(),
 	}
-	var byName []uint32
-	for _, name := range slices.Sorted(maps.Keys(p.repositories)) {
-		byName = append(byName, p.repositories[name])
-	}
-	for _, t := range p.tallies {
-		t.addAlarms(pushes, pushRepositories)
-		card.Scopes = append(card.Scopes, t.finish(byName))
+	repositories := slices.Sorted(maps.Keys(p.repositories))
+	for _, t := range p.scopes {
+		card.Scopes = append(card.Scopes, t.finish(repositories))
 	}
 	return card
 }
 
-// numberRepositories returns each case's number for its repository, and adds new ones to numbers.
-func numberRepositories[T any](numbers map[string]uint32, cases []T, repository func(*T) string) []uint32 {
-	numbered := make([]uint32, len(cases))
-	for i := range cases {
-		name := repository(&cases[i])
-		n, known := numbers[name]
-		if !known {
-			// Copies lie close together, where the originals are scattered over all the evidence.
-			n = uint32(len(numbers))
-			numbers[strings.Clone(name)] = n
-		}
-		numbered[i] = n
-	}
-	return numbered
-}
-
-func (p *panel) addTally(scope Scope) {
-	if p.pushTotals[scope.Ecosystem] == nil {
-		p.pushTotals[scope.Ecosystem] = &pushTotals{byRepository: make([]int, len(p.repositories))}
-	}
-	p.tallies = append(p.tallies, &tally{
-		method: &p.method, score: ScopeScore{Scope: scope},
-		clusters: make([]clusterCounts, len(p.repositories)), pushes: p.pushTotals[scope.Ecosystem],
-	})
-}
-
-// scorePair takes an index into the first reader's pairs. The others may have theirs in another order.
-func (p *panel) scorePair(index, repository uint32) {
-	pairs := &p.readers[0].pairs
-	pair := &pairs.given[index]
-	p.readers[0].scanPair(pair)
-	for _, r := range p.readers[1:] {
-		r.scanPair(r.pairs.at(pairs.ranks[index]))
+func (p *panel) scorePair(i int) {
+	pair := p.readers[0].pairs[i]
+	p.repositories[pair.Repository] = true
+	for _, r := range p.readers {
+		r.scanPair(r.pairs[i])
 	}
 	claimed, flagged := false, false
-	for _, t := range p.tallies {
+	for _, t := range p.scopes {
 		label := labelFor(pair.Labels, t.score.Scope)
 		if label == nil {
 			continue
@@ -101,26 +72,25 @@ func (p *panel) scorePair(index, repository uint32) {
 		for _, r := range p.readers[1:] {
 			reading = p.rule.joinPairs(reading, r.matchPair(pair.ID, label))
 		}
-		t.addPair(pair, label, repository, reading, p.demonstrated[pair.ID])
+		t.addPair(pair, label, reading, p.demonstrated[pair.ID])
 		claimed, flagged = true, flagged || len(reading.hits) > 0
 	}
 	p.coverage.ClaimedPairs += oneIf(claimed)
 	p.coverage.FlaggedPairs += oneIf(flagged)
 }
 
-func (p *panel) scorePush(index, repository uint32) {
-	pushes := &p.readers[0].pushes
-	push := &pushes.given[index]
-	p.readers[0].scanPush(push)
-	for _, r := range p.readers[1:] {
-		r.scanPush(r.pushes.at(pushes.ranks[index]))
+func (p *panel) scorePush(i int) {
+	push := p.readers[0].pushes[i]
+	p.repositories[push.Repository] = true
+	for _, r := range p.readers {
+		r.scanPush(r.pushes[i])
 	}
-	totals := p.pushTotals[push.Ecosystem]
+	totals := p.pushes[push.Ecosystem]
 	if totals == nil {
 		return
 	}
-	totals.add(push.ID, repository, p.method.Attribution.flagsAny(push.Changes))
-	for _, t := range p.tallies {
+	totals.add(push, p.method.Attribution.flagsAny(push.Changes))
+	for _, t := range p.scopes {
 		if t.pushes != totals {
 			continue
 		}
@@ -129,16 +99,15 @@ func (p *panel) scorePush(index, repository uint32) {
 			reading = p.rule.joinPushes(reading, r.matchPush(push.ID, t.score.Scope))
 		}
 		if reading.mayAlarm != 0 {
-			t.alarms.add(index, reading)
+			t.addAlarm(push, reading)
 		}
 	}
 }
 
 func (p *panel) totalCoverage() Coverage {
 	c := p.coverage
-	c.Pairs, c.Pushes = len(p.readers[0].pairs.given), len(p.readers[0].pushes.given)
-	_, unnamed := p.repositories[""]
-	c.Repositories = len(p.repositories) - oneIf(unnamed)
+	c.Pairs, c.Pushes = len(p.readers[0].pairs), len(p.readers[0].pushes)
+	c.Repositories = len(p.repositories) - oneIf(p.repositories[""])
 	for _, r := range p.readers {
 		c.Completed += r.coverage.Completed
 		c.Incomplete += r.coverage.Incomplete

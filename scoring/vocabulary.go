@@ -74,18 +74,13 @@ func (v Vocabulary) Classify(f Finding) []Family {
 type classifier struct {
 	rules map[string][]Family
 	cwes  map[CWE][]Family
-	// common repeats cwes for the numbers in use today, which is quicker than a map.
-	common [][]Family
 }
 
 func newClassifier(v Vocabulary) classifier {
-	c := classifier{rules: v.Rules, cwes: map[CWE][]Family{}, common: make([][]Family, 2048)}
+	c := classifier{rules: v.Rules, cwes: map[CWE][]Family{}}
 	for family, cwes := range v.Families {
 		for _, cwe := range cwes {
 			c.cwes[cwe] = append(c.cwes[cwe], family)
-			if uint(cwe) < uint(len(c.common)) {
-				c.common[cwe] = c.cwes[cwe]
-			}
 		}
 	}
 	return c
@@ -96,8 +91,8 @@ func (c *classifier) families(f *Finding) []Family {
 	if families, listed := c.rules[f.Rule]; listed {
 		return families
 	}
-	if len(f.CWEs) == 1 && uint(f.CWEs[0]) < uint(len(c.common)) {
-		return c.common[f.CWEs[0]]
+	if len(f.CWEs) == 1 {
+		return c.cwes[f.CWEs[0]]
 	}
 	var families []Family
 	for _, cwe := range f.CWEs {

@@ -1,0 +1,130 @@
+package scoring
+
+import "fmt"
+
+// scopeTotals adds up one scope.
+type scopeTotals struct {
+	method *Method
+	score  ScopeScore
+	// clusters is keyed by repository. Its false alarms lack their denominator until the end.
+	clusters map[string]Cluster
+	// pushes counts all that the scope is tried on.
+	pushes *pushTotals
+}
+
+// largest returns the most rolls that any one group has outside those excluded (ROLL-3).
+func largest(groups []rollSet, excluded rollSet) int {
+	most := 0
+	for _, rolls := range groups {
+		most = max(most, (rolls &^ excluded).size())
+	}
+	return most
+}
+
+func (t *scopeTotals) addPair(pair *Pair, label *Label, reading pairReading, proven bool) {
+	s, rolls := &t.score, t.method.Rolls
+	hits, mayHit := largest(reading.hits, 0), largest(reading.mayHit, 0)
+	correct, mayBeCorrect := largest(reading.hits, reading.mayRaise), largest(reading.mayHit, reading.raised)
+	s.OneRoll.add(hits, mayHit, rolls)
+	s.AnyRoll.add(min(hits, 1), min(mayHit, 1), 1)
+	s.AllRolls.add(oneIf(hits == rolls), oneIf(mayHit == rolls), 1)
+	t.addOutcome(reading, proven, PairOutcome{
+		ID: pair.ID, Repository: pair.Repository, Hits: hits, Unknown: mayHit - hits, Correct: correct,
+	})
+	if t.method.ShipsAsRolls {
+		hits, mayHit, rolls = min(hits, 1), min(mayHit, 1), 1
+		correct, mayBeCorrect = hits*oneIf(reading.mayRaise == 0), mayHit*oneIf(reading.raised == 0)
+	}
+	s.Recall.add(hits, mayHit, rolls)
+	s.PairCorrectness.add(correct, mayBeCorrect, rolls)
+	cluster := t.clusters[pair.Repository]
+	cluster.Recall.add(hits, mayHit, rolls)
+	cluster.PairCorrectness.add(correct, mayBeCorrect, rolls)
+	t.clusters[pair.Repository] = cluster
+	switch cutoff := t.method.TrainingCutoff; {
+	case cutoff == "" || pair.FixedOn == "":
+	case pair.FixedOn <= cutoff:
+		s.BeforeCutoff.add(hits, mayHit, rolls)
+	default:
+		s.AfterCutoff.add(hits, mayHit, rolls)
+	}
+	t.addPairToReferences(pair, label)
+}
+
+func (t *scopeTotals) addOutcome(reading pairReading, proven bool, outcome PairOutcome) {
+	s := &t.score
+	outcome.Findings, outcome.RaisedAgain, outcome.OnFixed = reading.findings, reading.raisedAgain, reading.onFixed
+	switch {
+	case outcome.Hits > 0:
+		outcome.Basis, outcome.Demonstrated = LocationOnly, proven
+		if reading.judged {
+			outcome.Basis = Judged
+		}
+		s.Judged += oneIf(reading.judged)
+		s.LocationOnly += oneIf(!reading.judged)
+		s.Demonstrated += oneIf(proven)
+		s.NotDemonstrated += oneIf(!proven)
+	case outcome.Unknown == 0:
+		outcome.Miss = reading.miss
+	}
+	s.Pairs = append(s.Pairs, outcome)
+}
+
+func (t *scopeTotals) addPairToReferences(pair *Pair, label *Label) {
+	everything, nothing := &t.score.FlagEverything, &t.score.FlagNothing
+	hit := oneIf(shareLine(label.Sites, t.method.Attribution.flaggable(pair.Changes)))
+	correct := hit * oneIf(len(label.FixedSites) == 0)
+	everything.Recall.add(hit, hit, 1)
+	everything.PairCorrectness.add(correct, correct, 1)
+	nothing.Recall.add(0, 0, 1)
+	nothing.PairCorrectness.add(0, 0, 1)
+}
+
+// pushTotals counts one ecosystem's pushes, once for all its scopes.
+type pushTotals struct {
+	all, flaggable int
+	byRepository   map[string]int
+	ids            idSet
+}
+
+func (p *pushTotals) add(push *Push, flaggable bool) {
+	p.byRepository[push.Repository]++
+	p.all++
+	p.flaggable += oneIf(flaggable)
+	p.ids = p.ids.with(push.ID)
+}
+
+// addAlarm lists and counts a push that was not clean.
+func (t *scopeTotals) addAlarm(push *Push, reading pushReading) {
+	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
+	t.score.Pushes = append(t.score.Pushes, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
+	if t.method.ShipsAsRolls {
+		alarms, mayAlarm = min(alarms, 1), 1
+	}
+	cluster := t.clusters[push.Repository]
+	cluster.FalseAlarms.add(alarms, mayAlarm, 0)
+	t.clusters[push.Repository] = cluster
+	t.score.FalseAlarms.add(alarms, mayAlarm, 0)
+}
+
+// finish takes all repositories, in the order to list them.
+func (t *scopeTotals) finish(repositories []string) ScopeScore {
+	s, rolls := t.score, t.method.Rolls
+	if t.method.ShipsAsRolls {
+		rolls = 1
+	}
+	for _, repository := range repositories {
+		cluster := t.clusters[repository]
+		cluster.FalseAlarms = cluster.FalseAlarms.over(t.pushes.byRepository[repository], rolls)
+		if cluster != (Cluster{}) {
+			s.Clusters = append(s.Clusters, cluster)
+		}
+	}
+	s.PushSet = fmt.Sprintf("%016x", t.pushes.ids)
+	s.FalseAlarms = s.FalseAlarms.over(t.pushes.all, rolls)
+	s.FlagEverything.FalseAlarms = Rate{Count: t.pushes.flaggable}.over(t.pushes.all, 1)
+	s.FlagNothing.FalseAlarms = Rate{}.over(t.pushes.all, 1)
+	s.Precision = precisionOf(s.Recall, s.FalseAlarms)
+	s.FlagEverything.Precision = precisionOf(s.FlagEverything.Recall, s.FlagEverything.FalseAlarms)
+	return s
+}
