@@ -222,7 +222,7 @@ func (r Report) earlierAttempts() []block {
 	}
 	var items bullets
 	for i, attempt := range r.summary.Earlier {
-		population, outcome := fmt.Sprintf("attempt %d", i+1), talliesText(attempt.Outcomes)
+		population, outcome := fmt.Sprintf("attempt %d", i+1), termCountsText(attempt.Outcomes)
 		if r.private != nil {
 			earlier := r.private.Record.Earlier[i]
 			population = earlier.Population

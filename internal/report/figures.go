@@ -111,11 +111,11 @@ func caseMix(s Score) string {
 	return fmt.Sprintf("at %s to %s", plain.Count(s.Recall.Of, "pair"), plain.Count(s.FalseAlarms.Of, "push"))
 }
 
-func talliesText(tallies []Tally) string {
-	if len(tallies) == 0 {
+func termCountsText(counts []TermCount) string {
+	if len(counts) == 0 {
 		return "none"
 	}
-	return joinEach(tallies, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, t.Kind) })
+	return joinEach(counts, ", ", func(t TermCount) string { return fmt.Sprintf("%d %s", t.Count, t.Kind) })
 }
 
 func joinEach[T any](items []T, separator string, text func(T) string) string {

@@ -47,7 +47,7 @@ func (r Report) grid(arm int) []block {
 	if len(misses) == 0 {
 		return []block{t}
 	}
-	return []block{t, paragraph(missesText(tally(misses)))}
+	return []block{t, paragraph(missesText(byCount(misses)))}
 }
 
 func gridCell(m scoring.Measure, rate scoring.Rate) cell {

@@ -64,9 +64,9 @@ func withoutRepeats(retries, failures []incident) []incident {
 	return merge(retries)
 }
 
-func counted[K ~string](tallies []Tally, meanings map[K]string) []incident {
+func counted[K ~string](counts []TermCount, meanings map[K]string) []incident {
 	var groups []incident
-	for _, t := range tallies {
+	for _, t := range counts {
 		groups = append(groups, incident{kind: t.Kind.String(), reason: cmp.Or(meaning(meanings, t.Kind), withheld), count: t.Count})
 	}
 	return groups

@@ -111,7 +111,7 @@ func (r Report) junitCases(i int) []junitCase {
 	}
 	if total(arm.Work.Failed)+arm.Work.Deferred > 0 {
 		tests = append(tests, junitCase{Name: "instrument", Error: problem(
-			"failed rolls: "+talliesText(arm.Work.Failed), fmt.Sprintf("deferred rolls: %d", arm.Work.Deferred))})
+			"failed rolls: "+termCountsText(arm.Work.Failed), fmt.Sprintf("deferred rolls: %d", arm.Work.Deferred))})
 	}
 	return tests
 }

@@ -141,8 +141,8 @@ func (r Report) coverage() table {
 	ofCards("Findings of no family", func(c scoring.Coverage) string { return ifCompleted(c, c.Unmapped) })
 	ofCards("Duplicate findings", func(c scoring.Coverage) string { return ifCompleted(c, c.Duplicates) })
 	ofCards("Output that could not be parsed", func(c scoring.Coverage) string { return strconv.Itoa(c.Unparsed) })
-	ofWork("Proof of reading", func(w Work) string { return talliesText(w.Reads) })
-	ofWork("Isolation", func(w Work) string { return talliesText(w.Isolation) })
+	ofWork("Proof of reading", func(w Work) string { return termCountsText(w.Reads) })
+	ofWork("Isolation", func(w Work) string { return termCountsText(w.Isolation) })
 	ofWork("Runtime, summed over attempts", func(w Work) string { return runtimeText(w.RuntimeMillis) })
 	ofWork("Reported cost", func(w Work) string {
 		if w.Cost == 0 {

@@ -159,8 +159,8 @@ func (r Report) breakdown(e entry) cell {
 	return text(strings.Join(sentences, " "))
 }
 
-func missesText(misses []Tally) string {
-	kinds := joinEach(misses, ", ", func(t Tally) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
+func missesText(misses []TermCount) string {
+	kinds := joinEach(misses, ", ", func(t TermCount) string { return fmt.Sprintf("%d %s", t.Count, meaning(missMeanings, t.Kind)) })
 	return plain.Count(total(misses), "miss") + ": " + kinds + "."
 }
 

@@ -41,7 +41,7 @@ func Summarize(in Input) Summary {
 		s.Arms = append(s.Arms, in.arm(i, scopes))
 	}
 	for _, earlier := range in.Record.Earlier {
-		outcomes := tallyBy(slices.Collect(maps.Values(earlier.Statuses)), func(s manifest.Status) manifest.Status { return s })
+		outcomes := countBy(slices.Collect(maps.Values(earlier.Statuses)), func(s manifest.Status) manifest.Status { return s })
 		s.Earlier = append(s.Earlier, Attempt{digestOf(earlier.Registration), digestOf(earlier.Result), outcomes})
 	}
 	return s
@@ -135,7 +135,7 @@ func (in Input) run() *Run {
 func (in Input) funnel(counts manifest.Counts) Funnel {
 	funnel := Funnel{
 		Positives: counts.Positives, Ordinary: len(in.Population.Ordinary),
-		Repositories: len(in.Population.Repositories), Excluded: tally(counts.Excluded),
+		Repositories: len(in.Population.Repositories), Excluded: byCount(counts.Excluded),
 	}
 	if in.Sourcing != nil {
 		funnel.Advisories, funnel.Candidates = new(len(in.Sourcing.Advisories)), new(len(in.Sourcing.Candidates))
@@ -215,11 +215,11 @@ func decisionFor(arm manifest.ArmResult, scope scoring.Scope) manifest.Decision 
 func (in Input) work(arm manifest.ArmResult) Work {
 	work := Work{
 		Completed: arm.Work.Completed, Deferred: arm.Work.Deferred, OutOfScope: arm.Work.OutOfScope,
-		Failed: tallyBy(arm.Work.Failures, func(f manifest.Failure) manifest.State { return f.State }),
-		Reads:  tally(arm.Work.Reads), Isolation: tally(arm.Work.Isolation), Cost: int64(arm.Work.Cost),
+		Failed: countBy(arm.Work.Failures, func(f manifest.Failure) manifest.State { return f.State }),
+		Reads:  byCount(arm.Work.Reads), Isolation: byCount(arm.Work.Isolation), Cost: int64(arm.Work.Cost),
 	}
 	if effort, ok := in.Receipt.Efforts[arm.Name]; ok {
-		work.Retried = tallyBy(effort.Retried, func(a manifest.Attempt) manifest.State { return a.State })
+		work.Retried = countBy(effort.Retried, func(a manifest.Attempt) manifest.State { return a.State })
 		work.RuntimeMillis = &effort.RuntimeMillis
 	}
 	return work
@@ -231,7 +231,7 @@ func scoreOf(s scoring.ScopeScore, rolls int) Score {
 		Clustered: []Clustered{}, FailedGates: []Term{}, FoundIn: make([]int, rolls+1),
 		OneRoll: s.OneRoll, AnyRoll: s.AnyRoll, AllRolls: s.AllRolls, BeforeCutoff: s.BeforeCutoff, AfterCutoff: s.AfterCutoff,
 		LocationOnly: s.LocationOnly, Judged: s.Judged, Demonstrated: s.Demonstrated, NotDemonstrated: s.NotDemonstrated,
-		Misses: tally(s.Misses()), FlagEverything: s.FlagEverything, FlagNothing: s.FlagNothing,
+		Misses: byCount(s.Misses()), FlagEverything: s.FlagEverything, FlagNothing: s.FlagNothing,
 	}
 	for _, m := range scoring.Measures() {
 		if interval, ok := s.Clustered(m); ok && hasRate(s.Rate(m)) {

@@ -64,12 +64,12 @@ type Release struct{ Major, Minor, Patch uint16 }
 // Funnel counts what each step from advisories to cases kept.
 type Funnel struct {
 	// Advisories and Candidates are nil when the sourcing was not loaded.
-	Advisories   *int    `json:"advisories,omitempty"`
-	Candidates   *int    `json:"candidates,omitempty"`
-	Positives    int     `json:"positives"`
-	Ordinary     int     `json:"ordinary"`
-	Repositories int     `json:"repositories"`
-	Excluded     []Tally `json:"excluded"`
+	Advisories   *int        `json:"advisories,omitempty"`
+	Candidates   *int        `json:"candidates,omitempty"`
+	Positives    int         `json:"positives"`
+	Ordinary     int         `json:"ordinary"`
+	Repositories int         `json:"repositories"`
+	Excluded     []TermCount `json:"excluded"`
 }
 
 // A Scope is one family in one ecosystem, with what was registered for it.
@@ -113,17 +113,17 @@ type Arm struct {
 
 // Work counts an arm's rolls by how they ended.
 type Work struct {
-	Completed  int     `json:"completed"`
-	Deferred   int     `json:"deferred"`
-	OutOfScope int     `json:"out_of_scope"`
-	Failed     []Tally `json:"failed"`
-	Reads      []Tally `json:"reads"`
-	Isolation  []Tally `json:"isolation"`
+	Completed  int         `json:"completed"`
+	Deferred   int         `json:"deferred"`
+	OutOfScope int         `json:"out_of_scope"`
+	Failed     []TermCount `json:"failed"`
+	Reads      []TermCount `json:"reads"`
+	Isolation  []TermCount `json:"isolation"`
 	// Cost is in millionths. Zero means that the arm reported none.
 	Cost int64 `json:"cost_millionths,omitempty"`
 	// Retried and RuntimeMillis are nil without a receipt.
-	Retried       []Tally `json:"retried,omitzero"`
-	RuntimeMillis *int64  `json:"runtime_millis,omitempty"`
+	Retried       []TermCount `json:"retried,omitzero"`
+	RuntimeMillis *int64      `json:"runtime_millis,omitempty"`
 }
 
 // A Score is what one arm did in one scope.
@@ -147,11 +147,11 @@ type Score struct {
 	// FoundIn counts the pairs by the number of rolls that hit them.
 	FoundIn []int `json:"found_in_rolls"`
 
-	LocationOnly    int     `json:"location_only"`
-	Judged          int     `json:"judged"`
-	Demonstrated    int     `json:"demonstrated"`
-	NotDemonstrated int     `json:"not_demonstrated"`
-	Misses          []Tally `json:"misses"`
+	LocationOnly    int         `json:"location_only"`
+	Judged          int         `json:"judged"`
+	Demonstrated    int         `json:"demonstrated"`
+	NotDemonstrated int         `json:"not_demonstrated"`
+	Misses          []TermCount `json:"misses"`
 	// Alarmed counts the pushes with a false alarm in any roll, and Undecided
 	// the cases that were not flagged and could have been.
 	Alarmed   int `json:"alarmed_pushes"`
@@ -182,7 +182,7 @@ func (s Score) clustered(m scoring.Measure) (scoring.Interval, bool) {
 
 // An Attempt is an earlier admission of the primary arm.
 type Attempt struct {
-	Registration Digest  `json:"registration"`
-	Result       Digest  `json:"result,omitzero"`
-	Outcomes     []Tally `json:"outcomes"`
+	Registration Digest      `json:"registration"`
+	Result       Digest      `json:"result,omitzero"`
+	Outcomes     []TermCount `json:"outcomes"`
 }

@@ -59,47 +59,47 @@ func (t Term) String() string { return terms[t] }
 // MarshalText implements [encoding.TextMarshaler].
 func (t Term) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
-// A Tally says how often one term occurred.
-type Tally struct {
+// A TermCount says how often one term occurred.
+type TermCount struct {
 	Kind  Term `json:"kind"`
 	Count int  `json:"count"`
 }
 
-// tally lists counts from the largest down. It is never nil.
-func tally[K ~string](counts map[K]int) []Tally {
+// byCount lists counts from the largest down. It is never nil.
+func byCount[K ~string](counts map[K]int) []TermCount {
 	merged := map[Term]int{}
 	for word, n := range counts {
 		merged[termOf(word)] += n
 	}
-	out := []Tally{}
+	out := []TermCount{}
 	for term, n := range merged {
 		if n > 0 {
-			out = append(out, Tally{term, n})
+			out = append(out, TermCount{term, n})
 		}
 	}
-	slices.SortFunc(out, func(a, b Tally) int {
+	slices.SortFunc(out, func(a, b TermCount) int {
 		return cmp.Or(b.Count-a.Count, strings.Compare(a.Kind.String(), b.Kind.String()))
 	})
 	return out
 }
 
-func tallyBy[T any, K ~string](items []T, kind func(T) K) []Tally {
+func countBy[T any, K ~string](items []T, kind func(T) K) []TermCount {
 	counts := map[K]int{}
 	for _, item := range items {
 		counts[kind(item)]++
 	}
-	return tally(counts)
+	return byCount(counts)
 }
 
-func total(tallies []Tally) (n int) {
-	for _, t := range tallies {
+func total(counts []TermCount) (n int) {
+	for _, t := range counts {
 		n += t.Count
 	}
 	return n
 }
 
-func countOf[T ~string](tallies []Tally, word T) int {
-	for _, t := range tallies {
+func countOf[T ~string](counts []TermCount, word T) int {
+	for _, t := range counts {
 		if t.Kind.String() == string(word) {
 			return t.Count
 		}

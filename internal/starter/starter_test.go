@@ -46,6 +46,9 @@ func TestEveryAreaHasThreePairsInEachEcosystem(t *testing.T) {
 }
 
 func TestEveryPairHasADifferentialProof(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs every program twice")
+	}
 	for _, pair := range pairs(t) {
 		t.Run(pair.File, func(t *testing.T) {
 			t.Parallel()
