@@ -48,6 +48,8 @@ type Config struct {
 	Workers int
 	// Progress, if set, is told how far each long step has come. It may be called concurrently.
 	Progress func(step string, done, total int)
+	// Warn, if set, is told of a problem that does not stop the work, such as a failed probe. It may be called concurrently.
+	Warn func(problem error)
 }
 
 // An Engine measures detectors and keeps the evidence in one store. It is safe
@@ -76,6 +78,9 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	config.Workers = cmp.Or(max(config.Workers, 0), runtime.GOMAXPROCS(0))
 	if config.Progress == nil {
 		config.Progress = func(string, int, int) {}
+	}
+	if config.Warn == nil {
+		config.Warn = func(error) {}
 	}
 	return &Engine{config, s, custody.NewLedger(s)}, nil
 }

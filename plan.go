@@ -42,19 +42,6 @@ type Plan struct {
 	Trial string
 }
 
-// LoadPlan reads a plan from a TOML file, such as the registration that "assay population init" writes.
-func LoadPlan(path string) (Plan, error) {
-	read, err := config.ReadPlan(path)
-	plan := Plan{
-		Population: read.Population, Grade: read.Grade, Combinations: read.Combinations, Primary: read.Primary, Method: read.Method,
-		Bars: read.Bars, Replay: read.Replay, Source: read.Source, Exceptions: read.Exceptions, Trial: read.Trial,
-	}
-	for _, arm := range read.Arms {
-		plan.Arms = append(plan.Arms, Arm{replay: arm})
-	}
-	return plan, err
-}
-
 // pinned is a plan with every part measured and named by its digest.
 type pinned struct {
 	ref          store.Ref[manifest.Registration]

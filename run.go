@@ -15,13 +15,25 @@ import (
 )
 
 // Try measures an arm on advisory files, with every default, and returns a draft result.
-// It is [Engine.Draft] and then [Engine.Measure].
 func (e *Engine) Try(ctx context.Context, arm Arm, advisories ...string) (*Result, error) {
-	draft, err := e.Draft(ctx, manifest.DrawPolicy{}, advisories...)
+	return e.TryPlan(ctx, Plan{Arms: []Arm{arm}}, manifest.DrawPolicy{}, advisories...)
+}
+
+// TryPlan is [Engine.Try] with the choices that "assay try" offers. It checks that the arms are
+// installed, and then is [Engine.Draft] and [Engine.Measure], with the draft as the plan's population.
+func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolicy, advisories ...string) (*Result, error) {
+	// Sourcing may clone for a long time, and reserves what it touches, so a missing tool is reported first.
+	for _, arm := range plan.Arms {
+		if _, err := arm.Identify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	draft, err := e.Draft(ctx, draw, advisories...)
 	if err != nil {
 		return nil, err
 	}
-	return e.Measure(ctx, Plan{Population: draft.String(), Arms: []Arm{arm}})
+	plan.Population = draft.String()
+	return e.Measure(ctx, plan)
 }
 
 // Measure runs a draft or development plan to its result. A case that the arm

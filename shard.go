@@ -47,7 +47,8 @@ func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, err
 
 // Replay runs every arm over a shard's cases, skipping those that are done.
 // Any number of processes may replay different shards into one store.
-// A resumed admission first probes each arm that has work left.
+// It first probes each arm that has completed nothing, and tells [Config.Warn] of a failure.
+// A resumed admission probes each arm that has work left, and stops at a failure.
 func (r *Run) Replay(ctx context.Context, shard Shard) error {
 	jobs, err := r.jobs(shard)
 	if err != nil {
@@ -57,7 +58,7 @@ func (r *Run) Replay(ctx context.Context, shard Shard) error {
 		return err
 	}
 	for _, job := range jobs {
-		if job.OneShot && !r.probed {
+		if !r.probed {
 			if err := r.probeIfUnfinished(ctx, job); err != nil {
 				return stopped(ctx, err)
 			}
@@ -77,10 +78,17 @@ func stopped(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: the replay stopped, and can be resumed: %w", ErrInstrument, err)
 }
 
-// probeIfUnfinished keeps one faulty machine from using up attempts that an admission never gets back.
+// probeIfUnfinished keeps a long run from failing in silence, and one faulty machine
+// from using up attempts that an admission never gets back.
 func (r *Run) probeIfUnfinished(ctx context.Context, job replay.Job) error {
 	counts, err := job.Count(ctx)
-	if err != nil || counts.Deferred == 0 {
+	if err == nil && !job.OneShot && counts.Completed == 0 && counts.Failed+counts.Deferred > 0 {
+		// A tool may fail on the probe's tiny tree and still work on real ones, and each case has its own checks.
+		if problem := replay.Probe(ctx, job); problem != nil && ctx.Err() == nil {
+			r.engine.config.Warn(fmt.Errorf("%w\nGoing on to the cases, which will probably fail in the same way", problem))
+		}
+	}
+	if err != nil || !job.OneShot || counts.Deferred == 0 {
 		return err
 	}
 	if err := r.atHand(ctx); err != nil {

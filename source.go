@@ -75,12 +75,6 @@ type Policy struct {
 	Keyholders []string
 }
 
-// LoadPolicy reads a policy from a TOML file, such as the one that "assay population init" writes.
-func LoadPolicy(path string) (Policy, error) {
-	policy, err := config.ReadPolicy(path)
-	return Policy(policy), err
-}
-
 // Sourced says what came of following advisories into history.
 type Sourced struct {
 	Candidates int                  `json:"candidates"`

@@ -24,10 +24,10 @@ scopes, thresholds or outcome mapping differ. It exits 0 whichever arm is better
   assay result compare 5f1c9a --before shipped --after experimental`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) (err error) {
-			if before.Result, err = s.resolve(ctx, args[0]); err != nil {
+			if before.Result, err = s.engine.Resolve(ctx, args[0]); err != nil {
 				return err
 			}
-			if after.Result, err = s.resolve(ctx, args[len(args)-1]); err != nil {
+			if after.Result, err = s.engine.Resolve(ctx, args[len(args)-1]); err != nil {
 				return err
 			}
 			comparison, err := s.engine.Compare(ctx, before, after)

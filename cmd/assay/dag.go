@@ -51,7 +51,7 @@ var ledgerEntry = regexp.MustCompile(`^` + custody.Journal + `@([0-9]+)(?::(.+))
 func (s *session) object(ctx context.Context, text string) (dag.Object, error) {
 	match := ledgerEntry.FindStringSubmatch(text)
 	if match == nil {
-		d, err := s.resolve(ctx, text)
+		d, err := s.engine.Resolve(ctx, text)
 		if err != nil {
 			return dag.Object{}, err
 		}

@@ -33,7 +33,7 @@ It gives the same digests on any machine.`,
 				a.tell("demo: working in %s", dir)
 				a.resumeHint = "resume with assay demo --dir " + dir
 			}
-			s, _, err := openStore(command.Context(), filepath.Join(dir, "store"), store.Options{Algorithm: digest.Algorithm(a.algorithm)})
+			s, _, err := assay.OpenStore(command.Context(), filepath.Join(dir, "store"), store.Options{Algorithm: digest.Algorithm(a.algorithm)}, nil)
 			if err != nil {
 				return err
 			}

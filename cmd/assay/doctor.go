@@ -15,6 +15,7 @@ import (
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
+	"github.com/assaybench/assay/store/s3store"
 )
 
 type checkState string
@@ -81,8 +82,8 @@ func checkGit(ctx context.Context) check {
 }
 
 func (a *app) checkStore(ctx context.Context) check {
-	s, _, err := openStore(ctx, a.storeURL, store.Options{MustExist: true})
-	if errors.Is(err, errNoStore) {
+	s, _, err := assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: true}, s3store.Open)
+	if errors.Is(err, store.ErrNotFound) {
 		return check{"store", checkAbsent, "none at " + a.storeURL + " yet"}
 	}
 	if err != nil {

@@ -63,7 +63,7 @@ func (a *app) retireCommand() *cobra.Command {
 		Example: `  assay custody retire 5f1c0a --reason "an ordinary push holds a real defect" --key reviewer_key`,
 	}
 	return a.decision(command, "retired", func(ctx context.Context, s *session, key ssh.Signer, text, reason string) error {
-		registration, err := s.resolve(ctx, text)
+		registration, err := s.engine.Resolve(ctx, text)
 		if err != nil {
 			return err
 		}

@@ -70,6 +70,8 @@ func (a *app) tell(format string, args ...any) {
 	}
 }
 
+func (a *app) warn(problem error) { a.tell("assay: warning: %v", problem) }
+
 // exitStatus reports err and returns the process's exit status.
 func (a *app) exitStatus(ctx context.Context, err error) int {
 	if err == nil {

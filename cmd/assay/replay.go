@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 )
@@ -52,11 +50,6 @@ Shards of an admission need assay admit --spend-only first.`,
 		run, err := begin(ctx, plan)
 		if err != nil {
 			return err
-		}
-		if plan.Grade != manifest.Admission {
-			if err := a.warnOfBrokenArms(ctx, s.engine, plan, run, shard); err != nil {
-				return err
-			}
 		}
 		if !sharded {
 			return a.finish(ctx, run)
@@ -99,29 +92,6 @@ func parseShard(text string) (assay.Shard, error) {
 		return assay.Shard{}, fmt.Errorf("--shard %q: write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3", text)
 	}
 	return assay.Shard{Index: index, Count: count}, nil
-}
-
-// warnOfBrokenArms probes the arms until one has completed a case, so that a long
-// run does not fail in silence. It goes on whatever they say: a tool may fail on
-// the probe's tiny tree and still work on real ones, and each case has its own checks.
-func (a *app) warnOfBrokenArms(ctx context.Context, engine *assay.Engine, plan assay.Plan, run *assay.Run, shard assay.Shard) error {
-	status, err := run.Status(ctx, shard)
-	if err != nil || status.Completed > 0 || status.Failed+status.Deferred == 0 {
-		return err
-	}
-	timeout := time.Duration(config.ReplayDefaults(plan.Replay).TimeoutSeconds) * time.Second
-	for _, arm := range plan.Arms {
-		probing, cancel := context.WithTimeout(ctx, timeout)
-		err := engine.Probe(probing, arm)
-		cancel()
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("%s did not answer its probe within %s", arm.Name(), timeout)
-		}
-		if err != nil && ctx.Err() == nil {
-			a.tell("assay: warning: %v\nGoing on to the cases, which will probably fail in the same way.", err)
-		}
-	}
-	return ctx.Err()
 }
 
 // shardDocument says how one shard ended. It is safe to keep in a batch system's log.
@@ -168,7 +138,7 @@ func (a *app) rescoreCommand() *cobra.Command {
 		Example: "  assay result rescore 5f1c0a",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			previous, err := s.resolve(ctx, args[0])
+			previous, err := s.engine.Resolve(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -34,7 +34,7 @@ them. An admission's report is shareable by default, and any other is full.`,
 			}
 			options.Format = assay.FormatJSON
 		}
-		result, err := s.resolve(ctx, args[0])
+		result, err := s.engine.Resolve(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -181,16 +181,16 @@ func (a *app) docket(ctx context.Context, s *session, result string) (desk.Docke
 	return docket, err
 }
 
-func (p page) finding(f desk.Finding) {
+func (p page) finding(f assay.Finding) {
 	p.line("%.12s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call)
 }
 
 func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
-	findings, err := docket.Findings(ctx)
+	findings, err := docket.Engine.Findings(ctx, docket.Result)
 	if err != nil {
 		return err
 	}
-	return emit(a, map[string][]desk.Finding{"findings": findings}, func(p page) {
+	return emit(a, map[string][]assay.Finding{"findings": findings}, func(p page) {
 		judged := 0
 		for _, f := range findings {
 			p.finding(f)
@@ -200,13 +200,13 @@ func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
 	})
 }
 
-func (a *app) showFinding(ctx context.Context, docket desk.Docket, f desk.Finding) error {
+func (a *app) showFinding(ctx context.Context, docket desk.Docket, f assay.Finding) error {
 	evidence, err := docket.Evidence(ctx, f)
 	if err != nil {
 		return err
 	}
 	document := struct {
-		desk.Finding
+		assay.Finding
 		desk.Evidence
 	}{f, evidence}
 	return emit(a, document, func(p page) {
@@ -217,7 +217,7 @@ func (a *app) showFinding(ctx context.Context, docket desk.Docket, f desk.Findin
 	})
 }
 
-func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f desk.Finding, note string, retire bool) error {
+func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f assay.Finding, note string, retire bool) error {
 	key, err := a.signer()
 	if err != nil {
 		return err

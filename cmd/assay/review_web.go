@@ -64,11 +64,15 @@ func barsFor(name, registration string) ([]scoring.Bar, error) {
 	if registration == "" {
 		return nil, nil
 	}
-	population, bars, err := config.ReadBars(registration)
-	if err == nil && population != name {
-		err = fmt.Errorf("%s is a registration for %q, not %q", registration, population, name)
+	// A reviewer may not have the arms, which LoadPlan would load.
+	file, err := config.ReadPlan(registration)
+	if err != nil {
+		return nil, err
 	}
-	return bars, err
+	if file.Population != name {
+		return nil, fmt.Errorf("%s is a registration for %q, not %q", registration, file.Population, name)
+	}
+	return file.Bars(registration)
 }
 
 func (a *app) servePushes(ctx context.Context, s *session, name string, site webFlags) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"filippo.io/age"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/dag"
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
@@ -37,13 +35,18 @@ const (
 	mayCreate = false
 )
 
+var errNoStore = errors.New("name one with --store or ASSAY_STORE, or start one with assay try")
+
 func (a *app) open(ctx context.Context, existing bool) (*session, error) {
 	config, err := a.config()
 	if err != nil {
 		return nil, err
 	}
 	s := &session{}
-	if s.store, s.roots, err = openStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}); err != nil {
+	s.store, s.roots, err = assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}, s3store.Open)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fmt.Errorf("%w; %w", err, errNoStore)
+	} else if err != nil {
 		return nil, err
 	}
 	config.Store = s.store
@@ -68,42 +71,11 @@ func (a *app) withSession(existing bool, run func(context.Context, *session, []s
 	}
 }
 
-var errNoStore = errors.New("there is no store")
-
 func isS3(address string) bool { return strings.HasPrefix(address, "s3://") }
-
-func openStore(ctx context.Context, address string, options store.Options) (*store.Store, []store.Link, error) {
-	var backend store.Backend
-	var err error
-	switch {
-	case isS3(address):
-		backend, err = s3store.Open(ctx, address)
-	case strings.Contains(address, "://"):
-		err = errors.New("a store is a directory, a bundle file or s3://bucket/prefix")
-	case isFile(address):
-		return store.OpenBundle(ctx, address)
-	default:
-		backend, err = store.Dir(address)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	s, err := store.Open(ctx, backend, options)
-	if errors.Is(err, store.ErrNotFound) {
-		// An unpacked archive, a demo or a project holds its store one level down.
-		for _, name := range []string{"store", ".assay"} {
-			if inner := filepath.Join(address, name); isFile(filepath.Join(inner, "config")) {
-				return nil, nil, fmt.Errorf("%w at %s; try --store %s", errNoStore, address, inner)
-			}
-		}
-		return nil, nil, fmt.Errorf("%w at %s; name one with --store or ASSAY_STORE, or start one with assay try", errNoStore, address)
-	}
-	return s, nil, err
-}
 
 // config returns all of the engine's settings but its store.
 func (a *app) config() (assay.Config, error) {
-	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Mirrors: population.Mirrors{Dir: a.mirrors}}
+	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
 	if a.workers < 0 {
 		return config, errors.New("--workers must be 1 or more")
 	}
@@ -133,52 +105,9 @@ func (a *app) config() (assay.Config, error) {
 	return config, nil
 }
 
-const shortestPrefix = 6
-
-// resolve reads a digest, or the start of one that the ledger leads to.
-func (s *session) resolve(ctx context.Context, text string) (digest.Digest, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	full, parseErr := store.ParseDigest(text)
-	if parseErr == nil {
-		return full, nil
-	}
-	prefix := strings.TrimPrefix(text, s.store.Algorithm().String()+":")
-	if full, err := store.ParseDigest(s.store.Algorithm().String() + ":" + prefix); err == nil {
-		return full, nil
-	}
-	if len(prefix) < shortestPrefix || strings.Trim(prefix, "0123456789abcdef") != "" {
-		return "", fmt.Errorf("%w; give a digest, or its first %d or more digits", parseErr, shortestPrefix)
-	}
-	log, err := s.engine.Log(ctx)
-	if err != nil {
-		return "", err
-	}
-	var all, matches []digest.Digest
-	for _, entry := range log {
-		all = append(all, entry.Cites...)
-	}
-	for _, cited := range all {
-		if strings.HasPrefix(cited.Encoded(), prefix) && !slices.Contains(matches, cited) {
-			matches = append(matches, cited)
-		}
-	}
-	if len(matches) == 0 {
-		if matches, err = dag.Starting(ctx, s.store, all, prefix); err != nil {
-			return "", err
-		}
-	}
-	if len(matches) == 0 {
-		return "", fmt.Errorf("no digest that the ledger leads to starts with %s; check --store, or give the whole digest", prefix)
-	}
-	if len(matches) != 1 {
-		return "", fmt.Errorf("%d digests in the ledger start with %s; give the whole digest", len(matches), prefix)
-	}
-	return matches[0], nil
-}
-
 // result loads the result that text names.
 func (s *session) result(ctx context.Context, text string) (*assay.Result, error) {
-	d, err := s.resolve(ctx, text)
+	d, err := s.engine.Resolve(ctx, text)
 	if err != nil {
 		return nil, err
 	}

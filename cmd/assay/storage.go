@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/store"
 	"github.com/assaybench/assay/store/s3store"
 )
@@ -53,7 +54,7 @@ func (a *app) openDestination(ctx context.Context, source *store.Store, address 
 	case holdsOtherFiles(address):
 		return nil, fmt.Errorf("%s holds files and is not a store; copy into a new or empty directory", address)
 	}
-	destination, _, err := openStore(ctx, address, store.Options{Algorithm: source.Algorithm()})
+	destination, _, err := assay.OpenStore(ctx, address, store.Options{Algorithm: source.Algorithm()}, s3store.Open)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ To publish, use assay report --shareable or assay population export.`,
 		Example: "  assay store bundle 5f1c0a result.bundle\n  assay verify result.bundle",
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			root, err := s.resolve(ctx, args[0])
+			root, err := s.engine.Resolve(ctx, args[0])
 			if err != nil {
 				return err
 			}

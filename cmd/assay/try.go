@@ -117,8 +117,12 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 		Args: onlyAfterDash(0),
 	}
 	command.RunE = a.withSession(mayCreate, func(ctx context.Context, s *session, argv []string) error {
-		result, err := a.try(ctx, s.engine, draw, arms, argv)
-		if errors.Is(err, assay.ErrInstrument) && a.json {
+		plan, err := arms.build(argv)
+		if err != nil {
+			return err
+		}
+		result, err := s.engine.TryPlan(ctx, plan, draw.policy, draw.advisories...)
+		if err = explainQuoting(err, argv); errors.Is(err, assay.ErrInstrument) && a.json {
 			a.printed = true
 			return errors.Join(err, writeJSON(a.stdout, unusable(err)))
 		}
@@ -132,38 +136,9 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 	return command
 }
 
-func (a *app) try(ctx context.Context, engine *assay.Engine, draw drawFlags, arms armFlags, argv []string) (*assay.Result, error) {
-	plan, err := arms.build(argv)
-	if err != nil {
-		return nil, err
-	}
-	// Sourcing may clone for a long time, so a missing tool is reported first.
-	for _, arm := range plan.Arms {
-		if _, err := arm.Identify(ctx); err != nil {
-			return nil, explainQuoting(err, argv)
-		}
-	}
-	draft, err := engine.Draft(ctx, draw.policy, draw.advisories...)
-	if err != nil {
-		return nil, err
-	}
-	plan.Population = draft.String()
-	run, err := engine.Start(ctx, plan)
-	if err != nil {
-		return nil, err
-	}
-	if err := a.warnOfBrokenArms(ctx, engine, plan, run, assay.Shard{}); err != nil {
-		return nil, err
-	}
-	if err := run.Replay(ctx, assay.Shard{}); err != nil {
-		return nil, err
-	}
-	return run.Close(ctx)
-}
-
 // explainQuoting adds the cure to an error about a whole command line that was given as one word.
 func explainQuoting(err error, argv []string) error {
-	if len(argv) != 1 || !strings.Contains(argv[0], " ") || !strings.Contains(err.Error(), argv[0]) {
+	if !errors.Is(err, assay.ErrInstrument) || len(argv) != 1 || !strings.Contains(argv[0], " ") || !strings.Contains(err.Error(), argv[0]) {
 		return err
 	}
 	return fmt.Errorf("%w; the command runs with no shell, so leave out the quotes around it, or put sh -c before it", err)

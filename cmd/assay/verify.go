@@ -74,7 +74,7 @@ func (a *app) verify(ctx context.Context, s *session, args []string, heads []sto
 		roots = append(roots, root.Digest)
 	}
 	if len(args) == 1 {
-		root, err := s.resolve(ctx, args[0])
+		root, err := s.engine.Resolve(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -3,9 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/big"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,22 +14,8 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// A Plan is a registration file, read.
-type Plan struct {
-	Population   string
-	Grade        manifest.Grade
-	Arms         []*replay.Arm
-	Combinations []manifest.Combination
-	Primary      string
-	Method       scoring.Method
-	Bars         []scoring.Bar
-	Replay       manifest.ReplayPolicy
-	Source       string
-	Exceptions   string
-	Trial        string
-}
-
-type planFile struct {
+// A PlanFile is a registration file as it is written.
+type PlanFile struct {
 	Population string         `toml:"population"`
 	Grade      manifest.Grade `toml:"grade"`
 	Primary    string         `toml:"primary"`
@@ -83,49 +67,11 @@ type scopeTable struct {
 	MaxWidth        ratio             `toml:"max_width"`
 }
 
-// ReadPlan reads a registration file. Its paths are relative to itself.
-func ReadPlan(path string) (Plan, error) {
-	file, err := tomlfile.Read[planFile](path)
-	if err != nil {
-		return Plan{}, err
-	}
-	if file.Population == "" || file.Grade == "" || len(file.Arms) == 0 {
-		return Plan{}, fmt.Errorf("%s: a registration needs population, grade and an [[arm]]; assay population init writes one to start from", path)
-	}
-	plan := Plan{
-		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial,
-		Source: beside(path, file.Source), Exceptions: beside(path, file.Exceptions), Replay: file.Replay.policy(),
-		Method: scoring.Method{
-			Vocabulary: scoring.DefaultVocabulary(), Attribution: file.Method.Attribution,
-			RequireJudgment: file.Method.RequireJudgment, ShipsAsRolls: file.Method.ShipsAsRolls,
-		},
-	}
-	maps.Copy(plan.Method.Vocabulary.Families, file.Families)
-	for i, spec := range file.Arms {
-		arm, err := replay.New(spec, filepath.Dir(path))
-		if err != nil {
-			return plan, fmt.Errorf("%s: [[arm]] %d: %w", path, i+1, err)
-		}
-		plan.Arms = append(plan.Arms, arm)
-	}
-	for _, combination := range file.Combinations {
-		plan.Combinations = append(plan.Combinations, manifest.Combination(combination))
-	}
-	plan.Bars, err = file.bars(path)
-	return plan, err
-}
+// ReadPlan reads a registration file.
+func ReadPlan(path string) (PlanFile, error) { return tomlfile.Read[PlanFile](path) }
 
-// ReadBars reads only the population and the bars of a registration file, for someone who does not have its arms.
-func ReadBars(path string) (population string, bars []scoring.Bar, err error) {
-	file, err := tomlfile.Read[planFile](path)
-	if err != nil {
-		return "", nil, err
-	}
-	bars, err = file.bars(path)
-	return file.Population, bars, err
-}
-
-func (f planFile) bars(path string) (bars []scoring.Bar, _ error) {
+// Bars returns the bar of each scope. path is for errors.
+func (f PlanFile) Bars(path string) (bars []scoring.Bar, _ error) {
 	for i, scope := range f.Scopes {
 		bar, err := scope.bar()
 		if err != nil {
@@ -136,7 +82,8 @@ func (f planFile) bars(path string) (bars []scoring.Bar, _ error) {
 	return bars, nil
 }
 
-func (t replayTable) policy() manifest.ReplayPolicy {
+// Policy returns the table as a record holds it.
+func (t replayTable) Policy() manifest.ReplayPolicy {
 	return manifest.ReplayPolicy{
 		Rolls: int(t.Rolls), Attempts: int(t.Attempts), TimeoutSeconds: t.Timeout.n, RequireIsolation: t.RequireIsolation,
 		CanaryEvery: int(t.CanaryEvery), BudgetSeconds: t.BudgetTime.n, BudgetCost: t.BudgetCost.Cost, RetentionDays: int(t.RetentionDays),

@@ -4,7 +4,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/assaybench/assay/internal/input/textfile"
@@ -16,18 +15,8 @@ import (
 
 const maxRosterBytes = 1 << 20
 
-// Policy mirrors the engine's type of that name.
-type Policy struct {
-	Name       string
-	Grade      manifest.Grade
-	Draw       manifest.DrawPolicy
-	Roster     string
-	Reviewers  int
-	Evaluators []string
-	Keyholders []string
-}
-
-type policyFile struct {
+// A PolicyFile is a policy as it is written.
+type PolicyFile struct {
 	Name       string         `toml:"name"`
 	Grade      manifest.Grade `toml:"grade"`
 	Keyholders []string       `toml:"keyholders"`
@@ -45,28 +34,8 @@ type policyFile struct {
 	} `toml:"review"`
 }
 
-// ReadPolicy reads a policy file and the roster that it names.
-func ReadPolicy(path string) (Policy, error) {
-	file, err := tomlfile.Read[policyFile](path)
-	if err != nil {
-		return Policy{}, err
-	}
-	if file.Name == "" || file.Grade == "" || file.Review.Roster == "" {
-		return Policy{}, fmt.Errorf("%s: a policy needs name, grade and review.roster; assay population init writes one to start from", path)
-	}
-	roster, err := ReadRoster(beside(path, file.Review.Roster))
-	if err != nil {
-		return Policy{}, fmt.Errorf("%s: review.roster: %w", path, err)
-	}
-	return Policy{
-		Name: file.Name, Grade: file.Grade, Roster: roster, Reviewers: int(file.Review.Reviewers),
-		Evaluators: file.Evaluators, Keyholders: file.Keyholders,
-		Draw: manifest.DrawPolicy{
-			Seed: file.Draw.Seed, OrdinaryPerPositive: int(file.Draw.OrdinaryPerPositive), MaxFiles: int(file.Draw.MaxFiles),
-			MaxLines: int(file.Draw.MaxLines), MaxPositivesPerRepository: int(file.Draw.MaxPositivesPerRepository),
-		},
-	}, nil
-}
+// ReadPolicy reads a policy file.
+func ReadPolicy(path string) (PolicyFile, error) { return tomlfile.Read[PolicyFile](path) }
 
 // ReadRoster returns the text of an allowed_signers file, with Unix line ends
 // so that a checkout on another system freezes to the same identity.
@@ -80,14 +49,6 @@ func ReadRoster(path string) (string, error) {
 		err = cmp.Or(err, textfile.CheckDecoded(fmt.Sprintf("%s: the name %q", path, name), name))
 	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
-}
-
-// beside resolves a path that a file gives relative to itself.
-func beside(file, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(file), path)
 }
 
 // DrawDefaults fills the zero fields of a draw policy.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/manifest"
@@ -31,7 +32,7 @@ type Evidence struct {
 }
 
 // Evidence reads what surrounds a finding from its repository.
-func (d Docket) Evidence(ctx context.Context, f Finding) (Evidence, error) {
+func (d Docket) Evidence(ctx context.Context, f assay.Finding) (Evidence, error) {
 	evidence, ref, err := d.caseOf(ctx, f)
 	if err != nil {
 		return evidence, err
@@ -48,7 +49,7 @@ func (d Docket) Evidence(ctx context.Context, f Finding) (Evidence, error) {
 	return evidence, err
 }
 
-func (d Docket) caseOf(ctx context.Context, f Finding) (evidence Evidence, ref store.Ref[manifest.Case], err error) {
+func (d Docket) caseOf(ctx context.Context, f assay.Finding) (evidence Evidence, ref store.Ref[manifest.Case], err error) {
 	if f.Role == scoring.Ordinary {
 		push, err := FindPush(d.Result.Population, f.Case)
 		return evidence, push.Case, err

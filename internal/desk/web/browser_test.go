@@ -333,7 +333,7 @@ func TestFindingsAreJudgedFromTheKeyboard(t *testing.T) {
 
 	docket.Result = must(r.Rescore(r.ctx, result.Digest))
 	calls := map[scoring.Role]scoring.Call{}
-	for _, f := range must(docket.Findings(r.ctx)) {
+	for _, f := range must(docket.Engine.Findings(r.ctx, docket.Result)) {
 		if f.Call != "" {
 			calls[f.Role] = f.Call
 		}
@@ -351,7 +351,7 @@ func TestAFindingOutsideTheCaseCanStillBeJudged(t *testing.T) {
 	r.freeze()
 	result := must(r.Measure(r.ctx, assay.Plan{Population: name, Arms: []assay.Arm{must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{}))}}))
 	docket := desk.Docket{Engine: r.Engine, Store: r.store, Mirrors: r.mirrors, Result: result}
-	hit := must(docket.Findings(r.ctx))[0]
+	hit := must(docket.Engine.Findings(r.ctx, docket.Result))[0]
 	path := hit.Finding.Path
 	for _, place := range []scoring.FindingKey{{Path: path, Line: 1 << 30}, {}, {Path: "src"}, {Path: "../HEAD"}, {Path: "/" + path}, {Path: path + "/x\ny"}} {
 		hit.Finding.Path, hit.Finding.Line = place.Path, place.Line

@@ -10,25 +10,26 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
 	"github.com/assaybench/assay/scoring"
 )
 
 type kindOfFinding struct {
-	kind             desk.Kind
+	kind             assay.FindingKind
 	Group, Situation string
 }
 
 // kindsOfFinding is in the order of the queue, so that a judge answers one question many times running.
 var kindsOfFinding = []kindOfFinding{
-	{desk.Hit, "Hits", "It is in a labelled site of the vulnerable case. Is it the defect, flagged for the right reason?"},
-	{desk.NearMiss, "Near misses", "It does not count as a hit on the vulnerable case. Is it the defect all the same?"},
-	{desk.RaisedAgain, "Raised again", "It is at the labelled site after the fix, which fails the pair. Is it the same defect?"},
-	{desk.OnFixed, "On fixed cases", "It is on a fixed case, and is not charged as a false alarm. What is it?"},
-	{desk.FalseAlarm, "On ordinary pushes", "It is on an ordinary push, and counts as a false alarm. What is it?"},
+	{assay.Hit, "Hits", "It is in a labelled site of the vulnerable case. Is it the defect, flagged for the right reason?"},
+	{assay.NearMiss, "Near misses", "It does not count as a hit on the vulnerable case. Is it the defect all the same?"},
+	{assay.RaisedAgain, "Raised again", "It is at the labelled site after the fix, which fails the pair. Is it the same defect?"},
+	{assay.OnFixed, "On fixed cases", "It is on a fixed case, and is not charged as a false alarm. What is it?"},
+	{assay.FalseAlarm, "On ordinary pushes", "It is on an ordinary push, and counts as a false alarm. What is it?"},
 }
 
-func placeOf(f desk.Finding) int {
+func placeOf(f assay.Finding) int {
 	return slices.IndexFunc(kindsOfFinding, func(k kindOfFinding) bool { return k.kind == f.Kind })
 }
 
@@ -50,8 +51,8 @@ var callChoices = []callChoice{
 func Findings(ctx context.Context, docket desk.Docket, key ssh.Signer) (Queue, error) {
 	reviewer, err := docket.Reviewer(ctx, key.PublicKey())
 	list := func(ctx context.Context) (l listing, _ error) {
-		all, err := docket.Findings(ctx)
-		slices.SortStableFunc(all, func(a, b desk.Finding) int { return cmp.Compare(placeOf(a), placeOf(b)) })
+		all, err := docket.Engine.Findings(ctx, docket.Result)
+		slices.SortStableFunc(all, func(a, b assay.Finding) int { return cmp.Compare(placeOf(a), placeOf(b)) })
 		for _, f := range all {
 			j := judgment{f, docket, key}
 			l.entries = append(l.entries, entry{
@@ -66,13 +67,13 @@ func Findings(ctx context.Context, docket desk.Docket, key ssh.Signer) (Queue, e
 }
 
 type judgment struct {
-	finding desk.Finding
+	finding assay.Finding
 	docket  desk.Docket
 	key     ssh.Signer
 }
 
 type findingView struct {
-	desk.Finding
+	assay.Finding
 	desk.Evidence
 	Situation string
 	Flagged   code
