@@ -10,9 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func attributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
-}
+func dieWithParent(a *syscall.SysProcAttr) { a.Pdeathsig = syscall.SIGKILL }
 
 // awaitExit ends a program's group as soon as the program exits, so that a child
 // which still holds its output cannot hold up the run. It does not reap the program.
@@ -80,27 +78,30 @@ func usage(leader int) (memory, ticks int64, measured bool) {
 	return memory, ticks, len(queue) > 0
 }
 
-// EndUsers kills the processes that [Run] gave a Home at or under dir. It finds
+// EndUsers kills the processes that [Run] gave a Temp at or under dir. It finds
 // those that left their process group, or outlived the process that ran them.
 func EndUsers(dir string) { endAmong(pids(), dir) }
 
 // endStrays is EndUsers for one run. Ids are given out in turn, so after a short
 // run only the few that follow the program's own need to be looked at.
-func endStrays(leader int, home string) {
+func endStrays(leader int, temp string) {
 	load, _ := os.ReadFile("/proc/loadavg")
 	newest, _ := strconv.Atoi(string(bytes.TrimSpace(load[bytes.LastIndexByte(load, ' ')+1:])))
 	if newest < leader || newest > leader+32 {
-		EndUsers(home)
+		EndUsers(temp)
 		return
 	}
 	var since []int
 	for pid := leader + 1; pid <= newest; pid++ {
 		since = append(since, pid)
 	}
-	endAmong(since, home)
+	endAmong(since, temp)
 }
 
 func endAmong(candidates []int, dir string) {
+	if dir == "" {
+		return
+	}
 	marker := "\x00TMPDIR=" + dir
 	for _, pid := range candidates {
 		environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")

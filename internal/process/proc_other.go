@@ -4,7 +4,7 @@ package process
 
 import "syscall"
 
-func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func dieWithParent(*syscall.SysProcAttr) {}
 
 func awaitExit(int) {}
 

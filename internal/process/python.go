@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,14 +68,12 @@ func unshim(ctx context.Context, dir, baseDir string) []string {
 	if !executable(program) {
 		program = "pyenv"
 	}
-	cmd := exec.CommandContext(ctx, program, "version-name")
-	cmd.Dir, cmd.Env = baseDir, append(os.Environ(), "PYENV_ROOT="+root)
-	output, err := cmd.Output()
-	if err != nil {
+	ran, err := Run(ctx, Command{Args: []string{program, "version-name"}, Dir: baseDir, Env: append(os.Environ(), "PYENV_ROOT="+root)})
+	if err != nil || ran.Err() != nil {
 		return []string{dir}
 	}
 	var dirs []string
-	for version := range strings.SplitSeq(strings.TrimSpace(string(output)), ":") {
+	for version := range strings.SplitSeq(strings.TrimSpace(string(ran.Stdout)), ":") {
 		if version != "system" {
 			dirs = append(dirs, filepath.Join(root, "versions", version, "bin"))
 		}

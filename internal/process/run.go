@@ -1,18 +1,18 @@
-// Package process runs a detector's program within limits, in a sandbox if there is one.
+// Package process runs a program within limits, in a sandbox if there is one, and leaves nothing of it running.
 package process
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"github.com/assaybench/assay/manifest"
 )
 
 // maxStderr is how much of the standard error is kept. The rest is dropped.
@@ -31,84 +31,104 @@ type Limits struct {
 
 // A Command is a program and all that it is given.
 type Command struct {
-	// Args begins with the program's absolute path.
 	Args []string
 	Dir  string
-	// Home is a private directory, which becomes HOME and TMPDIR.
-	Home   string
-	Env    []string
-	Limits Limits
+	// Env is the whole environment. If it is nil, the program gets this process's.
+	Env []string
+	// Temp is a private directory, which becomes TMPDIR and marks the processes of this run. A sandbox needs one.
+	Temp  string
+	Stdin io.Reader
+	// Stdout and Stderr, where set, get the output that the Result would.
+	Stdout, Stderr io.Writer
+	Limits         Limits
 	// Sandbox is nil for a program that runs in a plain process group.
 	Sandbox *Sandbox
 }
+
+// An Ending is why a run is over.
+type Ending int
+
+// The endings. Only a program that Exited has a status.
+const (
+	Exited Ending = iota
+	NotStarted
+	Signalled
+	TimedOut
+	Stalled
+	Exhausted
+	cancelled
+)
 
 // A Result is how a run ended.
 type Result struct {
 	Stdout, Stderr []byte
 	Status         int
-	// State is Completed if the program exited by itself, with any status.
-	State  manifest.State
+	Ending         Ending
+	// Reason explains any ending but Exited. It names no path.
 	Reason string
 }
 
+// Err returns nil for a program that exited with status 0.
+func (r Result) Err() error {
+	if r.Ending == Exited && r.Status == 0 {
+		return nil
+	}
+	return errors.New(cmp.Or(r.Reason, fmt.Sprintf("exit status %d", r.Status)))
+}
+
 // Run runs a command. When it returns, the command's process group has been killed,
-// and so has any process that left the group but kept its environment.
+// and so has any process that left the group but kept Temp as its TMPDIR.
 // The only error is that of the context.
 func Run(ctx context.Context, c Command) (Result, error) {
 	args := c.Args
 	if c.Sandbox != nil {
 		args = c.Sandbox.wrap(c)
 	}
-	stdout, stderr := &capture{limit: c.Limits.Output, full: make(chan struct{})}, &capture{limit: maxStderr}
-	cmd := &exec.Cmd{
-		Path: args[0], Args: args, Dir: c.Dir, Stdout: stdout, Stderr: stderr,
-		Env:         append([]string{"HOME=" + c.Home, "TMPDIR=" + c.Home}, c.Env...),
-		SysProcAttr: attributes(),
-		WaitDelay:   2 * time.Second,
+	stdout, stderr := &capture{to: c.Stdout, limit: c.Limits.Output, full: make(chan struct{})}, &capture{to: c.Stderr}
+	if c.Stderr == nil {
+		stderr.limit = maxStderr
+	}
+	cmd := exec.Command(args[0], args[1:]...) //nolint:noctx // supervise ends the whole group.
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, c.Stdin, stdout, stderr
+	cmd.SysProcAttr, cmd.WaitDelay = attributes(), 2*time.Second
+	if c.Temp != "" {
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+c.Temp)
 	}
 	// The kernel kills the child when the thread that started it ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := cmd.Start(); err != nil {
-		var errno syscall.Errno
-		errors.As(err, &errno)
-		return Result{State: manifest.InstrumentFailure, Reason: "the program did not start: " + errno.Error()}, ctx.Err()
+		return Result{Ending: NotStarted, Reason: "the program did not start: " + cmp.Or(errors.Unwrap(err), err).Error()}, ctx.Err()
 	}
 	pid := cmd.Process.Pid
 	exited, verdict := make(chan struct{}), make(chan Result, 1)
 	go func() {
 		result := supervise(ctx, pid, c.Limits, stdout, stderr, exited)
-		if result.State != manifest.Completed {
-			_ = syscall.Kill(-pid, syscall.SIGKILL)
-			EndUsers(c.Home)
+		if result.Ending != Exited {
+			killGroup(cmd.Process)
+			EndUsers(c.Temp)
 		}
 		verdict <- result
 	}()
 	awaitExit(pid)
-	err := reap(cmd, exited)
+	err := cmd.Wait()
+	killGroup(cmd.Process)
+	close(exited)
 	if errors.Is(err, exec.ErrWaitDelay) {
-		EndUsers(c.Home)
+		EndUsers(c.Temp)
 	} else if c.Sandbox == nil {
-		endStrays(pid, c.Home)
+		endStrays(pid, c.Temp)
 	}
 	result := <-verdict
 	result.Stdout, result.Stderr, result.Status = stdout.data.Bytes(), stderr.data.Bytes(), cmd.ProcessState.ExitCode()
 	switch status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus); {
-	case result.State != manifest.Completed:
+	case result.Ending != Exited:
 	case stdout.overflowed():
-		result.State, result.Reason = manifest.ResourceExhausted, TooMuchOutput(c.Limits.Output)
+		result.Ending, result.Reason = Exhausted, TooMuchOutput(c.Limits.Output)
 	case status.Signaled():
-		result.State, result.Reason = manifest.InstrumentFailure, "the program was ended by a signal: "+status.Signal().String()
+		result.Ending, result.Reason = Signalled, "the program was ended by a signal: "+status.Signal().String()
 	}
 	return result, ctx.Err()
-}
-
-// reap waits for the program, and leaves nothing of its process group.
-func reap(cmd *exec.Cmd, exited chan<- struct{}) error {
-	err := cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	close(exited)
-	return err
 }
 
 // TooMuchOutput words the reason for output past a limit.
@@ -129,30 +149,31 @@ func supervise(ctx context.Context, pid int, limits Limits, stdout, stderr *capt
 	for {
 		select {
 		case <-exited:
-			return Result{State: manifest.Completed}
+			return Result{Ending: Exited}
 		case <-ctx.Done():
-			return Result{State: manifest.Abandoned}
+			return Result{Ending: cancelled}
 		case <-timeout:
-			return Result{State: manifest.TimedOut, Reason: fmt.Sprintf("no answer within %s", limits.Timeout)}
+			return Result{Ending: TimedOut, Reason: fmt.Sprintf("no answer within %s", limits.Timeout)}
 		case <-stdout.full:
-			return Result{State: manifest.ResourceExhausted, Reason: TooMuchOutput(limits.Output)}
+			return Result{Ending: Exhausted, Reason: TooMuchOutput(limits.Output)}
 		case <-ticker.C:
 		}
 		memory, ticks, measured := usage(pid)
 		if limits.Memory > 0 && memory > limits.Memory {
-			return Result{State: manifest.ResourceExhausted, Reason: fmt.Sprintf("the program used more than %d MiB of memory", limits.Memory>>20)}
+			return Result{Ending: Exhausted, Reason: fmt.Sprintf("the program used more than %d MiB of memory", limits.Memory>>20)}
 		}
 		if now := ticks + stdout.total.Load() + stderr.total.Load(); now != progress || !measured {
 			progress, progressed = now, time.Now()
 		}
 		if limits.Stall > 0 && time.Since(progressed) > limits.Stall {
-			return Result{State: manifest.Stalled, Reason: fmt.Sprintf("no output and no work for %s", limits.Stall)}
+			return Result{Ending: Stalled, Reason: fmt.Sprintf("no output and no work for %s", limits.Stall)}
 		}
 	}
 }
 
 // A capture keeps output up to a limit, and closes full, if it has one, on passing it.
 type capture struct {
+	to    io.Writer
 	limit int64
 	full  chan struct{}
 	data  bytes.Buffer
@@ -165,7 +186,7 @@ func (c *capture) Write(p []byte) (int, error) {
 	was := c.overflowed()
 	c.total.Add(int64(len(p)))
 	if !c.overflowed() {
-		return c.data.Write(p)
+		return cmp.Or[io.Writer](c.to, &c.data).Write(p)
 	}
 	if !was && c.full != nil {
 		close(c.full)

@@ -53,11 +53,10 @@ func NewSandbox(access Access) (*Sandbox, error) {
 }
 
 func try(program string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
 	args := append(arguments(program, Access{Read: []string{program}}), "--", program, "--version")
-	if output, err := exec.CommandContext(ctx, program, args[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("bubblewrap does not work here (%w): %s", err, strings.TrimSpace(string(output)))
+	ran, _ := Run(context.Background(), Command{Args: args, Limits: Limits{Timeout: time.Minute}})
+	if err := ran.Err(); err != nil {
+		return fmt.Errorf("bubblewrap does not work here (%w): %s", err, strings.TrimSpace(string(ran.Stderr)))
 	}
 	return nil
 }
@@ -109,9 +108,9 @@ func mask(secret, seenAt string) []string {
 	return []string{"--ro-bind", os.DevNull, seenAt}
 }
 
-// wrap lets the command write only in the directory that holds its Home.
+// wrap lets the command write only in the directory that holds its Temp.
 func (s *Sandbox) wrap(c Command) []string {
-	own := filepath.Dir(c.Home)
+	own := filepath.Dir(c.Temp)
 	// Other workers' directories lie beside it, perhaps under a visible path.
 	return slices.Concat(s.args, []string{"--tmpfs", filepath.Dir(own), "--bind", own, own, "--chdir", c.Dir, "--"}, c.Args)
 }

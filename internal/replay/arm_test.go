@@ -39,6 +39,7 @@ func TestIdentityDoesNotDependOnWhereAnArmLivesOrHowItsFileIsSaved(t *testing.T)
 }
 
 func TestAChangedArmIsRefused(t *testing.T) {
+	skipIfShort(t)
 	for name, changes := range map[string]map[string]string{
 		"program":    {"detect.sh": armFiles["detect.sh"] + "# tuned\n"},
 		"version":    {"version.sh": "#!/bin/sh\necho tool 1.0; echo build 2\n"},
@@ -63,6 +64,7 @@ func TestAChangedArmIsRefused(t *testing.T) {
 }
 
 func TestAnEditInMidRunStopsIt(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	f, dir := numbered(t, 3), t.TempDir()
 	f.use(writeArm(t, dir, nil))

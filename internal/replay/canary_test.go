@@ -81,6 +81,7 @@ func TestALaterGoodCanaryDoesNotVouchForAnswersFromBeforeACrash(t *testing.T) {
 }
 
 func TestAOneShotJobStopsWhileItsCanaryIsDead(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	f := numbered(t, 6)
 	f.OneShot, f.Policy.CanaryEvery = true, 2

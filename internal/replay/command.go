@@ -29,6 +29,12 @@ const (
 	homeDir     = "home"
 )
 
+// states names the endings of a program that did not exit by itself.
+var states = map[process.Ending]manifest.State{
+	process.NotStarted: manifest.InstrumentFailure, process.Signalled: manifest.InstrumentFailure,
+	process.TimedOut: manifest.TimedOut, process.Stalled: manifest.Stalled, process.Exhausted: manifest.ResourceExhausted,
+}
+
 func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
 	command, err := b.prepare(ctx, s)
 	if err != nil {
@@ -44,8 +50,8 @@ func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
 		return scan{}, err
 	}
 	result := scan{read: b.reads(s), reads: manifest.ReadsObserved, stdout: ran.Stdout, stderr: ran.Stderr}
-	if ran.State != manifest.Completed {
-		result.failure = failure{ran.State, ran.Reason}
+	if ran.Ending != process.Exited {
+		result.failure = failure{states[ran.Ending], ran.Reason}
 		return result, nil
 	}
 	if b.mentions("{output}") {
@@ -70,7 +76,7 @@ func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
 	if err := b.lay(ctx, s); err != nil {
 		return process.Command{}, err
 	}
-	env, files := b.environment(), map[string][]byte{}
+	env, files := b.environment(b.path(homeDir)), map[string][]byte{}
 	if b.setup.Config != nil {
 		files[configFile] = b.setup.Config
 	}
@@ -98,7 +104,7 @@ func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
 		"{output}", b.path(outputFile), "{config}", b.path(configFile))
 	return process.Command{
 		Args: expand(b.tool.Path, b.args, s.changed, placeholders),
-		Dir:  b.head.Path(), Home: b.path(homeDir), Env: env, Sandbox: b.sandbox,
+		Dir:  b.head.Path(), Temp: b.path(homeDir), Env: env, Sandbox: b.sandbox,
 		Limits: process.Limits{
 			Timeout: time.Duration(b.policy.TimeoutSeconds) * time.Second,
 			Stall:   time.Duration(b.policy.StallSeconds) * time.Second,
@@ -108,8 +114,8 @@ func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
 	}, os.Mkdir(b.path(homeDir), 0o700)
 }
 
-func (in *instrument) environment() []string {
-	env := []string{"PATH=" + strings.Join(in.tool.SearchPath, ":"), "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"}
+func (in *instrument) environment(home string) []string {
+	env := []string{"HOME=" + home, "PATH=" + strings.Join(in.tool.SearchPath, ":"), "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"}
 	if in.tool.UserBase != "" {
 		env = append(env, "PYTHONUSERBASE="+in.tool.UserBase)
 	}
@@ -184,16 +190,15 @@ func (in *instrument) askVersion(ctx context.Context, hide []string) (_ string, 
 	sandbox, _ := in.newSandbox(hide)
 	ran, err := process.Run(ctx, process.Command{
 		Args: expand(tool.Path, in.versionArgs, nil, strings.NewReplacer()),
-		Dir:  home, Home: home, Env: in.environment(), Sandbox: sandbox,
+		Dir:  home, Temp: home, Env: in.environment(home), Sandbox: sandbox,
 		Limits: process.Limits{Timeout: 2 * time.Minute, Output: 1 << 20},
 	})
 	if err != nil {
 		return "", err
 	}
 	scrub := newScrubber(in.spec.Env)
-	if ran.State != manifest.Completed || ran.Status != 0 {
-		why := cmp.Or(ran.Reason, fmt.Sprintf("exit status %d", ran.Status))
-		return "", fmt.Errorf("asking for its version failed: %s%s%s", why, scrub.excerpt(ran.Stderr), in.sandboxHint(sandbox))
+	if err := ran.Err(); err != nil {
+		return "", fmt.Errorf("asking for its version failed: %w%s%s", err, scrub.excerpt(ran.Stderr), in.sandboxHint(sandbox))
 	}
 	output := strings.TrimSpace(cmp.Or(string(ran.Stdout), string(ran.Stderr)))
 	return scrub.text(strings.NewReplacer(scratch.Path, "", tool.Path, filepath.Base(tool.Path)).Replace(output)), nil

@@ -80,6 +80,7 @@ func TestWorkThatWasNotDoneIsNeverClean(t *testing.T) {
 }
 
 func TestLimitsAreNamedStates(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	for _, test := range []struct {
 		name, script string
@@ -122,6 +123,7 @@ func gone(t *testing.T, pidFile string) bool {
 }
 
 func TestNoChildOutlivesItsRun(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	testenv.Tool(t, "setsid")
 	for name, ending := range map[string]string{"timeout": "sleep 60", "exit": "readall; report"} {
@@ -157,6 +159,7 @@ readall; report`, dir), replay.Spec{Sandbox: new(false)})
 }
 
 func TestACaseRunsOnlyOnceItsStartAndTheEarlierAnswersAreStored(t *testing.T) {
+	skipIfShort(t)
 	f := numbered(t, 6)
 	f.Store = must(store.Open(t.Context(), slow{must(store.Dir(f.storeDir))}, store.Options{}))
 	f.useScript(fmt.Sprintf(`count() { find %s -name "*$1*" | wc -l; }
@@ -262,6 +265,7 @@ func TestRawOutputExpiresAndObservationsStay(t *testing.T) {
 }
 
 func TestATypedCommandFindsItsOwnFilesAndNotTheRepositorys(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	testenv.Tool(t, "python3")
 	f := newFixture(t, gittest.Files{"app.py": "", "tools/detect.py": "raise SystemExit(9)\n", "json/__init__.py": "raise SystemExit(9)\n", ".python-version": "none\n"},
@@ -284,6 +288,7 @@ func TestATypedCommandFindsItsOwnFilesAndNotTheRepositorys(t *testing.T) {
 }
 
 func TestPackagesInstalledForTheUserAreFoundAndPartOfTheIdentity(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	base := t.TempDir()
 	t.Setenv("PYTHONUSERBASE", base)
@@ -305,6 +310,7 @@ func TestPackagesInstalledForTheUserAreFoundAndPartOfTheIdentity(t *testing.T) {
 }
 
 func TestProbe(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	fixtureFile := filepath.Join(t.TempDir(), "bad.py")
 	write(t, fixtureFile, "eval(x)\n")

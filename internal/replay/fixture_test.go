@@ -187,3 +187,10 @@ func flagEval(_ context.Context, view *replay.View) (report replay.Report, err e
 	}
 	return report, nil
 }
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it waits, or starts many programs")
+	}
+}

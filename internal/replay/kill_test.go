@@ -22,6 +22,7 @@ type victim struct {
 }
 
 func TestResumingAfterAKillGivesTheSameDigestsAndCleansUp(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	if encoded := os.Getenv("TEST_VICTIM"); encoded != "" {
 		var v victim

@@ -43,6 +43,7 @@ func runPreset(t *testing.T, name string, first gittest.Files, pushes ...gittest
 }
 
 func TestPythonPresetsIgnoreTheRepositorysWishes(t *testing.T) {
+	skipIfShort(t)
 	const exits = "raise SystemExit(0)\n"
 	for _, name := range []string{"bandit", "ruff"} {
 		t.Run(name, func(t *testing.T) {
@@ -72,6 +73,7 @@ func TestPythonPresetsIgnoreTheRepositorysWishes(t *testing.T) {
 }
 
 func TestESLintReadsEveryDialectAndIgnoresTheRepositorysWishes(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	const exits = "process.exit(0);\n"
 	got := runPreset(t, "eslint",
@@ -93,6 +95,7 @@ func TestESLintReadsEveryDialectAndIgnoresTheRepositorysWishes(t *testing.T) {
 }
 
 func TestAPresetWhoseRulesAreOffFailsItsCanary(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	testenv.Tool(t, "ruff")
 	f := numbered(t, 2)

@@ -26,6 +26,7 @@ import (
 )
 
 func TestAGoArmsFailuresAreNamed(t *testing.T) {
+	skipIfShort(t)
 	after := func(change func(*replay.Report) error) detectFunc {
 		return func(ctx context.Context, view *replay.View) (replay.Report, error) {
 			report, _ := flagEval(ctx, view)
@@ -294,6 +295,7 @@ func TestCasesComeInShuffledOrder(t *testing.T) {
 }
 
 func TestABudgetEndsTheRunByName(t *testing.T) {
+	skipIfShort(t)
 	for name, test := range map[string]struct {
 		limit     func(*manifest.ReplayPolicy)
 		wait      time.Duration

@@ -20,6 +20,7 @@ import (
 
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -95,12 +96,12 @@ func (c loadedCheck) run(ctx context.Context, repo *git.Repo, revision git.ID) (
 
 	stdout := &markerWatch{marker: []byte(marker)}
 	output := &lockedWriter{w: cmp.Or(c.Output, io.Discard)}
-	ending, err := s.run(ctx, command{
-		argv:    expand(c.Command, strings.NewReplacer("{check}", checkDir)),
-		env:     []string{"ASSAY_MARKER=" + marker, "ASSAY_MARKER_FILE=" + markerFile, "ASSAY_EFFECT=" + effectFile},
-		timeout: cmp.Or(c.Timeout, defaultTimeout),
-		stdout:  io.MultiWriter(stdout, output),
-		stderr:  output,
+	ending, err := s.run(ctx, process.Command{
+		Args:   expand(c.Command, strings.NewReplacer("{check}", checkDir)),
+		Env:    []string{"ASSAY_MARKER=" + marker, "ASSAY_MARKER_FILE=" + markerFile, "ASSAY_EFFECT=" + effectFile},
+		Limits: process.Limits{Timeout: cmp.Or(c.Timeout, defaultTimeout)},
+		Stdout: io.MultiWriter(stdout, output),
+		Stderr: output,
 	})
 	if err != nil {
 		return manifest.Sighting{}, err

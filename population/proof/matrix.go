@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,12 +11,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -49,7 +50,7 @@ func (m matrix) run(ctx context.Context, patch []byte, row manifest.MatrixRow) (
 	if err != nil {
 		return manifest.Behaviour{}, err
 	}
-	ending, err := s.run(ctx, command{argv: expand(row.Command, placeholders), timeout: m.timeout})
+	ending, err := s.run(ctx, process.Command{Args: expand(row.Command, placeholders), Stdout: io.Discard, Limits: process.Limits{Timeout: m.timeout}})
 	if err != nil {
 		return manifest.Behaviour{}, err
 	}
@@ -80,12 +81,12 @@ func (s scratch) apply(ctx context.Context, patch []byte) error {
 		{"apply", "--whitespace=nowarn", "-"},
 		{"add", "--all", "--force"},
 	} {
-		cmd := exec.CommandContext(ctx, "git", args...)
-		cmd.Dir = s.checkout()
-		cmd.Env = append(s.environment(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		cmd.Stdin = bytes.NewReader(patch)
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("the patch cannot be applied to the plan's commit: git %s: %w: %s", args[0], err, bytes.TrimSpace(output))
+		ran, err := process.Run(ctx, process.Command{
+			Args: append([]string{"git"}, args...), Dir: s.checkout(), Stdin: bytes.NewReader(patch),
+			Env: append(s.environment(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1"),
+		})
+		if err := cmp.Or(err, ran.Err()); err != nil {
+			return fmt.Errorf("the patch cannot be applied to the plan's commit: git %s: %w: %s", args[0], err, bytes.TrimSpace(ran.Stderr))
 		}
 	}
 	return nil

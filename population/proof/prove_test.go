@@ -79,6 +79,7 @@ func TestOnlyADifferenceInTheMarkerDemonstrates(t *testing.T) {
 }
 
 func TestTimeoutProvesNothing(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	_, fix := greeter(t)
 	check := shell(exploit + "; grep -q eval greet || exec sleep 30")
@@ -194,5 +195,12 @@ func TestInterruptionLeavesNoProof(t *testing.T) {
 	check.Output = writerFunc(cancel)
 	if _, err := proof.Prove(ctx, fix, check); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
+	}
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it waits, or starts many programs")
 	}
 }

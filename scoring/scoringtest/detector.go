@@ -1,12 +1,12 @@
 package scoringtest
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/scoring/sarif"
 )
@@ -29,19 +29,19 @@ func Command(program string, args ...string) Detector {
 		if path, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
-		var stderr bytes.Buffer
-		cmd := exec.CommandContext(ctx, path, args...)
-		cmd.Dir, cmd.Stderr = dir, &stderr
-		stdout, runErr := cmd.Output()
-		log, err := sarif.Read(stdout, dir)
-		foundSome := cmd.ProcessState.ExitCode() == 1 && err == nil && len(log.Findings) > 0
+		ran, err := process.Run(ctx, process.Command{Args: append([]string{path}, args...), Dir: dir})
+		if err != nil {
+			return nil, err
+		}
+		log, err := sarif.Read(ran.Stdout, dir)
+		foundSome := ran.Status == 1 && err == nil && len(log.Findings) > 0
 		switch {
 		case err == nil && !log.Complete:
 			return nil, fmt.Errorf("%s left work undone: %v", program, log.Problems)
-		case runErr != nil && !foundSome:
-			return nil, fmt.Errorf("%s: %w\n%s", program, runErr, stderr.Bytes())
+		case ran.Err() != nil && !foundSome:
+			return nil, fmt.Errorf("%s: %w\n%s", program, ran.Err(), ran.Stderr)
 		case err != nil:
-			return nil, fmt.Errorf("the output of %s: %w\n%s", program, err, stderr.Bytes())
+			return nil, fmt.Errorf("the output of %s: %w\n%s", program, err, ran.Stderr)
 		case log.Unparsed > 0:
 			return nil, fmt.Errorf("%d results of %s are malformed or name no fixture", log.Unparsed, program)
 		}

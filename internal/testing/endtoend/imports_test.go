@@ -17,13 +17,13 @@ var layers = [][]string{
 	{"internal/tally"},
 	{"internal/custody", "internal/replay", "internal/report"},
 	{"population", "internal/attempts"},
-	{"census", "internal/synth", "internal/process", "internal/testing"},
+	{"census", "internal/synth", "internal/testing"},
 	{"manifest"},
 	{"store", "scoring", "internal/git"},
 }
 
 // utilities know nothing of Assay's records, so any layer may use them.
-var utilities = []string{"internal/plain", "internal/sshkeys", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
+var utilities = []string{"internal/plain", "internal/process", "internal/sshkeys", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
 
 // scoringData are tables that scoring's subpackages share with the rest, and so count as part of scoring.
 var scoringData = []string{"internal/starter", "internal/lang"}
