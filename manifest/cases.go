@@ -48,6 +48,19 @@ type Case struct {
 	// Changes lists the source files of the ecosystem that differ in Head.
 	// A run that did not read them all has not completed.
 	Changes []scoring.Change `json:"changes"`
+	// Cuts turn Head into the base of the fresh presentation, whose diff adds their lines and does nothing else.
+	// They are in order of path, and each path is among Changes. A case without any can only be shown undone.
+	Cuts []Cut `json:"cuts,omitempty"`
+	// Added and Removed count the lines of the ecosystem's source in the diff from Base to Head.
+	// Neither is known of a case without Cuts.
+	Added   int `json:"added,omitempty"`
+	Removed int `json:"removed,omitempty"`
+}
+
+// A Cut is the lines to take out of one file, in ascending order.
+type Cut struct {
+	Path  string          `json:"path"`
+	Lines []scoring.Lines `json:"lines"`
 }
 
 // Kind implements [store.Object].

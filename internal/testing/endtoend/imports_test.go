@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"internal/custody", "internal/replay", "internal/report"},
 	{"population", "internal/attempts"},
 	{"census", "internal/synth", "internal/testing"},
-	{"manifest"},
+	{"manifest", "internal/fresh"},
 	{"store", "scoring", "internal/git"},
 }
 
