@@ -10,15 +10,6 @@ func (s Site) Contains(path string, line int) bool {
 	return s.StartLine <= line && line <= s.EndLine && s.Path == path && !overlaps(s.Except, line, line)
 }
 
-func inside(sites []Site, f *Finding) bool {
-	for i := range sites {
-		if sites[i].Contains(f.Path, f.Line) {
-			return true
-		}
-	}
-	return false
-}
-
 func overlaps(ranges []Lines, start, end int) bool {
 	for _, lines := range ranges {
 		if lines.Start <= end && start <= lines.End {
@@ -39,22 +30,28 @@ func changeTo(changes []Change, path string) *Change {
 	return &unchanged
 }
 
-func (c *Change) touchesLine(f *Finding) bool {
-	return f.Line > 0 && overlaps(c.Lines, f.Line, max(f.Line, f.EndLine))
+// onChangedLine reports whether a finding covers a line that the push added or altered.
+func (m Match) onChangedLine(f *Finding, changes []Change) bool {
+	return m.route(f, func(at Location) bool {
+		return at.Line > 0 && overlaps(changeTo(changes, at.Path).Lines, at.Line, max(at.Line, at.EndLine))
+	}) != ""
+}
+
+func (m Match) inChangedFunction(f *Finding, changes []Change) bool {
+	return m.route(f, func(at Location) bool { return at.inside(changeTo(changes, at.Path).Functions) }) != ""
 }
 
 // attribute marks the sightings of one roll that belong to the push.
-func (a Attribution) attribute(roll []sighting, changes []Change, base []Finding) {
-	if a == NewSinceBase {
-		attributeNew(roll, changes, base)
+func (m *Method) attribute(roll []sighting, changes []Change, base []Finding) {
+	if m.Attribution == NewSinceBase {
+		m.Match.attributeNew(roll, changes, base)
 		return
 	}
 	for i := range roll {
-		s := &roll[i]
-		if change := changeTo(changes, s.Path); a == OnChangedLine {
-			s.attributed = change.touchesLine(s.Finding)
+		if s := &roll[i]; m.Attribution == OnChangedLine {
+			s.attributed = m.Match.onChangedLine(s.Finding, changes)
 		} else {
-			s.attributed = inside(change.Functions, s.Finding)
+			s.attributed = m.Match.inChangedFunction(s.Finding, changes)
 		}
 	}
 }
@@ -68,7 +65,7 @@ func likenessOf(f *Finding, path string) likeness {
 
 // attributeNew lets each base finding account for one like it in the head.
 // Among look-alikes, those furthest from the change are taken to be the old ones.
-func attributeNew(roll []sighting, changes []Change, base []Finding) {
+func (m Match) attributeNew(roll []sighting, changes []Change, base []Finding) {
 	type place struct {
 		likeness
 		line int
@@ -81,7 +78,7 @@ func attributeNew(roll []sighting, changes []Change, base []Finding) {
 		}
 	}
 	for i := range roll {
-		roll[i].closeness = changeTo(changes, roll[i].Path).closeness(roll[i].Finding)
+		roll[i].closeness = m.closeness(roll[i].Finding, changes)
 	}
 	slices.SortFunc(roll, func(a, b sighting) int {
 		return cmp.Or(cmp.Compare(a.closeness, b.closeness), compareFindings(a.Finding, b.Finding))
@@ -104,11 +101,11 @@ func attributeNew(roll []sighting, changes []Change, base []Finding) {
 	}
 }
 
-func (c *Change) closeness(f *Finding) int8 {
+func (m Match) closeness(f *Finding, changes []Change) int8 {
 	switch {
-	case c.touchesLine(f):
+	case m.onChangedLine(f, changes):
 		return 2
-	case inside(c.Functions, f):
+	case m.inChangedFunction(f, changes):
 		return 1
 	}
 	return 0

@@ -25,8 +25,8 @@ type Contributor struct {
 }
 
 // Combine scores several detectors as one, in every scope that any of them
-// claims. They must have run on the same cases with the same attribution and
-// rolls; each keeps its own vocabulary and judgments. The latest training
+// claims. They must have run on the same cases with the same attribution, match
+// rule and rolls; each keeps its own vocabulary and judgments. The latest training
 // cut-off applies, and the coverage of rolls and findings is their sum.
 // [Score] gives each contributor's own result.
 func Combine(rule Combination, contributors ...Contributor) (Scorecard, error) {
@@ -71,6 +71,8 @@ func (r *reader) differsFrom(other *reader) string {
 	switch {
 	case r.method.Attribution != other.method.Attribution:
 		return "rules of attribution"
+	case r.method.Match != other.method.Match:
+		return "match rules"
 	case r.method.Rolls != other.method.Rolls || r.method.ShipsAsRolls != other.method.ShipsAsRolls:
 		return "rolls"
 	case !sameIDs(r.pairs, other.pairs):
@@ -109,7 +111,8 @@ func (c Combination) joinPairs(a, b pairReading) pairReading {
 	joined := pairReading{
 		hits: c.joinGroups(a.hits, b.hits), mayHit: c.joinGroups(a.mayHit, b.mayHit),
 		raised: c.join(a.raised, b.raised), mayRaise: c.join(a.mayRaise, b.mayRaise),
-		judged: a.judged || b.judged, miss: a.miss,
+		stated: c.joinGroups(a.stated, b.stated), mayBeStated: c.joinGroups(a.mayBeStated, b.mayBeStated),
+		judged: a.judged || b.judged, miss: a.miss, route: a.route.or(b.route), borneOut: a.borneOut || b.borneOut,
 		findings:    joinListed(a.findings, b.findings),
 		raisedAgain: joinListed(a.raisedAgain, b.raisedAgain),
 		onFixed:     joinListed(a.onFixed, b.onFixed),

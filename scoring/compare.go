@@ -73,7 +73,7 @@ func (s Shift) Interval() Interval {
 }
 
 // Compare sets two scorecards side by side. They may differ in vocabulary and
-// in rolls, but not in attribution, scopes or cases.
+// in rolls, but not in attribution, match rule, scopes or cases.
 func Compare(before, after Scorecard) (Comparison, error) {
 	if what := difference(before, after); what != "" {
 		return Comparison{}, fmt.Errorf("%w: %s", ErrNotComparable, what)
@@ -93,6 +93,9 @@ func Compare(before, after Scorecard) (Comparison, error) {
 func difference(before, after Scorecard) string {
 	if before.Attribution != after.Attribution {
 		return fmt.Sprintf("the attribution rule changed from %s to %s", before.Attribution, after.Attribution)
+	}
+	if before.Match != after.Match {
+		return fmt.Sprintf("the match rule changed from %q to %q", before.Match, after.Match)
 	}
 	if b, a := before.scopes(), after.scopes(); !slices.Equal(b, a) {
 		return fmt.Sprintf("the scopes changed from %v to %v", b, a)

@@ -13,6 +13,18 @@ type Finding struct {
 	// Fingerprint stands for the text of the flagged line, so that a finding
 	// can be recognised in another revision after the line has moved.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Also lists the finding's other locations, and then the steps of its data
+	// flow. [Method.Match] says which of them count.
+	Also []Location `json:"also,omitempty"`
+}
+
+// A Location is a further place of a [Finding], with a path and lines like its own.
+type Location struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"end_line,omitempty"`
+	// Flow marks a step of a data flow.
+	Flow bool `json:"flow,omitempty"`
 }
 
 // Lines is a range of lines, counted from 1, that includes both ends.
@@ -79,6 +91,9 @@ type Pair struct {
 	Changes []Change
 	// Vulnerable and Fixed hold one observation per roll. A missing roll did not complete.
 	Vulnerable, Fixed []Observation
+	// Stated are the lines or functions of the vulnerable revision where a source
+	// says that the defect is. They give [ScopeScore.Stated], and change no other rate.
+	Stated []Site
 }
 
 // A Push is an ordinary commit: one that is no security change.

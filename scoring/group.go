@@ -40,7 +40,11 @@ func compareFindings(a, b *Finding) int {
 		return order
 	}
 	return cmp.Or(slices.Compare(a.CWEs, b.CWEs), cmp.Compare(a.EndLine, b.EndLine),
-		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fingerprint, b.Fingerprint))
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fingerprint, b.Fingerprint), slices.CompareFunc(a.Also, b.Also, compareLocations))
+}
+
+func compareLocations(a, b Location) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.EndLine, b.EndLine), oneIf(a.Flow)-oneIf(b.Flow))
 }
 
 // A scan is every completed roll of one case.
@@ -83,6 +87,27 @@ func (g group) rolls(family Family) (seen, ofFamily, attributed rollSet) {
 	return seen, ofFamily, attributed
 }
 
+// at returns the group's sightings that are at one of the sites. They can
+// differ in that, since a group's key has only the first of their places.
+func (g group) at(sites []Site, m Match) (there group) {
+	for _, s := range g {
+		if m.routeTo(sites, s.Finding) != "" {
+			there = append(there, s)
+		}
+	}
+	return there
+}
+
+// route returns the most direct by which an attributed sighting of the family reaches a site.
+func (g group) route(family Family, sites []Site, m Match) (route Route) {
+	for _, s := range g {
+		if s.attributed && s.is(family) {
+			route = route.or(m.routeTo(sites, s.Finding))
+		}
+	}
+	return route
+}
+
 // show stands for the group by its first finding of the family, if it has one.
 func (g group) show(family Family, rolls rollSet, call Call) Group {
 	first := max(0, slices.IndexFunc(g, func(s sighting) bool { return s.is(family) }))
@@ -120,13 +145,17 @@ func (r *reader) read(s *scan, rolls []Observation, changes []Change) {
 		s.incomplete &^= 1 << n
 		for i := range observed.Findings {
 			f := &observed.Findings[i]
-			families := r.classifier.families(f)
-			if len(families) == 0 {
-				r.coverage.Unmapped++
+			if r.method.Match == "" && f.Also != nil {
+				// What does not count leaves no trace in the scorecard.
+				f = new(*f)
+				f.Also = nil
 			}
+			families, vague := r.classifier.families(f)
+			r.coverage.Unmapped += oneIf(len(families) == 0)
+			r.coverage.Vague += oneIf(vague)
 			s.sightings = append(s.sightings, sighting{Finding: f, families: families, roll: 1 << n})
 		}
-		r.method.Attribution.attribute(s.sightings[start:], changes, observed.BaseFindings)
+		r.method.attribute(s.sightings[start:], changes, observed.BaseFindings)
 	}
 	r.coverage.Duplicates += s.arrange()
 	r.coverage.Findings += len(s.sightings)

@@ -12,6 +12,11 @@ type pairReading struct {
 	raised, mayRaise rollSet
 	judged           bool
 	miss             Miss
+	route            Route
+	// stated has the rolls in which each group of the family was at a stated
+	// line, and mayBeStated is to it as mayHit is to hits.
+	stated, mayBeStated []rollSet
+	borneOut            bool
 
 	findings, raisedAgain, onFixed []Group
 }
@@ -24,39 +29,44 @@ func (m Miss) nearerThan(other Miss) bool {
 }
 
 // matchPair reads the pair whose two cases were last scanned.
-func (r *reader) matchPair(id string, label *Label) pairReading {
+func (r *reader) matchPair(pair *Pair, label *Label) pairReading {
 	reading := pairReading{miss: NothingFlagged}
-	r.matchVulnerable(&reading, id, label)
-	r.matchFixed(&reading, id, label)
+	r.matchVulnerable(&reading, pair, label)
+	r.matchFixed(&reading, pair.ID, label)
+	r.matchStated(&reading, pair, label)
 	return reading
 }
 
-func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) {
-	family, incomplete := label.Scope.Family, r.head.incomplete
+func (r *reader) matchVulnerable(reading *pairReading, pair *Pair, label *Label) {
+	family, incomplete, match := label.Scope.Family, r.head.incomplete, r.method.Match
 	reading.mayHit = append(reading.mayHit, incomplete)
 	var matches, near []Group
 	for _, g := range r.head.groups {
-		seen, ofFamily, matched := g.rolls(family)
-		atSite := inside(label.Sites, g[0].Finding)
-		if !atSite {
-			matched = 0
+		seen, ofFamily, _ := g.rolls(family)
+		there := g.at(label.Sites, match)
+		_, ofFamilyThere, matched := there.rolls(family)
+		shown := g
+		if matched != 0 {
+			shown = there
 		}
-		call := r.docket.call(id, Vulnerable, label.Scope, g[0].Finding)
+		call := r.docket.call(pair.ID, Vulnerable, label.Scope, g[0].Finding)
 		if call == Credit {
 			matched = seen
 		}
 		if matched != 0 {
-			matches = append(matches, g.show(family, matched, call))
+			matches = append(matches, shown.show(family, matched, call))
 		}
 		if matched != 0 && call != Overturn {
 			reading.mayHit = append(reading.mayHit, matched|incomplete)
 			if call != "" || !r.method.RequireJudgment {
 				reading.hits = append(reading.hits, matched)
 				reading.judged = reading.judged || call != ""
+				reading.route = reading.route.or(there.route(family, label.Sites, match))
+				reading.borneOut = reading.borneOut || len(shown.at(pair.Stated, match)) > 0
 			}
 			continue
 		}
-		miss := missKind(matched != 0, atSite, ofFamily != 0)
+		miss := missKind(matched != 0, len(there) > 0, ofFamilyThere != 0, ofFamily != 0)
 		if miss.nearerThan(reading.miss) {
 			reading.miss, near = miss, nil
 		}
@@ -70,11 +80,11 @@ func (r *reader) matchVulnerable(reading *pairReading, id string, label *Label) 
 	reading.findings = matches
 }
 
-func missKind(overturned, atSite, ofFamily bool) Miss {
+func missKind(overturned, atSite, ofFamilyAtSite, ofFamily bool) Miss {
 	switch {
 	case overturned:
 		return Overturned
-	case atSite && ofFamily:
+	case ofFamilyAtSite:
 		return NotAttributed
 	case atSite:
 		return AnotherFamilyHere
@@ -87,16 +97,15 @@ func missKind(overturned, atSite, ofFamily bool) Miss {
 func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 	family := label.Scope.Family
 	for _, g := range r.fixed.groups {
-		seen, raised, _ := g.rolls(family)
-		atSite := inside(label.FixedSites, g[0].Finding)
+		seen, _, _ := g.rolls(family)
+		there := g.at(label.FixedSites, r.method.Match)
+		_, raised, _ := there.rolls(family)
 		call := r.docket.call(id, Fixed, label.Scope, g[0].Finding)
 		switch {
 		case call == Overturn:
 			raised = 0
-		case call == Credit, repeatsCredited(g[0].Finding, atSite, reading.findings, label.Sites):
+		case call == Credit, r.method.Match.repeatsCredited(g[0].Finding, len(there) > 0, reading.findings, label.Sites):
 			raised = seen
-		case !atSite:
-			raised = 0
 		}
 		if raised == 0 {
 			reading.onFixed = append(reading.onFixed, g.show(family, seen, call))
@@ -110,18 +119,40 @@ func (r *reader) matchFixed(reading *pairReading, id string, label *Label) {
 
 // repeatsCredited holds a credited finding to the same test as a matched one:
 // the matcher, which missed it before the fix, would miss it afterwards too.
-func repeatsCredited(f *Finding, atSite bool, vulnerable []Group, sites []Site) bool {
+func (m Match) repeatsCredited(f *Finding, atSite bool, vulnerable []Group, sites []Site) bool {
 	for i := range vulnerable {
 		credited := &vulnerable[i].Finding
 		if vulnerable[i].Call != Credit || credited.Rule != f.Rule {
 			continue
 		}
-		if atSite && inside(sites, credited) || likenessOf(credited, credited.Path) == likenessOf(f, f.Path) {
+		if atSite && m.routeTo(sites, credited) != "" || likenessOf(credited, credited.Path) == likenessOf(f, f.Path) {
 			return true
 		}
 	}
 	return false
 }
+
+// matchStated needs no attribution, since a stated line may lie outside all that the push changed.
+func (r *reader) matchStated(reading *pairReading, pair *Pair, label *Label) {
+	if len(pair.Stated) == 0 {
+		return
+	}
+	unknown := r.head.incomplete
+	if slices.ContainsFunc(pair.Stated, pair.leavesUnchanged) {
+		unknown = firstRolls(r.method.Rolls)
+	}
+	reading.mayBeStated = []rollSet{unknown}
+	for _, g := range r.head.groups {
+		_, rolls, _ := g.at(pair.Stated, r.method.Match).rolls(label.Scope.Family)
+		if rolls != 0 && r.docket.call(pair.ID, Vulnerable, label.Scope, g[0].Finding) != Overturn {
+			reading.stated, reading.mayBeStated = append(reading.stated, rolls), append(reading.mayBeStated, rolls|unknown)
+		}
+	}
+}
+
+// leavesUnchanged reports whether a site is in a file that the push did not
+// change, where a replay keeps no findings.
+func (p *Pair) leavesUnchanged(site Site) bool { return changeTo(p.Changes, site.Path) == &unchanged }
 
 // A pushReading is what one detector made of one ordinary push in one scope.
 type pushReading struct {

@@ -29,6 +29,7 @@ type Method struct {
 	// Vocabulary takes the default families if it has none of its own.
 	Vocabulary  Vocabulary  `json:"vocabulary"`
 	Attribution Attribution `json:"attribution"`
+	Match       Match       `json:"match,omitempty"`
 	// Rolls is how many times each case was to be run, at most 64.
 	Rolls int `json:"rolls"`
 	// Scopes are those the detector claims. If empty, they are those with pairs.
@@ -40,6 +41,8 @@ type Method struct {
 	ShipsAsRolls bool `json:"ships_as_rolls,omitempty"`
 	// TrainingCutoff is the last day a model may have seen, if there is one.
 	TrainingCutoff Date `json:"training_cutoff,omitempty"`
+	// Overall asks for [Scorecard.Overall].
+	Overall bool `json:"overall,omitempty"`
 }
 
 // Validate reports the first thing in m that [Score] would refuse.
@@ -48,6 +51,12 @@ func (m Method) Validate() error {
 	case "", InChangedFunction, OnChangedLine, NewSinceBase:
 	default:
 		return fmt.Errorf("unknown attribution rule %q: use %s, %s or %s", m.Attribution, InChangedFunction, OnChangedLine, NewSinceBase)
+	}
+	if m.Match != "" && m.Match != AnyLocation && m.Match != AnyLocationOrFlow {
+		return fmt.Errorf("unknown match rule %q: use %s or %s", m.Match, AnyLocation, AnyLocationOrFlow)
+	}
+	if m.Vocabulary.MaxFamilies < 0 {
+		return fmt.Errorf("the most families to a finding cannot be %d", m.Vocabulary.MaxFamilies)
 	}
 	if m.Rolls < 0 || m.Rolls > maxRolls {
 		return fmt.Errorf("rolls must be from 1 to %d, not %d", maxRolls, m.Rolls)
@@ -65,7 +74,7 @@ func (m Method) Validate() error {
 
 func (m Method) withDefaults() Method {
 	if len(m.Vocabulary.Families) == 0 {
-		m.Vocabulary.Families = DefaultVocabulary().Families
+		m.Vocabulary = m.Vocabulary.WithDefaults()
 	}
 	if m.Attribution == "" {
 		m.Attribution = InChangedFunction

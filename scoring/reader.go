@@ -24,7 +24,7 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{method: method.withDefaults()}
-	r.classifier = newClassifier(r.method.Vocabulary)
+	r.classifier = classifier{r.method.Vocabulary, map[string]classified{}}
 	var err error
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
 		return nil, err

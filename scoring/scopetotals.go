@@ -1,6 +1,9 @@
 package scoring
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // scopeTotals adds up one scope.
 type scopeTotals struct {
@@ -21,34 +24,46 @@ func largest(groups []rollSet, excluded rollSet) int {
 	return most
 }
 
-func (t *scopeTotals) addPair(pair *Pair, label *Label, reading pairReading, proven bool) {
-	s, rolls := &t.score, t.method.Rolls
+// addPair returns the pair's shares of recall and of pair correctness.
+func (t *scopeTotals) addPair(pair *Pair, label *Label, reading pairReading, proven bool) (hit, correct share) {
+	s, m := &t.score, t.method
 	hits, mayHit := largest(reading.hits, 0), largest(reading.mayHit, 0)
-	correct, mayBeCorrect := largest(reading.hits, reading.mayRaise), largest(reading.mayHit, reading.raised)
-	s.OneRoll.add(hits, mayHit, rolls)
+	hit, correct = m.rated(hits, mayHit), share{largest(reading.hits, reading.mayRaise), largest(reading.mayHit, reading.raised)}
+	s.OneRoll.add(hits, mayHit, m.Rolls)
 	s.AnyRoll.add(min(hits, 1), min(mayHit, 1), 1)
-	s.AllRolls.add(oneIf(hits == rolls), oneIf(mayHit == rolls), 1)
+	s.AllRolls.add(oneIf(hits == m.Rolls), oneIf(mayHit == m.Rolls), 1)
 	t.addOutcome(reading, proven, PairOutcome{
-		ID: pair.ID, Repository: pair.Repository, Hits: hits, Unknown: mayHit - hits, Correct: correct,
+		ID: pair.ID, Repository: pair.Repository, Hits: hits, Unknown: mayHit - hits, Correct: correct.sure, Stated: t.addStated(pair, reading),
 	})
-	if t.method.ShipsAsRolls {
-		hits, mayHit, rolls = min(hits, 1), min(mayHit, 1), 1
-		correct, mayBeCorrect = hits*oneIf(reading.mayRaise == 0), mayHit*oneIf(reading.raised == 0)
+	if m.ShipsAsRolls {
+		correct = share{hit.sure * oneIf(reading.mayRaise == 0), hit.possible * oneIf(reading.raised == 0)}
 	}
-	s.Recall.add(hits, mayHit, rolls)
-	s.PairCorrectness.add(correct, mayBeCorrect, rolls)
+	m.count(&s.Recall, hit)
+	m.count(&s.PairCorrectness, correct)
 	cluster := t.clusters[pair.Repository]
-	cluster.Recall.add(hits, mayHit, rolls)
-	cluster.PairCorrectness.add(correct, mayBeCorrect, rolls)
+	m.count(&cluster.Recall, hit)
+	m.count(&cluster.PairCorrectness, correct)
 	t.clusters[pair.Repository] = cluster
-	switch cutoff := t.method.TrainingCutoff; {
-	case cutoff == "" || pair.FixedOn == "":
-	case pair.FixedOn <= cutoff:
-		s.BeforeCutoff.add(hits, mayHit, rolls)
+	switch {
+	case m.TrainingCutoff == "" || pair.FixedOn == "":
+	case pair.FixedOn <= m.TrainingCutoff:
+		m.count(&s.BeforeCutoff, hit)
 	default:
-		s.AfterCutoff.add(hits, mayHit, rolls)
+		m.count(&s.AfterCutoff, hit)
 	}
 	t.addPairToReferences(pair, label)
+	return hit, correct
+}
+
+func (t *scopeTotals) addStated(pair *Pair, reading pairReading) (own Rate) {
+	if !slices.ContainsFunc(pair.Stated, func(site Site) bool { return !pair.leavesUnchanged(site) }) {
+		t.score.StatedUnseen += oneIf(len(pair.Stated) > 0)
+		return own
+	}
+	found := t.method.rated(largest(reading.stated, 0), largest(reading.mayBeStated, 0))
+	t.method.count(&t.score.Stated, found)
+	t.method.count(&own, found)
+	return own
 }
 
 func (t *scopeTotals) addOutcome(reading pairReading, proven bool, outcome PairOutcome) {
@@ -56,7 +71,10 @@ func (t *scopeTotals) addOutcome(reading pairReading, proven bool, outcome PairO
 	outcome.Findings, outcome.RaisedAgain, outcome.OnFixed = reading.findings, reading.raisedAgain, reading.onFixed
 	switch {
 	case outcome.Hits > 0:
-		outcome.Basis, outcome.Demonstrated = LocationOnly, proven
+		outcome.Basis, outcome.Demonstrated, outcome.BorneOut = LocationOnly, proven, reading.borneOut
+		if t.method.Match != "" {
+			outcome.Route = reading.route
+		}
 		if reading.judged {
 			outcome.Basis = Judged
 		}
@@ -98,21 +116,15 @@ func (p *pushTotals) add(push *Push, flaggable bool) {
 func (t *scopeTotals) addAlarm(push *Push, reading pushReading) {
 	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
 	t.score.Pushes = append(t.score.Pushes, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
-	if t.method.ShipsAsRolls {
-		alarms, mayAlarm = min(alarms, 1), 1
-	}
-	cluster := t.clusters[push.Repository]
-	cluster.FalseAlarms.add(alarms, mayAlarm, 0)
+	cluster, alarm := t.clusters[push.Repository], t.method.rated(alarms, mayAlarm)
+	t.method.count(&cluster.FalseAlarms, alarm)
 	t.clusters[push.Repository] = cluster
-	t.score.FalseAlarms.add(alarms, mayAlarm, 0)
+	t.method.count(&t.score.FalseAlarms, alarm)
 }
 
 // finish takes all repositories, in the order to list them.
 func (t *scopeTotals) finish(repositories []string) ScopeScore {
-	s, rolls := t.score, t.method.Rolls
-	if t.method.ShipsAsRolls {
-		rolls = 1
-	}
+	s, rolls := t.score, t.method.ratedRolls()
 	for _, repository := range repositories {
 		cluster := t.clusters[repository]
 		cluster.FalseAlarms = cluster.FalseAlarms.over(t.pushes.byRepository[repository], rolls)

@@ -27,6 +27,7 @@ type panel struct {
 	pushes       map[Ecosystem]*pushTotals
 	repositories map[string]bool
 	coverage     Coverage
+	overall      Rates
 }
 
 func (p *panel) score() Scorecard {
@@ -46,8 +47,12 @@ func (p *panel) score() Scorecard {
 		p.scorePush(i)
 	}
 	card := Scorecard{
-		Attribution: p.method.Attribution, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
+		Attribution: p.method.Attribution, Match: p.method.Match, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
 		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(),
+	}
+	if p.method.Overall {
+		card.Overall = p.overall
+		card.Overall.Precision = precisionOf(p.overall.Recall, p.overall.FalseAlarms)
 	}
 	repositories := slices.Sorted(maps.Keys(p.repositories))
 	for _, t := range p.scopes {
@@ -63,17 +68,23 @@ func (p *panel) scorePair(i int) {
 		r.scanPair(r.pairs[i])
 	}
 	claimed, flagged := false, false
+	var bestHit, bestCorrect share
 	for _, t := range p.scopes {
 		label := labelFor(pair.Labels, t.score.Scope)
 		if label == nil {
 			continue
 		}
-		reading := p.readers[0].matchPair(pair.ID, label)
+		reading := p.readers[0].matchPair(pair, label)
 		for _, r := range p.readers[1:] {
-			reading = p.rule.joinPairs(reading, r.matchPair(pair.ID, label))
+			reading = p.rule.joinPairs(reading, r.matchPair(pair, label))
 		}
-		t.addPair(pair, label, reading, p.demonstrated[pair.ID])
+		hit, correct := t.addPair(pair, label, reading, p.demonstrated[pair.ID])
+		bestHit, bestCorrect = bestHit.orBetter(hit), bestCorrect.orBetter(correct)
 		claimed, flagged = true, flagged || len(reading.hits) > 0
+	}
+	if claimed {
+		p.method.count(&p.overall.Recall, bestHit)
+		p.method.count(&p.overall.PairCorrectness, bestCorrect)
 	}
 	p.coverage.ClaimedPairs += oneIf(claimed)
 	p.coverage.FlaggedPairs += oneIf(flagged)
@@ -90,6 +101,7 @@ func (p *panel) scorePush(i int) {
 		return
 	}
 	totals.add(push, p.method.Attribution.flagsAny(push.Changes))
+	var alarms, mayAlarm rollSet
 	for _, t := range p.scopes {
 		if t.pushes != totals {
 			continue
@@ -101,7 +113,9 @@ func (p *panel) scorePush(i int) {
 		if reading.mayAlarm != 0 {
 			t.addAlarm(push, reading)
 		}
+		alarms, mayAlarm = alarms|reading.alarms, mayAlarm|reading.mayAlarm
 	}
+	p.method.count(&p.overall.FalseAlarms, p.method.rated(alarms.size(), mayAlarm.size()))
 }
 
 func (p *panel) totalCoverage() Coverage {
@@ -114,6 +128,7 @@ func (p *panel) totalCoverage() Coverage {
 		c.Findings += r.coverage.Findings
 		c.Duplicates += r.coverage.Duplicates
 		c.Unmapped += r.coverage.Unmapped
+		c.Vague += r.coverage.Vague
 		c.Unparsed += r.coverage.Unparsed
 		c.UnusedJudgments += len(r.docket.calls) - len(r.docket.used)
 	}

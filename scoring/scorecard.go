@@ -4,12 +4,17 @@ package scoring
 // evidence in any order encodes to the same bytes on any machine.
 type Scorecard struct {
 	Attribution    Attribution `json:"attribution"`
+	Match          Match       `json:"match,omitempty"`
 	Rolls          int         `json:"rolls"`
 	ShipsAsRolls   bool        `json:"ships_as_rolls,omitempty"`
 	TrainingCutoff Date        `json:"training_cutoff,omitempty"`
 	// Scopes are sorted by [Scope.Compare].
 	Scopes   []ScopeScore `json:"scopes,omitempty"`
 	Coverage Coverage     `json:"coverage"`
+	// Overall, if the method asks for it, counts each fix and each push of the
+	// scopes once: a fix by its best scope, and a push as a false alarm if it is
+	// one in any. No gate takes it.
+	Overall Rates `json:"overall,omitzero"`
 }
 
 // Scope returns the score of one scope, and whether the scorecard has it.
@@ -40,6 +45,8 @@ type Coverage struct {
 	Findings   int `json:"findings"`
 	Duplicates int `json:"duplicates"`
 	Unmapped   int `json:"unmapped"`
+	// Vague counts those of Unmapped that name too many families: see [Vocabulary.Vague].
+	Vague int `json:"vague,omitempty"`
 	// Unparsed counts pieces of output that could not be read as findings.
 	Unparsed int `json:"unparsed"`
 	// UnusedJudgments name a finding that no scored case has.
@@ -110,6 +117,12 @@ type ScopeScore struct {
 	// cut-off, and AfterCutoff on later ones. Undated fixes are in neither.
 	BeforeCutoff Rate `json:"before_cutoff,omitzero"`
 	AfterCutoff  Rate `json:"after_cutoff,omitzero"`
+	// Stated is recall at stated lines: pairs with a finding of the family at one
+	// of [Pair.Stated], out of those that have any. Only the files that a push
+	// changed are seen. StatedUnseen counts the pairs left out because all their
+	// stated lines lie elsewhere; a pair with some elsewhere is found or unknown.
+	Stated       Rate `json:"stated,omitzero"`
+	StatedUnseen int  `json:"stated_unseen,omitempty"`
 
 	// LocationOnly and Judged split the pairs that were hit by their [Basis].
 	LocationOnly int `json:"location_only"`
@@ -211,6 +224,12 @@ type PairOutcome struct {
 	// Basis is set if the pair was hit, and Miss if it is known that it was not.
 	Basis Basis `json:"basis,omitempty"`
 	Miss  Miss  `json:"miss,omitempty"`
+	// Route is set for a hit, unless the method has no [Match] or only a judgment made it one.
+	Route Route `json:"route,omitempty"`
+	// Stated is this pair's part of [ScopeScore.Stated]. BorneOut says that a
+	// finding which hit is at a stated line.
+	Stated   Rate `json:"stated,omitzero"`
+	BorneOut bool `json:"borne_out,omitempty"`
 	// Demonstrated says that the pair was hit and has a differential proof.
 	Demonstrated bool `json:"demonstrated,omitempty"`
 	// Findings are the matches in the vulnerable case or, if there are none,

@@ -1,6 +1,9 @@
 package scoring
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A Vocabulary maps findings to families.
 type Vocabulary struct {
@@ -9,40 +12,66 @@ type Vocabulary struct {
 	// Rules gives the families of a detector's rules. A rule listed here
 	// decides alone, even if it lists no family; otherwise the finding's CWEs do.
 	Rules map[string][]Family `json:"rules,omitempty"`
+	// Consequences gives, for a family, those that it can lead to or that are
+	// broader names for it. A list of weaknesses with both names only the first.
+	Consequences map[Family][]Family `json:"consequences,omitempty"`
+	// Together gives, for a family, weaknesses that name it when a list has them all.
+	Together map[Family][]CWE `json:"together,omitempty"`
+	// MaxFamilies is the most that one finding may name. One that names more has
+	// not said what it found, and counts in none. Zero sets no limit.
+	MaxFamilies int `json:"max_families,omitempty"`
 }
 
 // DefaultVocabulary returns a new copy of the built-in families, with no rules.
-// Broad weaknesses such as CWE-20 (input validation) belong to none.
+// They follow MITRE's hierarchy of weaknesses, and no weakness is in two. Broad
+// ones, such as CWE-20 (input validation), belong to none.
 func DefaultVocabulary() Vocabulary {
-	return Vocabulary{
-		Families: map[Family][]CWE{
-			"access-control":      {284, 285, 639, 862, 863},
-			"authentication":      {287, 306},
-			"code-injection":      {94, 95, 96, 1336},
-			"command-injection":   {77, 78, 88},
-			"csrf":                {352},
-			"deserialization":     {502},
-			"hardcoded-secret":    {259, 321, 798},
-			"insecure-cookie":     {614, 1004},
-			"ldap-injection":      {90},
-			"open-redirect":       {601},
-			"path-traversal":      {22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 73},
-			"prototype-pollution": {915, 1321},
-			"race-condition":      {362, 367},
-			"redos":               {400, 730, 1333},
-			"sql-injection":       {89, 564},
-			"ssrf":                {918},
-			"tls-verification":    {295, 297},
-			"trust-boundary":      {501},
-			"weak-cipher":         {326, 327},
-			"weak-hash":           {328, 916},
-			"weak-randomness":     {330, 338},
-			"xpath-injection":     {643},
-			"xss":                 {79, 80, 81, 82, 83, 84, 85, 86, 87},
-			"xxe":                 {611, 776, 827},
-		},
-		Rules: map[string][]Family{},
+	return Vocabulary{Rules: map[string][]Family{}}.WithDefaults()
+}
+
+// WithDefaults returns v with the built-in families and their relations if it has
+// no families of its own, and with a limit of three to a finding if it has no limit.
+func (v Vocabulary) WithDefaults() Vocabulary {
+	if len(v.Families) == 0 {
+		v.Families = builtInFamilies()
+		v.Consequences = builtInConsequences(v.Families)
+		// CodeQL, and the data sets labelled with it, wrote this before there was a CWE-1333.
+		v.Together = map[Family][]CWE{"redos": {400, 730}}
 	}
+	if v.MaxFamilies == 0 {
+		v.MaxFamilies = 3
+	}
+	return v
+}
+
+func builtInConsequences(families map[Family][]CWE) map[Family][]Family {
+	consequences := map[Family][]Family{
+		"authentication":       {"access-control"},
+		"code-injection":       {"xss"},
+		"csrf":                 {"access-control"},
+		"deserialization":      {"code-injection", "command-injection"},
+		"file-upload":          {"code-injection", "xss"},
+		"hardcoded-secret":     {"access-control", "authentication"},
+		"header-injection":     {"xss"},
+		"insecure-cookie":      {"missing-encryption"},
+		"insecure-permissions": {"access-control"},
+		"integer-overflow":     {"memory-safety"},
+		"open-redirect":        {"xss"},
+		"origin-validation":    {"access-control"},
+		"prototype-pollution":  {"code-injection", "command-injection", "xss"},
+		"resource-exhaustion":  {"denial-of-service"},
+		"temporary-file":       {"insecure-permissions"},
+		"tls-verification":     {"authentication", "missing-encryption"},
+		"xxe":                  {"path-traversal", "ssrf"},
+	}
+	// These say what harm is done, or what is missing, whatever the defect.
+	general := []Family{"denial-of-service", "information-exposure", "output-encoding", "resource-exhaustion"}
+	for family := range families {
+		if !slices.Contains(general, family) {
+			consequences[family] = append(consequences[family], general...)
+		}
+	}
+	return consequences
 }
 
 // FamiliesOf returns the families that include a weakness, sorted.
@@ -57,46 +86,75 @@ func (v Vocabulary) FamiliesOf(cwe CWE) []Family {
 	return families
 }
 
-// Classify returns the families of a finding, sorted.
+// FamiliesOfList returns the families that one advisory's or one finding's
+// weaknesses name, sorted. Such a list often gives a defect with all it can lead
+// to, so a family that is a consequence of another in the list is left out:
+// CWE-78, 79, 94, 400 and 915 name prototype pollution alone.
+func (v Vocabulary) FamiliesOfList(cwes []CWE) []Family {
+	listed := map[Family]bool{}
+	for _, cwe := range cwes {
+		for _, family := range v.FamiliesOf(cwe) {
+			listed[family] = true
+		}
+	}
+	for family, all := range v.Together {
+		if _, known := v.Families[family]; known && len(all) > 0 && !slices.ContainsFunc(all, func(c CWE) bool { return !slices.Contains(cwes, c) }) {
+			listed[family] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(listed)), func(family Family) bool {
+		for cause := range listed {
+			// Two families that lead to each other both stay.
+			if slices.Contains(v.Consequences[cause], family) && !slices.Contains(v.Consequences[family], cause) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// Classify returns the families of a finding, sorted. It has none if it is [Vocabulary.Vague].
 func (v Vocabulary) Classify(f Finding) []Family {
-	families, listed := v.Rules[f.Rule]
-	families = slices.Clone(families)
-	if !listed {
-		for _, cwe := range f.CWEs {
-			families = append(families, v.FamiliesOf(cwe)...)
-		}
-	}
-	slices.Sort(families)
-	return slices.Compact(families)
-}
-
-// A classifier is a Vocabulary indexed for a million look-ups.
-type classifier struct {
-	rules map[string][]Family
-	cwes  map[CWE][]Family
-}
-
-func newClassifier(v Vocabulary) classifier {
-	c := classifier{rules: v.Rules, cwes: map[CWE][]Family{}}
-	for family, cwes := range v.Families {
-		for _, cwe := range cwes {
-			c.cwes[cwe] = append(c.cwes[cwe], family)
-		}
-	}
-	return c
-}
-
-// families may repeat a family, in any order. The caller must not change the result.
-func (c *classifier) families(f *Finding) []Family {
-	if families, listed := c.rules[f.Rule]; listed {
+	if families := v.named(&f); !v.tooMany(families) {
 		return families
 	}
-	if len(f.CWEs) == 1 {
-		return c.cwes[f.CWEs[0]]
+	return nil
+}
+
+// Vague reports whether a finding names more families than MaxFamilies allows.
+func (v Vocabulary) Vague(f Finding) bool { return v.tooMany(v.named(&f)) }
+
+func (v Vocabulary) named(f *Finding) []Family {
+	if families, listed := v.Rules[f.Rule]; listed {
+		return slices.Compact(slices.Sorted(slices.Values(families)))
 	}
-	var families []Family
-	for _, cwe := range f.CWEs {
-		families = append(families, c.cwes[cwe]...)
+	return v.FamiliesOfList(f.CWEs)
+}
+
+func (v Vocabulary) tooMany(families []Family) bool {
+	return v.MaxFamilies > 0 && len(families) > v.MaxFamilies
+}
+
+// A classifier remembers what a Vocabulary made of each rule, whose findings nearly always have the same CWEs.
+type classifier struct {
+	Vocabulary
+	latest map[string]classified
+}
+
+type classified struct {
+	cwes     []CWE
+	families []Family
+}
+
+// families returns a list that the caller must not change.
+func (c *classifier) families(f *Finding) (families []Family, vague bool) {
+	known, seen := c.latest[f.Rule]
+	if !seen || !slices.Equal(known.cwes, f.CWEs) {
+		known = classified{f.CWEs, c.named(f)}
+		c.latest[f.Rule] = known
 	}
-	return families
+	if c.tooMany(known.families) {
+		return nil, true
+	}
+	return known.families, false
 }
