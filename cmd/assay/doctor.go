@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -52,7 +54,7 @@ nothing, and exits 1 if a check fails.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			checks := append([]check{checkGit(ctx), a.checkStore(ctx), a.checkIdentity(), a.checkKey(), checkSandbox(ctx)}, checkArms(ctx, args, arms)...)
+			checks := append([]check{checkGit(ctx), a.checkStore(ctx), a.checkIdentity(), a.checkKey(), checkSandbox()}, checkArms(ctx, args, arms)...)
 			ok := !slices.ContainsFunc(checks, func(c check) bool { return c.State == checkFailed })
 			document := struct {
 				OK     bool    `json:"ok"`
@@ -74,11 +76,11 @@ nothing, and exits 1 if a check fails.`,
 }
 
 func checkGit(ctx context.Context) check {
-	version, err := exec.CommandContext(ctx, "git", "version").Output()
-	if err != nil {
+	ran, err := process.Run(ctx, process.Command{Args: []string{"git", "version"}})
+	if err = cmp.Or(err, ran.Err()); err != nil {
 		err = fmt.Errorf("%w; install git", err)
 	}
-	return outcome("git", strings.TrimSpace(string(version)), err)
+	return outcome("git", strings.TrimSpace(string(ran.Stdout)), err)
 }
 
 func (a *app) checkStore(ctx context.Context) check {
@@ -118,9 +120,9 @@ func (a *app) checkKey() check {
 	return outcome("SSH key", ssh.FingerprintSHA256(key.PublicKey())+" signs", err)
 }
 
-func checkSandbox(ctx context.Context) check {
-	if err := exec.CommandContext(ctx, "bwrap", "--unshare-all", "--ro-bind", "/", "/", "true").Run(); err != nil {
-		return check{"sandbox", checkAbsent, "arms run without one, since bubblewrap does not work here: " + err.Error()}
+func checkSandbox() check {
+	if _, err := process.NewSandbox(process.Access{}); err != nil {
+		return check{"sandbox", checkAbsent, "arms run without one, since " + err.Error()}
 	}
 	return check{"sandbox", checkOK, "bubblewrap"}
 }

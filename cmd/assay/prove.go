@@ -83,7 +83,7 @@ func (a *app) prove(ctx context.Context, engine *assay.Engine, fix proof.Fix, ch
 	if showOutput {
 		a.tell("%s", strings.TrimSuffix(string(output), "\n"))
 	}
-	if missing, ok := errors.AsType[*fs.PathError](err); ok && missing.Op == "fork/exec" {
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && missing.Op == "starting" {
 		return fmt.Errorf("%w\n%s", err, ownFilesHint)
 	}
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/synth"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -118,6 +119,7 @@ func isCanary(question string) bool { return strings.Contains(question, "FILE ca
 const cases = 3 * 22
 
 func TestRollsCostAndCutoff(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	asked := map[string]int{}
 	// The model overlooks every defect the second time that it is asked.
@@ -145,6 +147,7 @@ func TestRollsCostAndCutoff(t *testing.T) {
 }
 
 func TestEndpointFailsMidRun(t *testing.T) {
+	testenv.Slow(t)
 	always := func(answer func(http.ResponseWriter)) fault {
 		return func(w http.ResponseWriter, number int, _ string) bool {
 			if number > 30 {
@@ -200,6 +203,7 @@ func throttle(w http.ResponseWriter) {
 }
 
 func TestPassingThrottleCostsNoCase(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	result := newBench(t, func(w http.ResponseWriter, number int, _ string) bool {
 		if number%maxRequests != 0 {
@@ -213,6 +217,7 @@ func TestPassingThrottleCostsNoCase(t *testing.T) {
 }
 
 func TestRunResumesOnceTheEndpointIsBack(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	b := newBench(t, func(w http.ResponseWriter, number int, _ string) bool {
 		if number > 50 {

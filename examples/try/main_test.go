@@ -15,6 +15,7 @@ import (
 )
 
 func TestItPrintsADraftThatVerifies(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Tool(t, "bandit")
 	scope := scoring.Scope{Family: synth.CommandInjection, Ecosystem: scoring.Python}
 	world := must(synth.Generate(t.Context(), t.TempDir(), synth.Plan{Scopes: []synth.ScopePlan{{Scope: scope, Fixes: 3, Blatant: 3}}}))

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
@@ -20,6 +21,7 @@ const module = "github.com/assaybench/assay"
 
 // TestTheSchemaDescribesEveryRecordInTheSource covers the kinds, fields and words that no golden object has yet.
 func TestTheSchemaDescribesEveryRecordInTheSource(t *testing.T) {
+	testenv.Slow(t)
 	loaded := must(packages.Load(&packages.Config{Mode: packages.LoadSyntax, Dir: "../.."}, "./..."))
 	if packages.PrintErrors(loaded) > 0 {
 		t.Fatal("the module does not compile")

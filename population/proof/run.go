@@ -2,7 +2,7 @@ package proof
 
 import (
 	"context"
-	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -22,7 +22,7 @@ func (s scratch) run(ctx context.Context, c process.Command) (manifest.Ending, e
 	case err != nil:
 		return "", err
 	case ran.Ending == process.NotStarted:
-		return "", fmt.Errorf("starting %q: %w", c.Args[0], ran.Err())
+		return "", &fs.PathError{Op: "starting", Path: c.Args[0], Err: ran.Err()}
 	case ran.Ending == process.TimedOut:
 		return manifest.OutOfTime, nil
 	case ran.Ending != process.Exited:

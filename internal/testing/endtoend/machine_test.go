@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -27,8 +28,9 @@ type machine struct {
 }
 
 func newMachine(t *testing.T, env ...string) *machine {
+	testenv.Slow(t)
 	dependOnSources()
-	m := &machine{t: t, program: binary, dir: t.TempDir(), tmp: t.TempDir(), control: t.TempDir()}
+	m := &machine{t: t, program: binary(), dir: t.TempDir(), tmp: t.TempDir(), control: t.TempDir()}
 	mirrors := filepath.Join(scratch, "mirrors")
 	check(os.MkdirAll(mirrors, 0o755))
 	m.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.dir, "TMPDIR=" + m.tmp, "ASSAY_MIRRORS=" + mirrors}, env...)

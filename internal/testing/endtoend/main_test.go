@@ -20,22 +20,24 @@ const module = "github.com/assaybench/assay"
 var (
 	checkout = must(filepath.Abs("../../.."))
 	detector = must(filepath.Abs("testdata/detector.sh"))
-	// scratch holds binary, and the worlds that tests share.
-	scratch, binary string
+	// scratch holds the binary, and the worlds that tests share.
+	scratch string
 )
 
 func TestMain(m *testing.M) {
 	scratch = must(os.MkdirTemp("", "assay-endtoend-"))
-	binary = filepath.Join(scratch, "assay")
-	status := 1
-	if output, err := exec.Command("go", "build", "-o", binary, module+"/cmd/assay").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "building assay: %v\n%s", err, output)
-	} else {
-		status = m.Run()
-	}
+	status := m.Run()
 	check(os.RemoveAll(scratch))
 	os.Exit(status)
 }
+
+var binary = sync.OnceValue(func() string {
+	path := filepath.Join(scratch, "assay")
+	if output, err := exec.Command("go", "build", "-o", path, module+"/cmd/assay").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("building assay: %v\n%s", err, output))
+	}
+	return path
+})
 
 // dependOnSources lists the checkout. The test cache sees only what this
 // process opens, and would otherwise repeat a pass after the command had changed.

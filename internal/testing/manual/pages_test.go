@@ -33,6 +33,7 @@ func blocks(page, language string) (code []string) {
 }
 
 func TestTheCommandsOfTheManualRun(t *testing.T) {
+	testenv.Slow(t)
 	bin := t.TempDir()
 	if output, err := exec.Command("go", "build", "-o", bin, root+"/cmd/assay").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

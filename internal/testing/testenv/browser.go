@@ -31,6 +31,7 @@ type Browser struct {
 // NewBrowser starts the chromium on PATH with an empty profile, and ends it with the test.
 func NewBrowser(t testing.TB) *Browser {
 	t.Helper()
+	Slow(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(Tool(t, "chromium")),
 		chromedp.DisableGPU,

@@ -64,6 +64,7 @@ func (s S3) Setenv(t testing.TB, user S3User) {
 // about 20 seconds, so let subtests share one server and use a prefix each.
 func Seaweed(t testing.TB) S3 {
 	t.Helper()
+	Slow(t)
 	weed := Tool(t, "weed")
 	dir, ports := shortTempDir(t), freePorts(t, 8)
 	s := S3{

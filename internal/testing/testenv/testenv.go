@@ -21,3 +21,11 @@ func Tool(t testing.TB, name string) string {
 	t.Skipf("%s is not on PATH", name)
 	return ""
 }
+
+// Slow skips a test under -short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes over a second")
+	}
+}
