@@ -22,6 +22,9 @@ type Arm struct {
 	Rules map[string][]scoring.Family `json:"rules,omitempty"`
 	// Stages must all run for an observation to be complete.
 	Stages []string `json:"stages,omitempty"`
+	// HeadOnly is set if the arm is shown no base and no diff, so that the presentation
+	// cannot change its answers. Rules 1 never set it.
+	HeadOnly bool `json:"head_only,omitempty"`
 	// Model is set for an arm that asks a language model.
 	Model *Model `json:"model,omitempty"`
 }

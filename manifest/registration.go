@@ -26,6 +26,8 @@ type Registration struct {
 	Method scoring.Method `json:"method"`
 	Bars   []scoring.Bar  `json:"bars,omitempty"`
 	Replay ReplayPolicy   `json:"replay"`
+	// Presentation is empty under rules 1, which knew only Undone.
+	Presentation Presentation `json:"presentation,omitempty"`
 	// Source is the digest of the detector's source tree, which the guard scans before a spend.
 	Source digest.Digest `json:"source,omitempty"`
 	// Exceptions lists the files of that tree that may name a held-out repository.
