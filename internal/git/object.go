@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -51,7 +51,7 @@ type Commit struct {
 // maxMetadata bounds trees and commits, which are always read into memory.
 const maxMetadata = 64 << 20
 
-// Blob returns a file's content, which the caller must not modify.
+// Blob returns a file's content.
 func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
 	return r.read(ctx, id, "blob", math.MaxInt64)
 }
@@ -61,28 +61,45 @@ func (r *Repo) SmallBlob(ctx context.Context, id ID, limit int64) ([]byte, error
 	return r.read(ctx, id, "blob", limit)
 }
 
-// CopyBlob writes a file's content to w. After an error, what was written is not to be trusted.
-func (r *Repo) CopyBlob(ctx context.Context, w io.Writer, id ID) error {
-	return r.copyObject(ctx, w, id, "blob", math.MaxInt64)
+// EachBlob is [Repo.SmallBlob] for many files, without a round trip to git for each. It shows visit
+// the outcomes in order, until visit returns false. Visit must not read from the repository.
+func (r *Repo) EachBlob(ctx context.Context, ids []ID, limit int64, visit func(id ID, content []byte, err error) bool) {
+	r.readEach(ctx, ids, "blob", limit, visit)
 }
 
-func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+// A treeCache keeps trees as they are stored, since neighbouring commits share most of theirs.
+type treeCache struct {
+	mu    sync.Mutex
+	trees map[ID][]byte
+	size  int
+}
+
+func (c *treeCache) get(id ID) ([]byte, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	data, ok := c.trees[id]
+	return data, ok
+}
+
+func (c *treeCache) put(id ID, data []byte) {
+	const maxSize, overhead = 16 << 20, 128
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.trees == nil || c.size > maxSize {
+		c.trees, c.size = map[ID][]byte{}, 0
 	}
-	if content, err := r.unpack(id, kind, limit); err == nil {
-		return content, nil
-	}
-	var content bytes.Buffer
-	if err := r.copyObject(ctx, &content, id, kind, limit); err != nil {
-		return nil, err
-	}
-	return content.Bytes(), nil
+	c.trees[id], c.size = data, c.size+len(data)+overhead
 }
 
 // Tree returns the entries of one directory, in stored order.
 func (r *Repo) Tree(ctx context.Context, id ID) ([]TreeEntry, error) {
-	data, err := r.read(ctx, id, "tree", maxMetadata)
+	data, known := r.trees.get(id)
+	err := ctx.Err()
+	if !known {
+		if data, err = r.read(ctx, id, "tree", maxMetadata); err == nil {
+			r.trees.put(id, data)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

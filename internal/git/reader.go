@@ -2,7 +2,6 @@ package git
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha1" //nolint:gosec // Git names objects with it.
 	"crypto/sha256"
@@ -12,6 +11,7 @@ import (
 	"hash"
 	"io"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,11 +47,18 @@ func (rd *reader) stop() {
 	_ = rd.cmd.Wait()
 }
 
-// A readerPool keeps idle readers. There are as many as there have been concurrent callers.
+// A readerPool keeps idle readers.
 type readerPool struct {
+	// busy bounds the readers: more than one for each core would only unpack the same delta bases again.
+	busy chan struct{}
+
 	mu     sync.Mutex
 	idle   []*reader
 	closed bool
+}
+
+func newReaderPool() *readerPool {
+	return &readerPool{busy: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))}
 }
 
 func (p *readerPool) take() *reader {
@@ -84,38 +91,83 @@ func (p *readerPool) close() {
 	p.idle, p.closed = nil, true
 }
 
-// copyObject writes an object of the wanted kind to w, and checks it against its id.
-func (r *Repo) copyObject(ctx context.Context, w io.Writer, id ID, kind string, limit int64) error {
-	rd, release, err := r.borrow(ctx)
-	if err != nil {
-		return err
-	}
-	inStep := false
-	if _, err = io.WriteString(rd.in, r.request(id)); err == nil {
-		inStep, err = rd.answer(w, r.newHash(), id, kind, limit)
-	}
-	release(inStep)
-	return rd.explain(ctx, id, kind, inStep, err)
+// read returns an object of the wanted kind, checked against its id.
+func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) (content []byte, err error) {
+	r.readEach(ctx, []ID{id}, kind, limit, func(_ ID, data []byte, fault error) bool {
+		content, err = data, fault
+		return true
+	})
+	return content, err
 }
 
-// borrow returns a reader that dies with ctx. Release keeps it only if it owes no answer.
-func (r *Repo) borrow(ctx context.Context) (rd *reader, release func(inStep bool), err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, nil, err
+// maxRequests is how many objects are asked for at once. The requests fit in the
+// smallest pipe, so writing them never waits for answers to be read.
+const maxRequests = 60
+
+func (r *Repo) readEach(ctx context.Context, ids []ID, kind string, limit int64, visit func(ID, []byte, error) bool) {
+	for more := true; more && len(ids) > 0; {
+		asked := ids[:min(len(ids), maxRequests)]
+		err := r.withReader(ctx, func(rd *reader) error {
+			var requests []byte
+			for _, id := range asked {
+				requests = append(requests, r.request(id)...)
+			}
+			if _, err := rd.in.Write(requests); err != nil {
+				return err
+			}
+			for _, id := range asked {
+				content, inStep, err := rd.answer(r.newHash(), id, kind, limit)
+				if !inStep {
+					return err
+				}
+				ids, more = ids[1:], more && visit(id, content, about(kind, id, err))
+			}
+			return nil
+		})
+		// The objects after one that cost a reader are asked for again, from the next.
+		if err != nil && more {
+			ids, more = ids[1:], visit(ids[0], nil, about(kind, ids[0], err))
+		}
 	}
-	if rd = r.readers.take(); rd == nil {
+}
+
+func about(kind string, id ID, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %w", kind, id, err)
+}
+
+// withReader lends work a reader that dies with ctx. If work fails the reader may owe an answer, so it is not kept.
+func (r *Repo) withReader(ctx context.Context, work func(*reader) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case r.readers.busy <- struct{}{}:
+		defer func() { <-r.readers.busy }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	rd := r.readers.take()
+	if rd == nil {
 		if rd, err = r.startReader(ctx); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	unwatch := context.AfterFunc(ctx, rd.kill)
-	return rd, func(inStep bool) {
-		if unwatch() && inStep {
-			r.readers.put(rd)
-		} else {
-			rd.stop()
-		}
-	}, nil
+	if err = work(rd); unwatch() && err == nil {
+		r.readers.put(rd)
+		return nil
+	}
+	switch rd.stop(); {
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, errEndedEarly) && rd.cmd.ProcessState.Exited():
+		// Git gives up on an object that it cannot unpack.
+		return fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return err
 }
 
 // request returns the line that asks for an object. Anything but a full id asks for one that cannot exist.
@@ -130,59 +182,46 @@ func (r *Repo) request(id ID) string {
 	return string(id) + "\n"
 }
 
-// explain says why an answer failed. A reader that is out of step must have been released.
-func (rd *reader) explain(ctx context.Context, id ID, kind string, inStep bool, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case !inStep && errors.Is(err, io.ErrUnexpectedEOF) && rd.cmd.ProcessState.Exited():
-		// Git gives up on an object that it cannot unpack.
-		return fmt.Errorf("%s %s: %w: %w", kind, id, ErrCorrupt, err)
-	default:
-		return fmt.Errorf("%s %s: %w", kind, id, err)
-	}
-}
-
-var errEndedEarly = fmt.Errorf("git cat-file ended early: %w", io.ErrUnexpectedEOF)
+var errEndedEarly = errors.New("git cat-file ended early")
 
 // answer reads the answer to one request. It also reports whether all of it was consumed.
-func (rd *reader) answer(w io.Writer, sum hash.Hash, id ID, kind string, limit int64) (inStep bool, err error) {
+func (rd *reader) answer(sum hash.Hash, id ID, kind string, limit int64) (content []byte, inStep bool, err error) {
 	header, err := rd.out.ReadString('\n')
 	if err != nil {
-		return false, errEndedEarly
+		return nil, false, errEndedEarly
 	}
 	fields := strings.Fields(header)
 	if len(fields) != 3 {
-		return true, ErrMissing
+		return nil, true, ErrMissing
 	}
 	size, err := strconv.ParseInt(fields[2], 10, 64)
 	switch {
 	case err != nil:
-		return false, err
+		return nil, false, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	case fields[1] != kind:
-		return false, fmt.Errorf("is a %s: %w", fields[1], ErrCorrupt)
+		return nil, false, fmt.Errorf("is a %s: %w", fields[1], ErrCorrupt)
 	case size > limit:
-		return false, ErrTooLarge
+		return nil, false, ErrTooLarge
 	}
-	if buffer, ok := w.(*bytes.Buffer); ok {
-		buffer.Grow(int(min(size, 1<<26)))
-	}
-	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, size)
-	if _, err := io.CopyN(io.MultiWriter(w, sum), rd.out, size); err != nil {
-		if errors.Is(err, io.EOF) {
-			err = errEndedEarly
+	content = []byte{}
+	// The size is only what the object claims, so memory is taken as the bytes arrive.
+	const step = 16 << 20
+	for left := size; left > 0; left -= step {
+		at := len(content)
+		content = append(content, make([]byte, min(left, step))...)
+		if _, err := io.ReadFull(rd.out, content[at:]); err != nil {
+			return nil, false, errEndedEarly
 		}
-		return false, err
 	}
 	if _, err := rd.out.Discard(1); err != nil {
-		return false, errEndedEarly
+		return nil, false, errEndedEarly
 	}
-	if hex.EncodeToString(sum.Sum(nil)) != string(id) {
-		return true, ErrCorrupt
+	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, size)
+	if _, _ = sum.Write(content); hex.EncodeToString(sum.Sum(nil)) != string(id) {
+		// Git may have sent more or less than it announced.
+		return nil, false, ErrCorrupt
 	}
-	return true, nil
+	return content, true, nil
 }
 
 func (r *Repo) newHash() hash.Hash {

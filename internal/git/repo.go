@@ -5,8 +5,7 @@
 // whether the user's or the repository's, can change what is read, run a program
 // or reach the network.
 //
-// Packed objects of ordinary size are read in process, which is several times
-// quicker. Either way, each object is checked against its id.
+// Objects come from "git cat-file --batch", and each is checked against its id.
 package git
 
 import (
@@ -41,12 +40,10 @@ var (
 type Repo struct {
 	gitDir    string
 	commonDir string
-	// shadow is the empty repository through which objects are read.
-	shadow  string
-	sha256  bool
-	readers readerPool
-	packs   []*pack
-	bases   baseCache
+	shadow    *shadow
+	sha256    bool
+	readers   *readerPool
+	trees     treeCache
 }
 
 // Open opens the repository at dir, bare or not. It never looks in dir's parents.
@@ -55,7 +52,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{gitDir: gitDir, commonDir: commonDir(gitDir)}
+	r := &Repo{gitDir: gitDir, commonDir: commonDir(gitDir), readers: newReaderPool()}
 	format, err := output(command(ctx, nil, "config", "--file", filepath.Join(r.commonDir, "config"),
 		"--no-includes", "--default", "sha1", "--get", "extensions.objectformat"))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
@@ -67,17 +64,13 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if r.shadow, err = makeShadow(r.sha256); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
-	r.packs = openPacks(filepath.Join(r.commonDir, "objects"))
 	return r, nil
 }
 
 // Close ends the repository's git processes.
 func (r *Repo) Close() error {
 	r.readers.close()
-	for _, p := range r.packs {
-		p.close()
-	}
-	return os.RemoveAll(r.shadow)
+	return r.shadow.remove()
 }
 
 // Dir returns the absolute git directory of the repository at dir.
@@ -124,39 +117,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// shadowSettings turn off the commit graph, which is an unverified copy of
-// history, and bound the memory that each git process keeps.
-const shadowSettings = `[core]
-bare = true
-commitGraph = false
-packedGitWindowSize = 16m
-packedGitLimit = 96m
-deltaBaseCacheLimit = 32m
-`
-
-func makeShadow(sha256 bool) (string, error) {
-	dir, err := os.MkdirTemp("", "assay-git-")
-	if err != nil {
-		return "", err
-	}
-	config := shadowSettings
-	if sha256 {
-		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
-	}
-	err = errors.Join(
-		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
-		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
-		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
-	)
-	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(dir))
-	}
-	return dir, nil
-}
-
 // onObjects prepares a git command that sees the repository's objects and nothing else of it.
 func (r *Repo) onObjects(ctx context.Context, args ...string) *exec.Cmd {
-	return command(ctx, []string{"GIT_DIR=" + r.shadow, "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.commonDir, "objects")}, args...)
+	return command(ctx, []string{"GIT_DIR=" + r.shadow.Name(), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.commonDir, "objects")}, args...)
 }
 
 // command prepares a git command that inherits no git setting and may use no transport.

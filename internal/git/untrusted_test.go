@@ -1,13 +1,10 @@
 package git_test
 
 import (
-	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -141,38 +138,6 @@ func TestADamagedObjectIsRefused(t *testing.T) {
 	if got := string(must(repo.Blob(t.Context(), git.ID(one)))); got != "one" {
 		t.Errorf("the next read gave %q", got)
 	}
-}
-
-// cancelling cancels a read from inside it.
-type cancelling context.CancelFunc
-
-func (cancel cancelling) Write(p []byte) (int, error) {
-	cancel()
-	return len(p), nil
-}
-
-func TestReadersDoNotDisturbEachOther(t *testing.T) {
-	made := gittest.New(t)
-	content := strings.Repeat("0123456789", 100_000)
-	made.Commit("First", gittest.Files{"a": content})
-	id, repo := git.ID(made.Git("rev-parse", "HEAD:a")), made.Open()
-	var readers sync.WaitGroup
-	for range 4 {
-		readers.Go(func() {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			if err := repo.CopyBlob(ctx, cancelling(cancel), id); err != nil && !errors.Is(err, context.Canceled) {
-				t.Errorf("a cancelled read gave %v", err)
-			}
-			if err := repo.CopyBlob(ctx, io.Discard, id); !errors.Is(err, context.Canceled) {
-				t.Errorf("a read after cancelling gave %v", err)
-			}
-			if got, err := repo.Blob(t.Context(), id); err != nil || string(got) != content {
-				t.Errorf("read %d bytes, %v", len(got), err)
-			}
-		})
-	}
-	readers.Wait()
 }
 
 func TestOpensALinkedWorkTreeButNoDirectoryWithin(t *testing.T) {

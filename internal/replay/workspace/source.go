@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -153,23 +152,32 @@ func (s *Source) content(ctx context.Context, n *node) ([]byte, error) {
 // Warm reads a tree's files into memory, as far as there is room, ahead of a move to it.
 // It goes backwards, so that it and a move that catches up with it share the work.
 func (t Tree) Warm(ctx context.Context) {
-	room := cacheBytes / 8
-	var walk func(*node) bool
-	walk = func(n *node) bool {
-		if !n.isDir {
-			data, _ := t.source.content(ctx, n) // The move reports what cannot be read.
-			room -= len(data)
-			runtime.Gosched() // Anything else is more urgent.
-			return room > 0 && ctx.Err() == nil
-		}
+	s, room := t.source, cacheBytes/8
+	var unread []git.ID
+	var walk func(*node)
+	walk = func(n *node) {
 		for _, child := range slices.Backward(n.children) {
-			if !walk(child) {
-				return false
-			}
+			walk(child)
 		}
-		return true
+		if n.isDir || n.literal != nil {
+			return
+		}
+		if data, known := s.blobs[n.id]; known {
+			room -= len(data)
+		} else if room > 0 && s.faults[n.id] == nil {
+			unread = append(unread, git.ID(n.id))
+		}
 	}
+	s.mu.Lock()
 	walk(t.root)
+	s.mu.Unlock()
+	s.repo.EachBlob(ctx, unread, maxFileBytes, func(id git.ID, data []byte, err error) bool {
+		if err == nil { // The move reports what cannot be read.
+			s.remember(string(id), data)
+		}
+		room -= len(data)
+		return room > 0 && ctx.Err() == nil
+	})
 }
 
 // remember evicts at random, which suits cases that come in random order.

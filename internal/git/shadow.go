@@ -1,0 +1,87 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// A shadow is the empty repository through which another's objects are read. Its
+// owner holds a lock on the directory, so whoever comes next can tell that the owner was killed.
+type shadow struct{ *os.File }
+
+const (
+	shadowPrefix = "assay-git-"
+	// lockedMarker appears in a shadow only once it is locked.
+	lockedMarker = "locked"
+)
+
+// shadowSettings turn off the commit graph, which is an unverified copy of
+// history, and bound the memory that each git process keeps.
+const shadowSettings = `[core]
+bare = true
+commitGraph = false
+packedGitWindowSize = 16m
+packedGitLimit = 96m
+deltaBaseCacheLimit = 32m
+`
+
+func makeShadow(sha256 bool) (*shadow, error) {
+	// Git runs in another directory.
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	removeAbandoned(parent)
+	dir, err := os.MkdirTemp(parent, shadowPrefix)
+	if err != nil {
+		return nil, err
+	}
+	config := shadowSettings
+	if sha256 {
+		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+	}
+	s := &shadow{}
+	if s.File, err = os.Open(dir); err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	if s.lock() {
+		err = os.WriteFile(filepath.Join(dir, lockedMarker), nil, 0o600)
+	}
+	err = errors.Join(err,
+		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
+	)
+	if err != nil {
+		return nil, errors.Join(err, s.remove())
+	}
+	return s, nil
+}
+
+func (s *shadow) lock() bool {
+	return syscall.Flock(int(s.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+}
+
+func (s *shadow) remove() error {
+	defer s.Close()
+	return os.RemoveAll(s.Name())
+}
+
+// removeAbandoned removes the shadows whose owners are dead. What it cannot remove is left for the next call.
+func removeAbandoned(parent string) {
+	markers, _ := fs.Glob(os.DirFS(parent), shadowPrefix+"*/"+lockedMarker)
+	for _, marker := range markers {
+		dir, err := os.OpenFile(filepath.Join(parent, filepath.Dir(marker)), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+		if err != nil {
+			continue
+		}
+		if s := (&shadow{dir}); s.lock() {
+			_ = s.remove()
+		} else {
+			_ = s.Close()
+		}
+	}
+}
