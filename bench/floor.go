@@ -22,7 +22,7 @@ type floor struct {
 
 type floorBlock struct {
 	offset  int
-	frame   []byte
+	data    []byte
 	records []floorRecord
 }
 
@@ -48,15 +48,14 @@ func newFloor(dir string) (*floor, error) {
 	for at := headerSize; at < indexEnd; at += entrySize {
 		offset := field(at + 32)
 		record := floorRecord{[32]byte(pack[at:]), field(at + 40), field(at + 44)}
-		byOffset[offset] = floorBlock{offset, pack[offset+1 : offset+field(at+36)], append(byOffset[offset].records, record)}
+		byOffset[offset] = floorBlock{offset, pack[offset : offset+field(at+36)], append(byOffset[offset].records, record)}
 	}
 	f := &floor{}
 	for _, block := range byOffset {
 		f.blocks = append(f.blocks, block)
 	}
 	slices.SortFunc(f.blocks, func(a, b floorBlock) int { return a.offset - b.offset })
-	dictionary := pack[indexEnd+32*field(12):][:field(16)]
-	f.decoder, err = zstd.NewReader(nil, zstd.WithDecoderDictRaw(0, dictionary), zstd.WithDecoderConcurrency(0))
+	f.decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
 	return f, err
 }
 
@@ -72,10 +71,14 @@ func (f *floor) check() error {
 }
 
 func (f *floor) checkBlocks(blocks []floorBlock) (err error) {
-	var content []byte
+	var buffer []byte
 	for _, block := range blocks {
-		if content, err = f.decoder.DecodeAll(block.frame, content[:0]); err != nil {
-			return err
+		content := block.data[1:]
+		if compressed := block.data[0] != 0; compressed {
+			if buffer, err = f.decoder.DecodeAll(content, buffer[:0]); err != nil {
+				return err
+			}
+			content = buffer
 		}
 		for _, r := range block.records {
 			if blake3.Sum256(content[r.offset:][:r.size]) != r.sum {

@@ -88,7 +88,7 @@ func (b *Batch) Commit(ctx context.Context) error {
 // write stores those pending objects that the store does not hold already.
 func (b *Batch) write(ctx context.Context) error {
 	c := b.store.core
-	var d draft
+	var stripes []stripe
 	rest := b.pending
 	if b.size > packTarget {
 		rest = b.childrenFirst()
@@ -100,7 +100,7 @@ func (b *Batch) write(ctx context.Context) error {
 			return err
 		}
 		if rest = rest[job.count:]; len(needed) == job.count {
-			d.dictionary, d.stripes = b.ahead.dictionary, append(d.stripes, job.result())
+			stripes = append(stripes, job.result())
 		} else {
 			items = append(items, needed...)
 		}
@@ -109,11 +109,11 @@ func (b *Batch) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if items = append(items, needed...); len(d.stripes) > 0 {
-		return c.writePack(ctx, d, items, nil)
+	if items = append(items, needed...); len(stripes) > 0 {
+		return c.writePack(ctx, stripes, items, nil)
 	}
 	for _, run := range cut(items, packTarget, indexEntrySize) {
-		if err := c.writePack(ctx, draft{}, run, nil); err != nil {
+		if err := c.writePack(ctx, nil, run, nil); err != nil {
 			return err
 		}
 	}

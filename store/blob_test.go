@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
@@ -15,6 +16,7 @@ const mebibyte = 1 << 20
 func noise(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }
 
 func TestBlobsReadBackHoweverTheyArrive(t *testing.T) {
+	testenv.Slow(t)
 	s := open(t, store.Memory())
 	for _, size := range []int64{0, 1, mebibyte, mebibyte + 1, 9*mebibyte - 1} {
 		want := try(io.ReadAll(noise(size))).of(t)
@@ -30,6 +32,7 @@ func TestBlobsReadBackHoweverTheyArrive(t *testing.T) {
 }
 
 func TestABlobIsStoredAsItIsRead(t *testing.T) {
+	testenv.Slow(t)
 	backend := store.Memory()
 	_, err := open(t, backend).PutBlob(t.Context(), io.MultiReader(noise(20*mebibyte), iotest.ErrReader(io.ErrUnexpectedEOF)))
 	refused(t, err, io.ErrUnexpectedEOF)

@@ -1,13 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"errors"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/assaybench/assay/store/internal/smallzstd"
 )
 
 // A block is one of these bytes and then its content, encoded as the byte says.
@@ -18,26 +15,26 @@ const (
 	dictionaryBlock = 2
 )
 
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
+func newCompressor(options ...zstd.EOption) func() *zstd.Encoder {
+	return sync.OnceValue(func() *zstd.Encoder {
 		// Digests check the content, so zstd's own checksum would add nothing.
-		return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true)))
+		return must(zstd.NewWriter(nil, append(options, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))...))
 	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
+}
+
+var (
+	largeCompressor = newCompressor()
+	// Entropy tables would double the time to write a small block, and triple the time to read it.
+	smallCompressor = newCompressor(zstd.WithNoEntropyCompression(true))
+	decompressor    = sync.OnceValue(func() *zstd.Decoder {
 		return must(zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxRecordSize), zstd.WithDecoderConcurrency(0)))
 	})
 )
 
-// A dictionary is a sample of a pack's small records. It lets each be
-// compressed against the others and still be read alone. A nil dictionary is
-// that of a pack that has none.
-type dictionary struct {
-	content []byte
-	decoder *zstd.Decoder
-	// matches is set only while a pack is being written.
-	matches *smallzstd.Dictionary
-}
+// A dictionary is content that a pack's blocks may refer to. This release reads
+// dictionaries and writes none. A nil dictionary is that of a pack that has none.
+type dictionary struct{ decoder *zstd.Decoder }
 
 func newDictionary(content []byte) (*dictionary, error) {
 	if len(content) == 0 {
@@ -45,65 +42,17 @@ func newDictionary(content []byte) (*dictionary, error) {
 	}
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderDictRaw(0, content),
 		zstd.WithDecoderMaxMemory(maxDictionarySize), zstd.WithDecoderConcurrency(0))
-	return &dictionary{content: content, decoder: decoder}, err
+	return &dictionary{decoder}, err
 }
 
-// sampleDictionary takes records evenly from all through a pack.
-func sampleDictionary(items []packItem) (*dictionary, error) {
-	const leastWorthwhile, sparsest = 4 << 10, 8
-	total := 0
-	for _, item := range items {
-		if len(item.data) <= smallzstd.MaxInput {
-			total += len(item.data)
-		}
-	}
-	if total < leastWorthwhile {
-		return nil, nil
-	}
-	var content []byte
-	stride, passed := max(sparsest, total/smallzstd.MaxDictionary), 0
-	for _, item := range items {
-		if len(item.data) > smallzstd.MaxInput {
-			continue
-		}
-		if passed >= len(content)*stride && len(content)+len(item.data) <= smallzstd.MaxDictionary {
-			content = append(content, item.data...)
-		}
-		passed += len(item.data)
-	}
-	d, err := newDictionary(content)
-	if err == nil {
-		d.matches = smallzstd.NewDictionary(content)
-	}
-	return d, err
-}
-
-// A blockWriter holds the scratch space of one goroutine.
-type blockWriter struct {
-	blocks   []byte
-	encoder  smallzstd.Encoder
-	readBack []byte
-}
-
-func (w *blockWriter) append(data, content []byte, d *dictionary) []byte {
-	if d == nil || len(content) > smallzstd.MaxInput {
-		return appendBlock(data, content)
-	}
-	start := len(data)
-	data = w.encoder.Append(append(data, dictionaryBlock), content, d.matches)
-	// The encoder is our own, so nothing it makes is stored until the library has decoded it.
-	var err error
-	w.readBack, err = d.decode(data[start:], w.readBack)
-	if err != nil || !bytes.Equal(w.readBack, content) || len(data)-start > len(content) {
-		return appendBlock(data[:start], content)
-	}
-	return data
-}
-
-// appendBlock encodes content without a dictionary.
+// appendBlock appends content to data as a block.
 func appendBlock(data, content []byte) []byte {
-	start := len(data)
-	if data = compressor().EncodeAll(content, append(data, zstdBlock)); len(data)-start <= len(content) {
+	start, compressor := len(data), largeCompressor
+	if len(content) <= blockTarget {
+		compressor = smallCompressor
+	}
+	data = compressor().EncodeAll(content, append(data, zstdBlock))
+	if len(data)-start <= len(content) {
 		return data
 	}
 	return append(append(data[:start], storedBlock), content...)

@@ -78,7 +78,7 @@ func (c *core) merge(ctx context.Context, packs []*pack) error {
 		return errMergeFull
 	}
 	slices.SortFunc(m.replaced, sum.compare)
-	if err := c.writePack(ctx, draft{}, withoutRepeats(m.items), slices.Compact(m.replaced)); err != nil {
+	if err := c.writePack(ctx, nil, withoutRepeats(m.items), slices.Compact(m.replaced)); err != nil {
 		return err
 	}
 	c.packs.drop(merged)

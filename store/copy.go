@@ -146,7 +146,7 @@ func (c copier) accountForPacks(ctx context.Context) error {
 		}
 	}
 	for names := range slices.Chunk(slices.SortedFunc(maps.Keys(absorbed), sum.compare), packTarget/sumSize) {
-		if err := c.dst.writePack(ctx, draft{}, nil, names); err != nil {
+		if err := c.dst.writePack(ctx, nil, nil, names); err != nil {
 			return err
 		}
 	}

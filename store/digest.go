@@ -28,25 +28,13 @@ func (s sum) hex() string { return hex.EncodeToString(s[:]) }
 
 func (s sum) compare(other sum) int { return bytes.Compare(s[:], other[:]) }
 
-// nibbles maps a byte to its value as a lower-case hexadecimal digit, or to 0xff.
-var nibbles = func() (values [256]byte) {
-	for b := range values {
-		values[b] = byte(strings.IndexByte("0123456789abcdef", byte(b)))
-	}
-	return values
-}()
-
 // parseSum accepts only lower case, so that a sum has one spelling.
 func parseSum(text string) (s sum, ok bool) {
 	if len(text) != 2*sumSize {
 		return s, false
 	}
-	var all byte
-	for i := range s {
-		high, low := nibbles[text[2*i]], nibbles[text[2*i+1]]
-		s[i], all = high<<4|low, all|high|low
-	}
-	return s, all < 16
+	_, err := hex.Decode(s[:], []byte(text))
+	return s, err == nil && text == strings.ToLower(text)
 }
 
 // An algorithm is a hash function, known by its multihash code.

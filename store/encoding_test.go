@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
@@ -174,6 +175,7 @@ func TestBadTextIsFoundWhereverItLies(t *testing.T) {
 }
 
 func TestWritesRefuseWhatCouldNotBeReadBack(t *testing.T) {
+	testenv.Slow(t)
 	for name, c := range map[string]struct {
 		write func(*testing.T, *store.Store) error
 		is    error

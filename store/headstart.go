@@ -2,15 +2,10 @@ package store
 
 import "sync"
 
-// headStartSize is the size at which a batch has seen enough records to sample
-// a dictionary from.
-const headStartSize = 2 << 20
-
 // A headStart compresses a large batch on other cores while its caller is still
 // adding to it. Its jobs cover the start of the batch, in order.
 type headStart struct {
-	dictionary *dictionary
-	jobs       []stripeJob
+	jobs []stripeJob
 	// count and size say how much of the batch the jobs cover.
 	count, size int
 }
@@ -25,18 +20,14 @@ func (h *headStart) advance(batch []pending, size int) {
 		*h = headStart{}
 		return
 	}
-	if size < headStartSize || size-h.size < stripeTarget {
+	if size-h.size < stripeTarget {
 		return
 	}
 	items := make([]packItem, 0, len(batch)-h.count)
 	for _, p := range batch[h.count:] {
 		items = append(items, p.packItem)
 	}
-	if h.count == 0 {
-		h.dictionary, _ = sampleDictionary(items) // without one, records only take more room
-	}
-	d := h.dictionary
-	result := sync.OnceValue(func() stripe { return buildStripe(items, d) })
+	result := sync.OnceValue(func() stripe { return buildStripe(items) })
 	go result()
 	h.jobs, h.count, h.size = append(h.jobs, stripeJob{len(items), result}), len(batch), size
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -224,18 +225,18 @@ func (p *pack) find(ctx context.Context, id sum, visit func(data []byte) bool) e
 	return unread
 }
 
-// A blockBuffer holds a small block until it is decoded.
-type blockBuffer [4 << 10]byte
+// blockBuffers hold a small block and its content until one record is copied out.
+type blockBuffers struct{ block, content [2 * blockTarget]byte }
 
-var blockBuffers = sync.Pool{New: func() any { return new(blockBuffer) }}
+var spareBuffers = sync.Pool{New: func() any { return new(blockBuffers) }}
 
 func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
 	if e.block.size > maxRecordSize+1 {
 		return nil, corruptf("%w: a block holds at most %d MiB", ErrTooLarge, maxRecordSize>>20)
 	}
-	buffer := blockBuffers.Get().(*blockBuffer)
-	defer blockBuffers.Put(buffer)
-	block, err := p.fetchUsing(ctx, int64(e.block.offset), int64(e.block.size), buffer[:])
+	buffers := spareBuffers.Get().(*blockBuffers)
+	defer spareBuffers.Put(buffers)
+	block, err := p.fetchUsing(ctx, int64(e.block.offset), int64(e.block.size), buffers.block[:])
 	if err != nil {
 		return nil, err
 	}
@@ -245,11 +246,12 @@ func (p *pack) record(ctx context.Context, e indexEntry) ([]byte, error) {
 			return nil, err
 		}
 	}
-	content, err := d.decode(block, nil)
+	content, err := d.decode(block, buffers.content[:])
 	if err != nil {
 		return nil, err
 	}
-	return e.record.of(content)
+	record, err := e.record.of(content)
+	return bytes.Clone(record), err
 }
 
 // replaced returns the packs that this one stands for, unchecked.

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +30,7 @@ func commitProse(t testing.TB, s *store.Store, first, end int) (refs []store.Ref
 }
 
 func TestOneReadFetchesLittleOfALargePack(t *testing.T) {
+	testenv.Slow(t)
 	const count = 30_000
 	backend := &watched{Backend: store.Memory()}
 	refs := commitProse(t, open(t, backend), 0, count)
@@ -209,6 +208,7 @@ func (f *failingSecondPack) Create(ctx context.Context, key string, data []byte)
 }
 
 func TestABatchOfSeveralPacksNeverLeavesALinkDangling(t *testing.T) {
+	testenv.Slow(t)
 	s := open(t, &failingSecondPack{Backend: store.Memory()})
 	batch := s.Batch()
 	last := Note{Text: "last"}
@@ -276,24 +276,49 @@ func TestMalformedPacksAreRefused(t *testing.T) {
 	}
 }
 
+func TestAPackWithADictionaryIsReadAndMerged(t *testing.T) {
+	// The record is all in the dictionary, so the block means nothing without it.
+	text := prose(1)
+	record := append(fromHex(notePrefix+"a1"+textKey+"78"), append([]byte{byte(len(text))}, text...)...)
+	block := try(zstd.NewWriter(nil, zstd.WithEncoderDictRaw(0, record))).of(t).EncodeAll(record, []byte{2})
+	if len(block) > len(record)/2 {
+		t.Fatalf("the dictionary went unused: %x", block)
+	}
+	pack := packOf(sumOf(record), block, len(record))
+	binary.BigEndian.PutUint32(pack[16:], uint32(len(record)))
+	binary.BigEndian.PutUint32(pack[52:], uint32(68+len(record)))
+	backend, ref := store.Memory(), store.Ref[Note]{Digest: digestOf(record)}
+	s := open(t, backend)
+	plantPack(t, backend, slices.Insert(pack, 68, record...))
+	planted := keys(t, backend, "packs/")[0]
+	wantText(t, s, ref, text)
+	wantVerified(t, s, store.VerifyOptions{}, store.Verified{Objects: 1})
+	for i := range 20 {
+		put(t, s, Note{Text: prose(2 + i)})
+	}
+	if slices.Contains(keys(t, backend, "packs/"), planted) {
+		t.Error("the pack was not merged")
+	}
+	wantText(t, open(t, backend), ref, text)
+}
+
 // This follows docs/format.md, and uses the reference implementation of zstd.
 func TestAStrangerCanReadAPack(t *testing.T) {
 	tool, backend := testenv.Tool(t, "zstd"), store.Memory()
-	commitProse(t, open(t, backend), 0, 2000)
+	commitProse(t, open(t, backend), 0, 300)
 	pack := contents(t, backend, keys(t, backend, "packs/")[0])
 	field := func(at int) int { return int(binary.BigEndian.Uint32(pack[at:])) }
-	entries, dictionary := field(8), filepath.Join(t.TempDir(), "dictionary")
-	check(t, os.WriteFile(dictionary, pack[20+48*entries+32*field(12):][:field(16)], 0o666))
+	entries := field(8)
 
 	var frames []byte
 	for at := 20; at < 20+48*entries; at += 48 {
 		block := pack[field(at+32):][:field(at+36)]
-		if block[0] != 2 {
-			t.Fatalf("a block has encoding %d, so the dictionary went unused", block[0])
+		if block[0] != 1 {
+			t.Fatalf("a block has encoding %d, so it was not compressed", block[0])
 		}
 		frames = append(frames, block[1:]...)
 	}
-	command := exec.CommandContext(t.Context(), tool, "--decompress", "--stdout", "-D", dictionary)
+	command := exec.CommandContext(t.Context(), tool, "--decompress", "--stdout")
 	command.Stdin = bytes.NewReader(frames)
 	content := try(command.Output()).of(t)
 

@@ -1,10 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -48,19 +48,16 @@ func parsePack(data []byte) (wholePack, error) {
 	if err != nil {
 		return wholePack{}, err
 	}
-	entry := func(i int) []byte { return data[packHeaderSize+i*indexEntrySize:] }
-	order := make([]ranked, header.entries)
-	for i := range order {
-		e := parseIndexEntry(entry(i))
-		if i > 0 && bytes.Compare(entry(i - 1)[:sumSize], e.id[:]) > 0 {
+	w := wholePack{data: data, entries: make([]indexEntry, header.entries)}
+	for i := range w.entries {
+		w.entries[i] = parseIndexEntry(data[packHeaderSize+i*indexEntrySize:])
+		if i > 0 && w.entries[i-1].id.compare(w.entries[i].id) > 0 {
 			return wholePack{}, corruptf("the index is out of order")
 		}
-		order[i] = ranked{uint64(e.block.offset)<<32 | uint64(e.record.offset), i}
 	}
-	w := wholePack{data: data, entries: make([]indexEntry, len(order))}
-	for i, p := range sortRanked(order) {
-		w.entries[i] = parseIndexEntry(entry(p.item))
-	}
+	slices.SortFunc(w.entries, func(a, b indexEntry) int {
+		return cmp.Or(cmp.Compare(a.block.offset, b.block.offset), cmp.Compare(a.record.offset, b.record.offset))
+	})
 	w.replaced = splitSums(data[header.replacedAt():header.dictionaryAt()])
 	if w.dictionary, err = newDictionary(data[header.dictionaryAt():header.blocksAt()]); err != nil {
 		return wholePack{}, err

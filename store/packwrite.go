@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ const (
 	packTarget = 128 << 20
 	// blockTarget is the most that records sharing a block may add up to.
 	// Reading one decompresses its whole block.
-	blockTarget = 1 << 10
+	blockTarget = 3 << 10
 	// stripeTarget is how much one goroutine compresses at a time.
 	stripeTarget = 256 << 10
 )
@@ -48,111 +47,82 @@ type stripe struct {
 	entries []indexEntry
 }
 
-var blockWriters = sync.Pool{New: func() any { return new(blockWriter) }}
-
-func buildStripe(items []packItem, d *dictionary) stripe {
-	w := blockWriters.Get().(*blockWriter)
-	defer blockWriters.Put(w)
-	entries, blocks := make([]indexEntry, 0, len(items)), w.blocks[:0]
+func buildStripe(items []packItem) stripe {
+	entries, blocks := make([]indexEntry, 0, len(items)), make([]byte, 0, min(len(items)*blockTarget, stripeTarget))
+	var content []byte
 	for _, run := range cut(items, blockTarget, 0) {
-		first, start, content := len(entries), len(blocks), []byte(nil)
+		first, start := len(entries), len(blocks)
+		content = content[:0]
 		for _, item := range run {
 			entries = append(entries, indexEntry{id: item.id, record: span{uint32(len(content)), uint32(len(item.data))}})
-			if len(run) == 1 {
-				content = item.data
-			} else {
-				content = append(content, item.data...)
-			}
+			content = append(content, item.data...)
 		}
-		blocks = w.append(blocks, content, d)
+		blocks = appendBlock(blocks, content)
 		for i := first; i < len(entries); i++ {
 			entries[i].block = span{uint32(start), uint32(len(blocks) - start)}
 		}
 	}
-	w.blocks = blocks
-	return stripe{bytes.Clone(blocks), entries}
+	return stripe{blocks, entries}
 }
 
-// A draft is the compressed content of a pack.
-type draft struct {
-	dictionary *dictionary
-	stripes    []stripe
-}
-
-// add compresses items into the draft, on all cores.
-func (d *draft) add(ctx context.Context, items []packItem) (err error) {
-	if len(d.stripes) == 0 {
-		if d.dictionary, err = sampleDictionary(items); err != nil {
-			return err
-		}
-	}
+// buildStripes compresses items on all cores.
+func buildStripes(ctx context.Context, items []packItem) ([]stripe, error) {
 	runs := cut(items, stripeTarget, 0)
 	stripes := make([]stripe, len(runs))
-	err = inParallel(len(runs), runtime.GOMAXPROCS(0), func(i int) error {
-		stripes[i] = buildStripe(runs[i], d.dictionary)
+	return stripes, inParallel(len(runs), runtime.GOMAXPROCS(0), func(i int) error {
+		stripes[i] = buildStripe(runs[i])
 		return ctx.Err()
 	})
-	d.stripes = append(d.stripes, stripes...)
-	return err
 }
 
-// assemble lays the draft out as a pack.
-func (d *draft) assemble(replaced []sum) ([]byte, error) {
-	var shared []byte
-	if d.dictionary != nil {
-		shared = d.dictionary.content
-	}
-	header, blocksSize := packHeader{replaced: len(replaced), dictionarySize: len(shared)}, 0
-	for _, s := range d.stripes {
+// assemble lays stripes out as a pack.
+func assemble(stripes []stripe, replaced []sum) ([]byte, error) {
+	header, blocksSize := packHeader{replaced: len(replaced)}, 0
+	for _, s := range stripes {
 		header.entries, blocksSize = header.entries+len(s.entries), blocksSize+len(s.blocks)
 	}
 	if header.blocksAt()+blocksSize > maxPackSize {
 		return nil, fmt.Errorf("%w: a pack holds at most %d MiB", ErrTooLarge, maxPackSize>>20)
 	}
-	data := header.append(make([]byte, 0, header.blocksAt()+blocksSize))
-	data = d.appendIndex(data, header)
+	data := make([]byte, header.replacedAt(), header.blocksAt()+blocksSize)
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
+	index := data[len(header.append(data[:0])):]
+	indexing.Go(func() { fillIndex(index, stripes, header) })
 	for _, name := range replaced {
 		data = append(data, name[:]...)
 	}
-	data = append(data, shared...)
-	for _, s := range d.stripes {
+	for _, s := range stripes {
 		data = append(data, s.blocks...)
 	}
 	return data, nil
 }
 
-func (d *draft) appendIndex(data []byte, header packHeader) []byte {
-	entries, order, at := make([]indexEntry, 0, header.entries), make([]ranked, 0, header.entries), header.blocksAt()
-	for _, s := range d.stripes {
+func fillIndex(index []byte, stripes []stripe, header packHeader) {
+	entries, at := make([]indexEntry, 0, header.entries), header.blocksAt()
+	for _, s := range stripes {
 		for _, e := range s.entries {
 			e.block.offset += uint32(at)
-			order, entries = append(order, ranked{rank(e.id[:]), len(entries)}), append(entries, e)
+			entries = append(entries, e)
 		}
 		at += len(s.blocks)
 	}
-	order = sortRanked(order)
-	for len(order) > 0 {
-		tied := 1
-		for tied < len(order) && order[tied].rank == order[0].rank {
-			tied++
-		}
-		slices.SortFunc(order[:tied], func(a, b ranked) int { return entries[a.item].id.compare(entries[b.item].id) })
-		for _, r := range order[:tied] {
-			data = entries[r.item].append(data)
-		}
-		order = order[tied:]
+	slices.SortFunc(entries, func(a, b indexEntry) int { return a.id.compare(b.id) })
+	for i, e := range entries {
+		e.append(index[i*indexEntrySize:][:0])
 	}
-	return data
 }
 
-// writePack stores a draft with some more items, as one pack.
-func (c *core) writePack(ctx context.Context, d draft, items []packItem, replaced []sum) error {
-	if err := d.add(ctx, items); err != nil {
+// writePack stores stripes and some more items, as one pack.
+func (c *core) writePack(ctx context.Context, stripes []stripe, items []packItem, replaced []sum) error {
+	more, err := buildStripes(ctx, items)
+	if err != nil {
 		return err
 	}
+	stripes = append(stripes, more...)
 	const attempts = 4
 	for attempt := 1; ; attempt++ {
-		data, err := d.assemble(replaced)
+		data, err := assemble(stripes, replaced)
 		if err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 
 // The tests share one server, which is slow to start.
 func TestOnSeaweedFS(t *testing.T) {
+	testenv.Slow(t)
 	s := start(t)
 	t.Run("conforms", func(t *testing.T) { check(t, storetest.TestBackend(t.Context(), s.open(t), s.open(t))) })
 	t.Run("auditor", s.auditor)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 	"github.com/assaybench/assay/store/storetest"
 )
@@ -21,6 +22,7 @@ func TestMemoryConforms(t *testing.T) {
 }
 
 func TestDirConforms(t *testing.T) {
+	testenv.Slow(t)
 	path := t.TempDir()
 	first, err := store.Dir(path)
 	if err != nil {
@@ -36,6 +38,7 @@ func TestDirConforms(t *testing.T) {
 }
 
 func TestBrokenBackendsFail(t *testing.T) {
+	testenv.Slow(t)
 	for flaw, check := range map[flaw]string{
 		overwrites:       "write once",
 		checksThenWrites: "racing creates",

@@ -15,6 +15,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
@@ -138,6 +139,7 @@ func (sp specimen) wantEveryDamageCaught(t *testing.T, options store.VerifyOptio
 }
 
 func TestVerifyReportsEveryDamagedFile(t *testing.T) {
+	testenv.Slow(t)
 	sp := newSpecimen(t, store.BLAKE3, "record ")
 	sp.wantEveryDamageCaught(t, store.VerifyOptions{}, func(string, string) bool { return false })
 }
@@ -145,6 +147,7 @@ func TestVerifyReportsEveryDamagedFile(t *testing.T) {
 // Writers that were killed leave no inventory. Then only a pinned head shows a
 // cut journal, and a name or pack that nothing refers to can vanish unseen.
 func TestVerifyReportsDamageWithoutInventories(t *testing.T) {
+	testenv.Slow(t)
 	sp := newSpecimen(t, store.SHA256, "record ")
 	check(t, os.RemoveAll(filepath.Join(sp.dir, "inventories")))
 	maps.DeleteFunc(sp.files, func(key string, _ []byte) bool { return strings.HasPrefix(key, "inventories/") })

@@ -16,12 +16,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
 // TestKilledWritersLoseNothing keeps three writers busy in one store, and after
 // each kill opens it afresh while the others go on writing.
 func TestKilledWritersLoseNothing(t *testing.T) {
+	testenv.Slow(t)
 	const killsPerStore, writers = 25, 3 // New stores, so that some kills land in the making of one.
 	acknowledged, torn := 0, 0
 	for first := 0; first < *kills; first += killsPerStore {

@@ -24,12 +24,14 @@ const (
 )
 
 func TestJournalIsLinearizableInADirectory(t *testing.T) {
+	testenv.Slow(t)
 	if !linearizable(t, soundAppender, t.TempDir(), 8, 60) {
 		t.Error("no single order of the operations explains what the processes saw")
 	}
 }
 
 func TestJournalIsLinearizableOnS3(t *testing.T) {
+	testenv.Slow(t)
 	server := testenv.Seaweed(t)
 	server.Setenv(t, server.Owner)
 	if !linearizable(t, soundAppender, "s3://"+server.Bucket+"/store", 4, 25) {
