@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/replay/workspace"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -136,7 +136,7 @@ func draw(ctx context.Context, dir string, source manifest.RepositoryID, count i
 			Base: manifest.Tree{Commit: manifest.GitID(commits[i+1])}, Head: manifest.Tree{Commit: manifest.GitID(commits[i])},
 		}
 		for fields := range slices.Chunk(strings.Split(names, "\x00"), 2) {
-			if len(fields) == 2 && strings.Contains(fields[0], " 100") && workspace.IsSource(fields[1]) {
+			if len(fields) == 2 && strings.Contains(fields[0], " 100") && lang.IsSource(fields[1]) {
 				c.Changes = append(c.Changes, scoring.Change{Path: fields[1]})
 			}
 		}
