@@ -34,9 +34,35 @@ type ArmResult struct {
 	Arm          store.Ref[Arm]           `json:"arm,omitzero"`
 	Observations []store.Ref[Observation] `json:"observations,omitempty"`
 	Scorecard    scoring.Scorecard        `json:"scorecard"`
+	// Controls are scored on the arm's cases, to be set beside [scoring.Scorecard.Overall]. Rules 1 had none.
+	Controls []ControlResult `json:"controls,omitempty"`
 	// Decisions has one entry for each registered scope.
 	Decisions []Decision `json:"decisions,omitempty"`
 	Work      Work       `json:"work"`
+}
+
+// A Control is an arm that knows nothing of security. It is worked out from the
+// cases with no process run, and whatever it flags has every family claimed.
+type Control string
+
+// The controls.
+const (
+	// EveryFunction flags each function that a push changed.
+	EveryFunction Control = "every-function"
+	// FirstLine flags the first line of each changed file.
+	FirstLine Control = "first-line"
+	// RandomFunction flags one changed function, chosen by a hash of the case's name.
+	RandomFunction Control = "random-function"
+	// ShrinkingDiff flags each changed function if the diff removes more lines than it adds.
+	ShrinkingDiff Control = "shrinking-diff"
+	// SmallDiff flags each changed function if the diff adds and removes 20 lines at most.
+	SmallDiff Control = "small-diff"
+)
+
+// A ControlResult is a control's overall rates.
+type ControlResult struct {
+	Name  Control       `json:"name"`
+	Rates scoring.Rates `json:"rates"`
 }
 
 // A Status is the conclusion for one scope.

@@ -10,6 +10,9 @@ type Finding struct {
 	EndLine int    `json:"end_line,omitempty"`
 	CWEs    []CWE  `json:"cwes"`
 	Message string `json:"message,omitempty"`
+	// Family is the detector's own word for what it found, if it gave one. It
+	// stands in for the CWEs, provided that the vocabulary has such a family.
+	Family Family `json:"family,omitempty"`
 	// Fingerprint stands for the text of the flagged line, so that a finding
 	// can be recognised in another revision after the line has moved.
 	Fingerprint string `json:"fingerprint,omitempty"`

@@ -39,7 +39,7 @@ func compareFindings(a, b *Finding) int {
 	if order := compareKeys(a, b); order != 0 {
 		return order
 	}
-	return cmp.Or(slices.Compare(a.CWEs, b.CWEs), cmp.Compare(a.EndLine, b.EndLine),
+	return cmp.Or(slices.Compare(a.CWEs, b.CWEs), cmp.Compare(a.Family, b.Family), cmp.Compare(a.EndLine, b.EndLine),
 		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Fingerprint, b.Fingerprint), slices.CompareFunc(a.Also, b.Also, compareLocations))
 }
 
@@ -122,7 +122,7 @@ func (g group) duplicates() int {
 	var seen rollSet
 	duplicates := 0
 	for i := range g {
-		if i > 0 && !slices.Equal(g[i].CWEs, g[i-1].CWEs) {
+		if i > 0 && !sameTags(g[i].Finding, g[i-1].Finding) {
 			seen = 0
 		}
 		if seen&g[i].roll != 0 {

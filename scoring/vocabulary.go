@@ -10,7 +10,7 @@ type Vocabulary struct {
 	// Families lists the weaknesses that make up each family.
 	Families map[Family][]CWE `json:"families,omitempty"`
 	// Rules gives the families of a detector's rules. A rule listed here
-	// decides alone, even if it lists no family; otherwise the finding's CWEs do.
+	// decides alone, even if it lists no family; otherwise the finding's Family or CWEs do.
 	Rules map[string][]Family `json:"rules,omitempty"`
 	// Consequences gives, for a family, those that it can lead to or that are
 	// broader names for it. A list of weaknesses with both names only the first.
@@ -128,6 +128,9 @@ func (v Vocabulary) named(f *Finding) []Family {
 	if families, listed := v.Rules[f.Rule]; listed {
 		return slices.Compact(slices.Sorted(slices.Values(families)))
 	}
+	if _, known := v.Families[f.Family]; known && f.Family != "" {
+		return []Family{f.Family}
+	}
 	return v.FamiliesOfList(f.CWEs)
 }
 
@@ -135,22 +138,22 @@ func (v Vocabulary) tooMany(families []Family) bool {
 	return v.MaxFamilies > 0 && len(families) > v.MaxFamilies
 }
 
-// A classifier remembers what a Vocabulary made of each rule, whose findings nearly always have the same CWEs.
+// A classifier remembers what a Vocabulary made of each rule, whose findings nearly always have the same tags.
 type classifier struct {
 	Vocabulary
 	latest map[string]classified
 }
 
 type classified struct {
-	cwes     []CWE
+	example  *Finding
 	families []Family
 }
 
 // families returns a list that the caller must not change.
 func (c *classifier) families(f *Finding) (families []Family, vague bool) {
 	known, seen := c.latest[f.Rule]
-	if !seen || !slices.Equal(known.cwes, f.CWEs) {
-		known = classified{f.CWEs, c.named(f)}
+	if !seen || !sameTags(known.example, f) {
+		known = classified{f, c.named(f)}
 		c.latest[f.Rule] = known
 	}
 	if c.tooMany(known.families) {
@@ -158,3 +161,5 @@ func (c *classifier) families(f *Finding) (families []Family, vague bool) {
 	}
 	return known.families, false
 }
+
+func sameTags(a, b *Finding) bool { return a.Family == b.Family && slices.Equal(a.CWEs, b.CWEs) }
