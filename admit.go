@@ -5,12 +5,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/census"
-	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
-	"github.com/assaybench/assay/store"
 )
 
 // An Outlook is what counts alone say about a plan, before anything is spent.
@@ -54,7 +51,7 @@ func (e *Engine) Outlook(ctx context.Context, plan Plan) (Outlook, error) {
 // force. The outlook is returned even with [ErrInsufficient], which reports a
 // pilot, or that no claimed scope can meet its gates.
 func (e *Engine) Register(ctx context.Context, plan Plan, replace bool) (Outlook, error) {
-	p, err := e.pin(ctx, plan)
+	p, err := e.pinAnew(ctx, plan, replace)
 	if err != nil {
 		return Outlook{}, err
 	}
@@ -80,7 +77,7 @@ func (e *Engine) Spend(ctx context.Context, plan Plan) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	spent := custody.Spent{Collection: c.Name, Registration: p.ref.Digest, Guarded: p.registration.Source}
+	spent := ledger.Spent{Collection: c.Name, Registration: p.ref.Digest, Guarded: p.registration.Source}
 	if spent.Store, err = e.store.ID(ctx); err != nil {
 		return nil, err
 	}
@@ -98,11 +95,11 @@ func (e *Engine) Spend(ctx context.Context, plan Plan) (*Run, error) {
 	if spent.Guarded, err = run.preflight(ctx, state.Census, plan.Source); err != nil {
 		return nil, err
 	}
-	_, err = e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+	_, err = e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		if err := state.Spendable(spent); err != nil {
 			return nil, err
 		}
-		return &custody.Event{Spent: &spent}, vault.Uncontaminated(ctx, state, run.baseline.Population.Repositories)
+		return &ledger.Event{Spent: &spent}, vault.Uncontaminated(ctx, state, run.baseline.Population.Repositories)
 	})
 	if err != nil {
 		return nil, err
@@ -111,9 +108,9 @@ func (e *Engine) Spend(ctx context.Context, plan Plan) (*Run, error) {
 }
 
 // registered pins an admission plan, and refuses it unless it is the one on record.
-func (e *Engine) registered(ctx context.Context, plan Plan) (*pinned, *custody.State, *custody.Collection, error) {
+func (e *Engine) registered(ctx context.Context, plan Plan) (*pinned, *ledger.State, *ledger.Collection, error) {
 	if plan.Grade != manifest.Admission {
-		return nil, nil, nil, custody.Refuse("only a plan of the admission grade spends a population; run others with assay replay")
+		return nil, nil, nil, ledger.Refuse("only a plan of the admission grade spends a population; run others with assay replay")
 	}
 	p, err := e.pin(ctx, plan)
 	if err != nil {
@@ -123,7 +120,7 @@ func (e *Engine) registered(ctx context.Context, plan Plan) (*pinned, *custody.S
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	return p, state, c, state.InForce(ctx, c, p.ref, p.registration, p.identities)
+	return p, state, c, e.ledger.InForce(ctx, c, p.ref, p.registration, p.identities)
 }
 
 // Resume continues the run that an earlier [Engine.Spend] of the same plan began, or joins it as a shard.
@@ -144,23 +141,4 @@ func (e *Engine) Resume(ctx context.Context, plan Plan) (*Run, error) {
 		return nil, err
 	}
 	return e.newRun(ctx, p, vault.Reader)
-}
-
-// release opens a spent population for good, and completes the event that will say so.
-func (e *Engine) release(ctx context.Context, state *custody.State, baseline *tally.Baseline, result manifest.Result, scored *custody.Scored) error {
-	release, err := baseline.Release(ctx, store.Ref[manifest.Result]{Digest: scored.Result}, result)
-	if err != nil {
-		return err
-	}
-	ref, err := store.Put(ctx, e.store, release)
-	if err != nil {
-		return err
-	}
-	_, c, err := state.Baseline(baseline.Ref.Digest)
-	if err != nil {
-		return err
-	}
-	reserved, err := c.Reveal(ctx, custody.Unsealing(e.store, e.config.Identities...), census.Spent)
-	scored.Release, scored.Census = ref.Digest, &reserved
-	return err
 }

@@ -3,29 +3,35 @@ package assay
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
 
 // closed returns the event that closed the run, if it is an admission that has closed.
-func (r *Run) closed(ctx context.Context) (custody.Scored, bool, error) {
+func (r *Run) closed(ctx context.Context) (ledger.Scored, bool, error) {
 	if r.plan.registration.Grade != manifest.Admission {
-		return custody.Scored{}, false, nil
+		return ledger.Scored{}, false, nil
 	}
 	_, c, err := r.engine.collection(ctx, r.plan.collection)
 	if err != nil || c.Scored == nil {
-		return custody.Scored{}, false, err
+		return ledger.Scored{}, false, err
 	}
-	return *c.Scored, true, nil
+	return c.Scored.Scored, true, nil
 }
 
 // Close scores what has been observed, and records the result. Work that was
 // not done is bounded in a draft or development result. An admission refuses to
 // close before all is done; when it does, its cases are released in the clear
-// and its repositories are reserved.
+// and its repositories are reserved. One that was retired or withdrawn after
+// its spend closes too, and its result is marked so.
 func (r *Run) Close(ctx context.Context) (*Result, error) {
 	scored, closed, err := r.closed(ctx)
 	if err != nil {
@@ -56,30 +62,70 @@ func (r *Run) finish(ctx context.Context) (*Result, error) {
 	return r.Close(ctx)
 }
 
-// score computes and records the result of some observations, under the judgments and proofs on record.
-func (e *Engine) score(ctx context.Context, baseline *tally.Baseline, observations tally.Observations) (custody.Scored, error) {
-	state, err := e.ledger.Read(ctx)
-	if err != nil {
-		return custody.Scored{}, err
-	}
-	inputs := tally.Inputs{Observations: observations, Judgments: state.JudgmentsOn(baseline.Ref.Digest), Proofs: state.ProofRefs()}
-	admission := baseline.Registration.Grade == manifest.Admission
-	if admission {
-		inputs.Earlier = state.Earlier(baseline.Ref.Digest)
-	}
-	result, err := baseline.Result(ctx, inputs)
-	if err != nil {
-		return custody.Scored{}, err
-	}
-	ref, err := store.Put(ctx, e.store, result)
-	if err != nil {
-		return custody.Scored{}, err
-	}
-	scored := custody.Scored{Registration: baseline.Ref.Digest, Result: ref.Digest, Statuses: tally.Statuses(result)}
-	if admission {
-		if err := e.release(ctx, state, baseline, result, &scored); err != nil {
-			return scored, err
+// score computes and records the result of some observations, under all that is on record when it is.
+func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observations evaluate.Observations) (scored ledger.Scored, err error) {
+	_, err = e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
+		result, err := baseline.Result(ctx, observations, state.Basis(baseline.Ref.Digest))
+		if err != nil {
+			return nil, err
 		}
+		unsaved := e.store.Batch()
+		ref, err := store.Add(unsaved, result)
+		if err != nil {
+			return nil, err
+		}
+		scored = ledger.Scored{Registration: baseline.Ref.Digest, Result: ref.Digest, Statuses: evaluate.Statuses(result)}
+		if state.Has(scored) {
+			return nil, nil
+		}
+		if result.Grade != manifest.Admission {
+			return &ledger.Event{Scored: &scored}, unsaved.Commit(ctx)
+		}
+		return &ledger.Event{Scored: &scored}, e.release(ctx, state, baseline, result, unsaved, &scored)
+	})
+	return scored, err
+}
+
+// release opens a spent population for good, and completes the event that will say so.
+// The result names cases, so it stays unsaved unless the ledger will take it.
+func (e *Engine) release(ctx context.Context, state *ledger.State, baseline *evaluate.Baseline, result manifest.Result, unsaved *store.Batch, scored *ledger.Scored) error {
+	r, c, err := state.Baseline(baseline.Ref.Digest)
+	if err != nil {
+		return err
 	}
-	return scored, e.ledger.Score(ctx, scored)
+	if err := state.Closable(c, r); err != nil {
+		return err
+	}
+	release, err := baseline.Release(ctx, store.Ref[manifest.Result]{Digest: scored.Result}, result)
+	if err != nil {
+		return err
+	}
+	ref, err := store.Add(unsaved, release)
+	if err != nil {
+		return err
+	}
+	if err := unsaved.Commit(ctx); err != nil {
+		return err
+	}
+	reserved, err := custody.Reveal(ctx, c, custody.Unsealing(e.store, e.config.Identities...), census.Spent)
+	scored.Release, scored.Census = ref.Digest, &reserved
+	return err
+}
+
+// closeEarly records what a spent population's run has found so far, with the rest unknown.
+func (e *Engine) closeEarly(ctx context.Context, reader *store.Store, registration digest.Digest) error {
+	started := time.Now()
+	baseline, err := evaluate.Load(ctx, reader, store.Ref[manifest.Registration]{Digest: registration})
+	if err != nil {
+		return err
+	}
+	collected, err := baseline.Collect(ctx)
+	if err != nil {
+		return err
+	}
+	scored, err := e.score(ctx, baseline, collected.Observations)
+	if err != nil {
+		return err
+	}
+	return e.ledger.Receipt(ctx, scored, started, collected.Efforts)
 }

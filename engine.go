@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"runtime"
 
 	"filippo.io/age"
-	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/internal/audit"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/store"
@@ -21,11 +19,11 @@ import (
 // what is held out without a key gives [store.ErrSealed].
 var (
 	// ErrRefused reports a step that the rules of custody do not allow. Nothing was spent.
-	ErrRefused = custody.ErrRefused
+	ErrRefused = ledger.ErrRefused
 	// ErrSpent reports that a population's labels have already been opened.
-	ErrSpent = custody.ErrSpent
+	ErrSpent = ledger.ErrSpent
 	// ErrInsufficient reports that there are too few cases for what was asked.
-	ErrInsufficient = custody.ErrInsufficient
+	ErrInsufficient = ledger.ErrInsufficient
 	// ErrInstrument reports that an arm is missing, failed its probe or left work undone.
 	ErrInstrument = replay.ErrInstrument
 )
@@ -57,7 +55,7 @@ type Config struct {
 type Engine struct {
 	config Config
 	store  *store.Store
-	ledger *custody.Ledger
+	ledger custody.Custodian
 }
 
 // Open returns an engine.
@@ -82,7 +80,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.Warn == nil {
 		config.Warn = func(error) {}
 	}
-	return &Engine{config, s, custody.NewLedger(s)}, nil
+	return &Engine{config, s, custody.Custodian{Ledger: ledger.New(s)}}, nil
 }
 
 // Close closes the store, if Open opened it.
@@ -101,42 +99,11 @@ func (e *Engine) builder(s *store.Store) (*population.Builder, error) {
 }
 
 // collection returns the ledger's state and, from it, the named population.
-func (e *Engine) collection(ctx context.Context, name string) (*custody.State, *custody.Collection, error) {
+func (e *Engine) collection(ctx context.Context, name string) (*ledger.State, *ledger.Collection, error) {
 	state, err := e.ledger.Read(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	c, err := state.Collection(name)
 	return state, c, err
-}
-
-// A Verification says how much an audit could check.
-type Verification struct {
-	// Objects counts those whose digest and links were checked.
-	Objects int `json:"objects"`
-	// SealedUnchecked counts the sealed objects of which only the envelope could be checked.
-	SealedUnchecked int `json:"sealed_unchecked"`
-	// Events counts the ledger's entries, whose signatures and order were checked.
-	Events int `json:"events"`
-	// Results counts those that were recomputed from their observations.
-	Results int `json:"results"`
-	// Ledger is the head that was seen. Keep it, and pin it in later audits.
-	Ledger store.Head `json:"ledger"`
-}
-
-// Verify audits everything under the roots, or the whole store if there are
-// none: digests, links, journals, signatures and the order of custody. It
-// recomputes every freeze and result that it can read. A pinned head must still
-// be in its journal, which is how a cut tail is noticed. The error names the
-// first thing that is wrong.
-func (e *Engine) Verify(ctx context.Context, roots []digest.Digest, pinned ...store.Head) (Verification, error) {
-	found, err := audit.Verify(ctx, e.store, e.config.Identities, roots, pinned)
-	return Verification(found), err
-}
-
-// Bundle writes one file that holds everything under a digest, with all that
-// [Engine.Verify] needs to audit it offline, the whole ledger included. What is
-// sealed stays sealed. Open the file with [store.OpenBundle].
-func (e *Engine) Bundle(ctx context.Context, w io.Writer, root digest.Digest) error {
-	return audit.Bundle(ctx, e.store, w, root)
 }

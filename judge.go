@@ -8,8 +8,8 @@ import (
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -35,12 +35,13 @@ func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Popul
 // Judge signs a person's call on one finding of the named arm. For a reviewed
 // population the key must be an independent reviewer's. The stored result does
 // not change; see [Engine.Rescore]. Calling a finding on an ordinary push real
-// has the effect of [Desk.Drop], and later draws leave that push out.
+// has the effect of [Desk.Drop], and later drafts leave that push out.
+// So do the freezes of each population that the key's owner reviews.
 func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.Signer, judgment scoring.Judgment, note string) error {
 	if err := judgment.Validate(); err != nil {
 		return err
 	}
-	state, baseline, err := e.baseline(ctx, result)
+	baseline, err := e.baseline(ctx, result)
 	if err != nil {
 		return err
 	}
@@ -48,44 +49,32 @@ func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.
 	if err != nil {
 		return err
 	}
-	_, c, err := state.Baseline(baseline.Ref.Digest)
-	if err != nil {
-		return err
-	}
-	signed, err := e.ledger.SignAs(ctx, key, c.Reviewer, manifest.Review{Topic: manifest.TopicFinding, Subject: observation, Judgment: &judgment, Note: note})
-	if err != nil {
-		return err
-	}
-	err = e.ledger.Record(ctx, custody.Event{Judged: &custody.Judged{Registration: baseline.Ref.Digest, Statement: signed}})
+	err = e.ledger.Judge(ctx, baseline.Ref.Digest, key, manifest.Review{Topic: manifest.TopicFinding, Subject: observation, Judgment: &judgment, Note: note})
 	if err != nil || judgment.Role != scoring.Ordinary || judgment.Call != scoring.Real {
 		return err
 	}
 	return e.ledger.DropEverywhere(ctx, key, judgment.Case, note)
 }
 
-func (e *Engine) baseline(ctx context.Context, result *Result) (*custody.State, *tally.Baseline, error) {
-	state, err := e.ledger.Read(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	baseline, err := tally.Load(ctx, e.store, result.Record.Registration)
-	return state, baseline, err
+func (e *Engine) baseline(ctx context.Context, result *Result) (*evaluate.Baseline, error) {
+	return evaluate.Load(ctx, e.store, result.Record.Registration)
 }
 
 // Rescore scores a result's observations again, under the judgments and proofs
 // now on record. No arm runs. An admission can be rescored only if it registered
-// that hits need a judgment, and only until its release is reviewed.
+// that hits need a judgment, and only until its release is reviewed. A release
+// cannot be approved while there are judgments that its result does not count.
 func (e *Engine) Rescore(ctx context.Context, previous digest.Digest) (*Result, error) {
 	started := time.Now()
 	result, err := e.Result(ctx, previous)
 	if err != nil {
 		return nil, err
 	}
-	_, baseline, err := e.baseline(ctx, result)
+	baseline, err := e.baseline(ctx, result)
 	if err != nil {
 		return nil, err
 	}
-	scored, err := e.score(ctx, baseline, tally.InputsOf(result.Record).Observations)
+	scored, err := e.score(ctx, baseline, evaluate.ObservationsOf(result.Record))
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +85,12 @@ func (e *Engine) Rescore(ctx context.Context, previous digest.Digest) (*Result, 
 }
 
 // eligibility lists the scopes in which a current, reviewed GO lets the primary arm advise or block.
-func (e *Engine) eligibility(ctx context.Context, state *custody.State, r *Result) ([]manifest.Eligibility, error) {
+func (e *Engine) eligibility(ctx context.Context, state *ledger.State, r *Result) ([]manifest.Eligibility, error) {
 	eligible := []manifest.Eligibility{}
 	if !r.Standing.Current() || !r.Standing.ReleaseReviewed {
 		return eligible, nil
 	}
-	proven, _, err := tally.Proven(ctx, e.store, r.Population, state.ProofRefs())
+	proven, _, err := evaluate.Proven(ctx, e.store, r.Population, state.Proofs)
 	for _, decision := range r.Primary().Decisions {
 		if decision.Status != manifest.Go {
 			continue

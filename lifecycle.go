@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -25,7 +26,7 @@ func (e *Engine) Import(ctx context.Context, name, roster string, producer ssh.S
 	if imported.Files, err = custody.StoreFiles(ctx, e.store, paths); err != nil {
 		return imported, err
 	}
-	_, err = custody.Start(ctx, e.ledger, e.store, custody.Opened{Name: name, Imported: true, Review: review}, imported, producer)
+	_, err = custody.Start(ctx, e.ledger, e.store, ledger.Opened{Name: name, Imported: true, Review: review}, imported, producer)
 	return imported, err
 }
 
@@ -37,11 +38,11 @@ func (e *Engine) Withdraw(ctx context.Context, name string, key ssh.Signer, reas
 		return err
 	}
 	review := manifest.Review{Topic: manifest.TopicWithdrawal, Subject: c.Origin, Note: reason, Replacement: replacement}
-	signed, err := e.ledger.SignAs(ctx, key, c.Reviewer, review)
+	signed, err := e.ledger.Sign(ctx, key, c.AsReviewer(), review)
 	if err != nil {
 		return err
 	}
-	return e.ledger.Record(ctx, custody.Event{Withdrawn: &custody.Withdrawn{Collection: name, Statement: signed}})
+	return e.ledger.Record(ctx, ledger.Event{Withdrawn: &ledger.Withdrawn{Collection: name, Statement: signed}})
 }
 
 // Abandon closes a held-out population that was never spent, as after a slip in its policy.
@@ -51,15 +52,16 @@ func (e *Engine) Abandon(ctx context.Context, name string, key ssh.Signer, reaso
 	if err != nil {
 		return err
 	}
-	signed, err := e.ledger.SignAs(ctx, key, c.Person, manifest.Review{Topic: manifest.TopicAbandonment, Subject: c.Origin, Note: reason})
+	signed, err := e.ledger.Sign(ctx, key, c.AsMember(), manifest.Review{Topic: manifest.TopicAbandonment, Subject: c.Origin, Note: reason})
 	if err != nil {
 		return err
 	}
-	return e.ledger.Record(ctx, custody.Event{Abandoned: &custody.Abandoned{Collection: name, Statement: signed}})
+	return e.ledger.Record(ctx, ledger.Event{Abandoned: &ledger.Abandoned{Collection: name, Statement: signed}})
 }
 
 // Demote gives up a held-out population whose cases have shaped a detector. Its
 // labels are opened, its repositories reserved, and it serves for development only.
+// If it was spent, what its run had found is recorded as a retired result.
 func (e *Engine) Demote(ctx context.Context, name, reason string) error {
 	_, c, err := e.collection(ctx, name)
 	if err != nil {
@@ -69,23 +71,28 @@ func (e *Engine) Demote(ctx context.Context, name, reason string) error {
 	if err != nil {
 		return err
 	}
-	state, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+	state, err := e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		if state.Collections[name].Demoted != nil {
 			return nil, nil // finish an interrupted demotion
 		}
-		return &custody.Event{Demoted: &custody.Demoted{Collection: name, Reason: reason}}, nil
+		return &ledger.Event{Demoted: &ledger.Demoted{Collection: name, Reason: reason}}, nil
 	})
 	if err != nil {
 		return err
 	}
-	if c = state.Collections[name]; c.Revealed {
+	if c = state.Collections[name]; c.Spent != nil && c.Scored == nil {
+		if err := e.closeEarly(ctx, vault.Reader, c.Registration); err != nil {
+			return err
+		}
+	}
+	if c.Revealed {
 		return nil
 	}
-	reserved, err := c.Reveal(ctx, custody.Unsealing(vault.Reader, e.config.Identities...), census.Tuning)
+	reserved, err := custody.Reveal(ctx, c, custody.Unsealing(vault.Reader, e.config.Identities...), census.Tuning)
 	if err != nil {
 		return err
 	}
-	return e.ledger.Record(ctx, custody.Event{Reserved: &custody.Reserved{Census: reserved, Demoted: name}})
+	return e.ledger.Record(ctx, ledger.Event{Reserved: &ledger.Reserved{Census: reserved, Demoted: name}})
 }
 
 // Retire ends the baseline of a registration. Its results stay as they were, and are no longer current.
@@ -99,37 +106,37 @@ func (e *Engine) Retire(ctx context.Context, registration digest.Digest, key ssh
 	if err != nil {
 		return err
 	}
-	signed, err := e.ledger.SignAs(ctx, key, c.Person, manifest.Review{Topic: manifest.TopicRetirement, Subject: registration, Note: reason})
+	signed, err := e.ledger.Sign(ctx, key, ledger.Capacity{Within: registration, Identify: c.Person}, manifest.Review{Topic: manifest.TopicRetirement, Subject: registration, Note: reason})
 	if err != nil {
 		return err
 	}
-	return e.ledger.Record(ctx, custody.Event{Retired: &custody.Retired{Registration: registration, Statement: signed}})
+	return e.ledger.Record(ctx, ledger.Event{Retired: &ledger.Retired{Registration: registration, Statement: signed}})
 }
 
 // Park keeps the named arm out of admissions until [Engine.Unpark]. It may still run
 // in development. maintainers, if not empty, is an allowed_signers file's text,
 // with those who may unpark it beside the key's owner.
 func (e *Engine) Park(ctx context.Context, arm string, key ssh.Signer, reason, maintainers string) error {
-	_, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
-		parked := custody.Parked{Arm: arm, Maintainers: maintainers}
-		review := manifest.Review{Topic: manifest.TopicParking, Subject: parked.Subject(state), Reviewer: custody.Stranger(key.PublicKey()), Note: reason}
+	_, err := e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
+		parked := ledger.Parked{Arm: arm, Maintainers: maintainers}
+		review := manifest.Review{Topic: manifest.TopicParking, Subject: parked.Subject(state), Note: reason}
 		var err error
-		parked.Statement, err = e.ledger.SignPublic(ctx, key, review)
-		return &custody.Event{Parked: &parked}, err
+		parked.Statement, err = e.ledger.Sign(ctx, key, ledger.AsAnyone(), review)
+		return &ledger.Event{Parked: &parked}, err
 	})
 	return err
 }
 
 // Unpark records a maintainer's decision that a parked arm may be run for qualification.
 func (e *Engine) Unpark(ctx context.Context, arm string, key ssh.Signer, decision string) error {
-	_, err := e.ledger.Append(ctx, func(state *custody.State) (*custody.Event, error) {
+	_, err := e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		parked, err := state.Parking(arm)
 		if err != nil {
 			return nil, err
 		}
 		review := manifest.Review{Topic: manifest.TopicUnparking, Subject: parked.Statement.Digest, Note: decision}
-		signed, err := e.ledger.SignAs(ctx, key, parked.Maintainer, review)
-		return &custody.Event{Unparked: &custody.Unparked{Arm: arm, Statement: signed}}, err
+		signed, err := e.ledger.Sign(ctx, key, ledger.Capacity{Identify: parked.Maintainer}, review)
+		return &ledger.Event{Unparked: &ledger.Unparked{Arm: arm, Statement: signed}}, err
 	})
 	return err
 }
@@ -175,7 +182,7 @@ func (e *Engine) AddCalibration(ctx context.Context, calibration manifest.Calibr
 	if err != nil {
 		return ref, err
 	}
-	return ref, e.ledger.Record(ctx, custody.Event{Calibrated: &custody.Calibrated{Evaluator: calibration.Evaluator, Calibration: ref.Digest}})
+	return ref, e.ledger.Record(ctx, ledger.Event{Calibrated: &ledger.Calibrated{Evaluator: calibration.Evaluator, Calibration: ref.Digest}})
 }
 
 // AddProof records a differential proof, successful or not. The record names its
@@ -188,5 +195,5 @@ func (e *Engine) AddProof(ctx context.Context, proof manifest.Proof) (store.Ref[
 	if err != nil {
 		return ref, err
 	}
-	return ref, e.ledger.Record(ctx, custody.Event{Proved: &custody.Proved{Proof: ref.Digest}})
+	return ref, e.ledger.Record(ctx, ledger.Event{Proved: &ledger.Proved{Proof: ref.Digest}})
 }

@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/config"
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/lang"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -52,14 +56,31 @@ type pinned struct {
 	counts       manifest.Counts
 	// collection is empty for a draft.
 	collection string
+	// inForce is the collection's registration, if the plan is for its admission.
+	inForce digest.Digest
 	// unsaved holds the registration and its parts until they are needed.
 	unsaved *store.Batch
 }
 
 func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
-	p := &pinned{unsaved: e.store.Batch()}
+	return e.pinAnew(ctx, plan, false)
+}
+
+// pinAnew pins a plan under today's rules, unless it continues an admission that is registered
+// under earlier ones and is not to be replaced.
+func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned, error) {
+	p := &pinned{unsaved: e.store.Batch(), registration: manifest.Registration{Rules: ledger.Rules}}
 	if err := e.pinPopulation(ctx, p, plan); err != nil {
 		return nil, err
+	}
+	if p.inForce != "" && !replace {
+		was, err := store.Get(ctx, e.store, store.Ref[manifest.Registration]{Digest: p.inForce})
+		if err != nil {
+			return nil, err
+		}
+		if p.registration.Rules = was.Rules; was.Rules != ledger.Rules {
+			plan.Method.Vocabulary.Families = registeredFamilies(plan.Method.Vocabulary.Families, was.Method.Vocabulary.Families)
+		}
 	}
 	if err := p.pinArms(ctx, plan); err != nil {
 		return nil, err
@@ -70,12 +91,24 @@ func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
 	if err := p.pinGuard(plan, e.private()); err != nil {
 		return nil, err
 	}
-	if err := custody.CheckRegistration(p.registration, p.identities); err != nil {
+	if err := evaluate.CheckRegistration(p.registration, p.identities); err != nil {
 		return nil, err
 	}
 	var err error
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, err
+}
+
+// registeredFamilies returns the families that an earlier release registered, if a plan differs from them only
+// where it takes today's built-in ones. The plan's author chose none of those, and the release's own were meant.
+func registeredFamilies(planned, registered map[scoring.Family][]scoring.CWE) map[scoring.Family][]scoring.CWE {
+	builtIn := scoring.DefaultVocabulary().Families
+	for family, cwes := range planned {
+		if !slices.Equal(cwes, builtIn[family]) && !slices.Equal(cwes, registered[family]) {
+			return planned
+		}
+	}
+	return registered
 }
 
 func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error {
@@ -84,7 +117,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 		r.Grade, r.Population.Digest = cmp.Or(plan.Grade, manifest.Draft), draft
 		cases, err := store.Get(ctx, e.store, r.Population)
 		if err == nil && (cases.Grade != manifest.Draft || r.Grade != manifest.Draft) {
-			return custody.Refuse("a digest stands only for a draft; give a reviewed population by its name")
+			return ledger.Refuse("a digest stands only for a draft; give a reviewed population by its name")
 		}
 		p.counts = cases.Counts()
 		return err
@@ -94,10 +127,13 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 		return err
 	}
 	if c.Frozen == nil {
-		return cmp.Or(c.Changeable(), custody.Refuse("%s is not frozen; run assay population freeze", c.Name))
+		return cmp.Or(c.Changeable(), ledger.Refuse("%s is not frozen; run assay population freeze", c.Name))
 	}
 	r.Grade, r.Population.Digest, r.Manifest.Digest = cmp.Or(plan.Grade, manifest.Development), c.Frozen.Population, c.Frozen.Manifest
 	p.collection, p.counts = c.Name, c.Frozen.Counts
+	if r.Grade == manifest.Admission {
+		p.inForce = c.Registration
+	}
 	return nil
 }
 
@@ -137,6 +173,9 @@ func (p *pinned) pinMethod(plan Plan) error {
 	if len(r.Bars) > 0 {
 		r.Method.Scopes = nil
 		for _, bar := range r.Bars {
+			if lang.Of(bar.Ecosystem) == nil {
+				return fmt.Errorf("the ecosystem of the scope %s must be %s", bar.Scope, lang.Choices())
+			}
 			r.Method.Scopes = append(r.Method.Scopes, bar.Scope)
 		}
 	}
@@ -148,7 +187,7 @@ func (p *pinned) pinGuard(plan Plan, private []string) (err error) {
 		return nil
 	}
 	if i := slices.IndexFunc(private, func(path string) bool { return within(plan.Source, path) }); i >= 0 {
-		return custody.Refuse("%s lies inside the detector's source tree, %s; keep the store, mirrors and keys outside it", private[i], plan.Source)
+		return ledger.Refuse("%s lies inside the detector's source tree, %s; keep the store, mirrors and keys outside it", private[i], plan.Source)
 	}
 	if p.registration.Source, err = census.TreeDigest(plan.Source); err != nil {
 		return fmt.Errorf("the detector's source tree: %w", err)

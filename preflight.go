@@ -10,6 +10,7 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/manifest"
@@ -22,7 +23,7 @@ func (r *Run) preflight(ctx context.Context, known census.Census, source string)
 	if err != nil {
 		return "", err
 	}
-	if err := r.atHand(ctx); err != nil {
+	if err := r.checkMirrors(ctx); err != nil {
 		return "", fmt.Errorf("%w; nothing was spent", err)
 	}
 	for i := range r.plan.arms {
@@ -41,7 +42,7 @@ func (r *Run) guard(ctx context.Context, heldOut []manifest.Repository, source s
 		return "", err
 	}
 	if len(report.Mentions) > 0 {
-		return "", custody.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay custody guard", len(report.Mentions))
+		return "", ledger.Refuse("the detector's source names a held-out repository in %d places; a key holder can list them with assay custody guard", len(report.Mentions))
 	}
 	for _, arm := range r.plan.arms {
 		for _, path := range slices.DeleteFunc(arm.OwnPaths(), func(path string) bool { return within(source, path) }) {
@@ -50,7 +51,7 @@ func (r *Run) guard(ctx context.Context, heldOut []manifest.Repository, source s
 				return "", err
 			}
 			if len(own.Mentions) > 0 {
-				return "", custody.Refuse("a file of the arm %s, outside the source tree, names a held-out repository; a key holder can find it with assay custody guard", arm.Name())
+				return "", ledger.Refuse("a file of the arm %s, outside the source tree, names a held-out repository; a key holder can find it with assay custody guard", arm.Name())
 			}
 		}
 	}
@@ -63,9 +64,9 @@ func within(dir, path string) bool {
 	return dir != "" && path != "" && process.Within(path, dir)
 }
 
-// atHand checks that the mirrors have the commits and changed files of every case.
+// checkMirrors checks that the mirrors have the commits and changed files of every case.
 // A shallow or stale one would fail its cases, and an admission never gets them back.
-func (r *Run) atHand(ctx context.Context) error {
+func (r *Run) checkMirrors(ctx context.Context) error {
 	cases := map[manifest.RepositoryID][]manifest.Case{}
 	seen := map[store.Ref[manifest.Case]]bool{}
 	for _, arm := range r.baseline.Arms {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -55,7 +55,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	if r.Population, err = store.Get(ctx, e.store, r.Record.Population); err != nil {
 		return nil, err
 	}
-	link, err := e.store.Name(ctx, custody.ReceiptName(result))
+	link, err := e.store.Name(ctx, ledger.ReceiptName(result))
 	if err == nil {
 		r.Receipt, err = store.Get(ctx, e.store, store.Ref[manifest.Receipt](link))
 	}

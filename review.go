@@ -7,6 +7,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -85,7 +86,7 @@ type Dossier struct {
 
 // Dossiers returns every candidate.
 func (d *Desk) Dossiers(ctx context.Context) ([]Dossier, error) {
-	state, tally, err := d.tally(ctx)
+	state, weighing, err := d.weigh(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +94,13 @@ func (d *Desk) Dossiers(ctx context.Context) ([]Dossier, error) {
 	if err != nil {
 		return nil, err
 	}
-	dossiers := make([]Dossier, len(tally.Candidates))
-	for i, standing := range tally.Candidates {
-		dossier := Dossier{Digest: standing.Ref.Digest, Candidate: standing.Candidate, Advice: advice[standing.Ref], Labels: standing.Labels}
-		if len(standing.Labels) == 0 {
-			dossier.Exclusion = standing.Exclusion
+	dossiers := make([]Dossier, len(weighing.Candidates))
+	for i, weighed := range weighing.Candidates {
+		dossier := Dossier{Digest: weighed.Ref.Digest, Candidate: weighed.Candidate, Advice: advice[weighed.Ref], Labels: weighed.Labels}
+		if len(weighed.Labels) == 0 {
+			dossier.Exclusion = weighed.Exclusion
 		}
-		for _, counted := range tally.Reviews[dossier.Digest] {
+		for _, counted := range weighing.Reviews[dossier.Digest] {
 			dossier.Reviews = append(dossier.Reviews, counted.Review)
 		}
 		dossiers[i] = dossier
@@ -107,13 +108,13 @@ func (d *Desk) Dossiers(ctx context.Context) ([]Dossier, error) {
 	return dossiers, nil
 }
 
-func (d *Desk) tally(ctx context.Context) (*custody.State, custody.Tally, error) {
+func (d *Desk) weigh(ctx context.Context) (*ledger.State, ledger.Weighing, error) {
 	state, err := d.engine.ledger.Read(ctx)
 	if err != nil {
-		return nil, custody.Tally{}, err
+		return nil, ledger.Weighing{}, err
 	}
-	tally, err := d.vault.Tally(ctx, state)
-	return state, tally, err
+	weighing, err := d.vault.Weigh(ctx, state)
+	return state, weighing, err
 }
 
 // A FixVerdict is what a reviewer concluded about one candidate.
@@ -135,17 +136,17 @@ type FixVerdict struct {
 // Review signs and records verdicts, all of them or none. A later verdict on a
 // candidate replaces the same person's earlier one.
 func (d *Desk) Review(ctx context.Context, key ssh.Signer, verdicts ...FixVerdict) error {
-	_, tally, err := d.tally(ctx)
+	_, weighing, err := d.weigh(ctx)
 	if err != nil {
 		return err
 	}
 	reviews := make([]manifest.Review, len(verdicts))
 	for i, verdict := range verdicts {
-		if reviews[i], err = tally.Review(custody.Verdict(verdict)); err != nil {
+		if reviews[i], err = custody.Verdict(verdict).Review(weighing.Candidates); err != nil {
 			return err
 		}
 	}
-	return d.engine.ledger.Testify(ctx, d.vault, key, reviews)
+	return d.engine.ledger.ReviewCases(ctx, d.vault, key, reviews)
 }
 
 // Advise stores a model's opinions, to be shown beside their candidates.
@@ -156,7 +157,7 @@ func (d *Desk) Advise(ctx context.Context, advice ...manifest.Advice) error {
 // Draw returns the population that a freeze would now make, or the one that was
 // spent or demoted, so that its ordinary pushes can be looked over.
 func (d *Desk) Draw(ctx context.Context) (manifest.Population, error) {
-	state, tally, err := d.tally(ctx)
+	state, weighing, err := d.weigh(ctx)
 	if err != nil {
 		return manifest.Population{}, err
 	}
@@ -167,7 +168,7 @@ func (d *Desk) Draw(ctx context.Context) (manifest.Population, error) {
 	if err != nil {
 		return manifest.Population{}, err
 	}
-	ref, err := builder.Assemble(ctx, tally.Selection(d.vault.Policy, state.Defects))
+	ref, err := builder.Assemble(ctx, d.vault.Selection(state, weighing))
 	if err != nil {
 		return manifest.Population{}, err
 	}
@@ -184,7 +185,7 @@ func (d *Desk) Patch(ctx context.Context, draw manifest.Population, c store.Ref[
 // of any other open population that has the push, if the key is one of its reviewers'.
 func (d *Desk) Drop(ctx context.Context, key ssh.Signer, push manifest.Ordinary, reason string) error {
 	if reason == "" {
-		return custody.Refuse("give the reason for dropping the push")
+		return ledger.Refuse("give the reason for dropping the push")
 	}
 	if err := d.engine.ledger.Drop(ctx, d.vault, key, push, reason); err != nil {
 		return err

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/assaybench/assay/internal/attempts"
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/replay"
-	"github.com/assaybench/assay/internal/tally"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -51,7 +51,7 @@ func (e *Engine) Measure(ctx context.Context, plan Plan) (*Result, error) {
 type Run struct {
 	engine   *Engine
 	plan     *pinned
-	baseline *tally.Baseline
+	baseline *evaluate.Baseline
 	// reader opens the population, which may still be sealed.
 	reader  *store.Store
 	started time.Time
@@ -62,7 +62,7 @@ type Run struct {
 // Start registers a draft or development plan, so that its replay can be split into shards.
 func (e *Engine) Start(ctx context.Context, plan Plan) (*Run, error) {
 	if plan.Grade == manifest.Admission {
-		return nil, custody.Refuse("an admission plan runs only through a spend; use assay admit")
+		return nil, ledger.Refuse("an admission plan runs only through a spend; use assay admit")
 	}
 	p, err := e.pin(ctx, plan)
 	if err != nil {
@@ -78,11 +78,11 @@ func (e *Engine) record(ctx context.Context, p *pinned, replace bool) error {
 	if err := p.unsaved.Commit(ctx); err != nil {
 		return err
 	}
-	return e.ledger.Register(ctx, custody.Facts(p.ref, p.registration, p.identities, p.collection), replace)
+	return e.ledger.Register(ctx, ledger.Facts(p.ref, p.registration, p.identities, p.collection), replace)
 }
 
 func (e *Engine) newRun(ctx context.Context, p *pinned, reader *store.Store) (*Run, error) {
-	baseline, err := tally.Load(ctx, reader, p.ref)
+	baseline, err := evaluate.Load(ctx, reader, p.ref)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (e *Engine) newRun(ctx context.Context, p *pinned, reader *store.Store) (*R
 func (e *Engine) job(p *pinned, arm int) replay.Job {
 	return replay.Job{
 		Job: attempts.Job{Store: e.store, Run: p.ref.Digest, Identity: p.registration.Arms[arm], Policy: p.registration.Replay},
-		Arm: p.arms[arm], NeedBase: tally.NeedsBase(p.registration), Workers: e.config.Workers,
+		Arm: p.arms[arm], NeedBase: evaluate.NeedsBase(p.registration), Workers: e.config.Workers,
 		Hide:     e.private(),
 		Progress: func(done, total int) { e.config.Progress("replaying "+p.identities[arm].Name, done, total) },
 	}
@@ -112,7 +112,7 @@ func (e *Engine) private() []string {
 // Output writes the raw output that is still kept of the attempts behind a result.
 // It is the tools' own text, unescaped, and may quote the cases.
 func (e *Engine) Output(ctx context.Context, w io.Writer, result *Result) error {
-	_, baseline, err := e.baseline(ctx, result)
+	baseline, err := e.baseline(ctx, result)
 	if err != nil {
 		return err
 	}

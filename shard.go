@@ -91,7 +91,7 @@ func (r *Run) probeIfUnfinished(ctx context.Context, job replay.Job) error {
 	if err != nil || !job.OneShot || counts.Deferred == 0 {
 		return err
 	}
-	if err := r.atHand(ctx); err != nil {
+	if err := r.checkMirrors(ctx); err != nil {
 		return err
 	}
 	return replay.Probe(ctx, job)

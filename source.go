@@ -24,7 +24,7 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	if err != nil {
 		return "", err
 	}
-	if err := e.ledger.CheckOpenSeed(ctx, draw.Seed); err != nil {
+	if err := e.ledger.ExposeSeed(ctx, draw.Seed); err != nil {
 		return "", err
 	}
 	read, err := population.ReadAdvisories(advisories...)
@@ -43,7 +43,7 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	if err != nil {
 		return "", err
 	}
-	selection.DroppedPushes = state.Defects
+	selection.DroppedPushes = state.Defects(nil)
 	cases, err := builder.Assemble(ctx, selection)
 	return cases.Digest, err
 }

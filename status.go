@@ -9,6 +9,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -64,7 +65,7 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 	}
 	status := Status{
 		Populations: []PopulationStatus{}, Results: []ResultStatus{}, Ledger: state.Head,
-		Parked: append([]string{}, slices.Sorted(maps.Keys(state.Parked))...), Next: state.Next(),
+		Parked: append([]string{}, slices.Sorted(maps.Keys(state.Parked))...), Next: custody.Next(state),
 	}
 	for _, name := range state.Names() {
 		status.Populations = append(status.Populations, populationStatus(state, state.Collections[name]))
@@ -83,12 +84,12 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 	return status, nil
 }
 
-func populationStatus(state *custody.State, c *custody.Collection) PopulationStatus {
+func populationStatus(state *ledger.State, c *ledger.Collection) PopulationStatus {
 	status := PopulationStatus{
 		Name: c.Name, Grade: c.Grade, Reviews: len(c.Statements),
 		Registration: c.Registration, Exceptions: state.Registrations[c.Registration].Exceptions,
 	}
-	status.Stage, status.Next = state.Stage(c)
+	status.Stage, status.Next = custody.Stage(state, c)
 	if c.Frozen != nil {
 		status.Frozen = &Frozen{c.Frozen.Manifest, c.Frozen.Blind(c.Grade)}
 	}
@@ -122,7 +123,10 @@ func (e *Engine) Log(ctx context.Context) ([]LogEntry, error) {
 	for i, entry := range state.Entries {
 		s := entry.Event.Summary()
 		s.Population = cmp.Or(s.Population, state.Registrations[entry.Event.Registration()].Collection)
-		log[i] = LogEntry{entry.Head, entry.Event.At, s.Action, s.Population, s.Detail, s.Cites, entry.Event.Signatures()}
+		log[i] = LogEntry{entry.Head, entry.Event.At, s.Action, s.Population, s.Detail, s.Cites, map[digest.Digest]string{}}
+		for _, signed := range entry.Event.Statements() {
+			log[i].Signatures[signed.Digest] = signed.Signature
+		}
 	}
 	return log, nil
 }

@@ -14,6 +14,8 @@ import (
 // and the bar, before anything is run. Its digest names the baseline: a change
 // to any part starts a new one.
 type Registration struct {
+	// Rules is the version of Assay's rules under which its results are computed and audited. Zero means 1.
+	Rules      int                   `json:"rules,omitempty"`
 	Grade      Grade                 `json:"grade"`
 	Population store.Ref[Population] `json:"population"`
 	// Manifest is empty for a draft.

@@ -66,12 +66,19 @@ const (
 )
 
 // A Review is a person's statement about one object. Its signature is kept
-// beside it, in the ledger, so that signing again changes no identity.
+// beside it, in the ledger, so that signing again changes no identity. The
+// review of a fix or a push may be sealed, so its reviewer signs a second,
+// public one, whose Subject is the digest of the first.
 type Review struct {
 	Topic Topic `json:"topic"`
 	// Subject is the digest of exactly what the reviewer was shown.
 	Subject  digest.Digest `json:"subject"`
 	Reviewer Person        `json:"reviewer"`
+	// Within ties a signed review to one population, by the digest of its [Policy] or [Import],
+	// or a judgment or retirement to one [Registration]. Rules 1 left it out.
+	Within digest.Digest `json:"within,omitempty"`
+	// Corrects is the earlier judgment of the same finding that this one takes the place of.
+	Corrects digest.Digest `json:"corrects,omitempty"`
 	// Rejected marks a refusal to approve a manifest, a release or exceptions.
 	Rejected bool `json:"rejected,omitempty"`
 	// Note is the reason, the disclosure or a comment.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/dag"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/store"
 )
 
@@ -44,7 +44,7 @@ key you hold.`,
 	}
 }
 
-var ledgerEntry = regexp.MustCompile(`^` + custody.Journal + `@([0-9]+)(?::(.+))?$`)
+var ledgerEntry = regexp.MustCompile(`^` + ledger.Journal + `@([0-9]+)(?::(.+))?$`)
 
 // object reads what a digest names, or the event of a ledger entry. It does not
 // fold the ledger for that, so an auditor can read the entry that verify rejects.
@@ -57,7 +57,7 @@ func (s *session) object(ctx context.Context, text string) (dag.Object, error) {
 		}
 		return dag.Read(ctx, s.store, d)
 	}
-	entries, err := s.store.Journal(custody.Journal).Read(ctx, store.Head{})
+	entries, err := s.store.Journal(ledger.Journal).Read(ctx, store.Head{})
 	if err != nil {
 		return dag.Object{}, err
 	}

@@ -13,7 +13,7 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -38,7 +38,7 @@ With --identity, that key is listed as a keyholder. It overwrites nothing.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			config, err := a.config()
-			if err := errors.Join(err, custody.CheckName(name)); err != nil {
+			if err := errors.Join(err, ledger.CheckName(name)); err != nil {
 				return err
 			}
 			values := blanks{Name: name, Grade: manifest.Admission, Seed: rand.Text() + rand.Text()}

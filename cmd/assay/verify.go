@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
 
@@ -18,8 +17,9 @@ type verification struct {
 	OK      bool      `json:"ok"`
 	Subject *verified `json:"subject,omitempty"`
 	assay.Verification
-	Recomputed bool   `json:"recomputed"`
-	Error      string `json:"error,omitempty"`
+	Recomputed bool     `json:"recomputed"`
+	Caveats    []string `json:"caveats"`
+	Error      string   `json:"error,omitempty"`
 }
 
 // digestLike is tried before the file system, so that no file can stand in for the digest it is named after.
@@ -33,6 +33,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Verify checks every digest, link, journal and signature and the order of custody,
 and recomputes each result from its observations. It names the first thing that
 is wrong, and exits 1. Without a key it checks only the envelopes of sealed objects.
+What is sound but may be unfit to cite gets a caveat, and exits 0.
 
 A ledger cannot show that its own tail was cut off. Keep the head that verify
 prints, and pass it to a later audit with --head.`,
@@ -90,7 +91,9 @@ func (a *app) verify(ctx context.Context, s *session, args []string, heads []sto
 	}
 	var subject *verified
 	if err == nil && len(roots) > 0 {
-		subject, err = s.describeVerified(ctx, roots[0])
+		var raw store.Raw
+		raw, err = s.store.Read(ctx, roots[0])
+		subject = &verified{Digest: roots[0], Kind: raw.Kind.Name, Caveats: found.Caveats()}
 	}
 	return a.printVerification(found, err, subject)
 }
@@ -103,40 +106,8 @@ type verified struct {
 	Caveats []string `json:"caveats"`
 }
 
-func (s *session) describeVerified(ctx context.Context, root digest.Digest) (*verified, error) {
-	raw, err := s.store.Read(ctx, root)
-	if err != nil {
-		return nil, err
-	}
-	subject := &verified{Digest: root, Kind: raw.Kind.Name, Caveats: []string{}}
-	if raw.Kind != (manifest.Result{}).Kind() {
-		return subject, nil
-	}
-	result, err := s.engine.Result(ctx, root)
-	if err != nil {
-		return nil, err
-	}
-	standing := result.Standing
-	for _, caveat := range []struct {
-		applies bool
-		text    string
-	}{
-		{result.Record.Synthetic, "SYNTHETIC: it says nothing about real code."},
-		{result.Record.Grade == manifest.Draft, "DRAFT: nobody has reviewed its labels."},
-		{standing.Withdrawn != "", "WITHDRAWN: " + standing.Withdrawn},
-		{standing.Retired != "", "RETIRED: " + standing.Retired},
-		{standing.Superseded != "", "SUPERSEDED by " + standing.Superseded.String()},
-		{standing.Release != "" && !standing.ReleaseReviewed, "UNREVIEWED: this ledger holds no approval of its release."},
-	} {
-		if caveat.applies {
-			subject.Caveats = append(subject.Caveats, caveat.text)
-		}
-	}
-	return subject, nil
-}
-
 func (a *app) printVerification(found assay.Verification, fault error, subject *verified) error {
-	document := verification{OK: fault == nil, Subject: subject, Verification: found, Recomputed: fault == nil && found.Results > 0}
+	document := verification{OK: fault == nil, Subject: subject, Verification: found, Recomputed: fault == nil && found.Results > 0, Caveats: found.Caveats()}
 	if fault != nil {
 		document.Error = fault.Error()
 		a.tell("assay: %v", fault)
@@ -159,9 +130,9 @@ func (p page) verified(found assay.Verification, subject *verified) {
 		p.line("Verified the whole store")
 	} else {
 		p.line("Verified %s %s", subject.Kind, subject.Digest)
-		for _, caveat := range subject.Caveats {
-			p.line("%s", caveat)
-		}
+	}
+	for _, caveat := range found.Caveats() {
+		p.line("%s", caveat)
 	}
 	p.line("  Objects checked\t%d", found.Objects)
 	if found.SealedUnchecked > 0 {

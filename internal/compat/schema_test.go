@@ -18,6 +18,7 @@ import (
 
 	"github.com/assaybench/assay/internal/compat"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/store"
 )
 
@@ -84,7 +85,7 @@ func TestEveryGoldenObjectFitsTheSchemaAndEveryKindHasOne(t *testing.T) {
 			if err := rules.check(kinds[kind], object); err != nil {
 				t.Fatalf("%s holds a %s that breaks the schema: %v", folder, kind, err)
 			}
-			if seen[kind] = true; kind == (custody.Event{}).Kind() {
+			if seen[kind] = true; kind == (ledger.Event{}).Kind() {
 				for field := range object[2].(map[any]any) {
 					actions[field] = true
 				}
@@ -98,7 +99,7 @@ func TestEveryGoldenObjectFitsTheSchemaAndEveryKindHasOne(t *testing.T) {
 		}
 	}
 	for _, field := range rules["event"].entries {
-		if !actions[field.key.value] {
+		if isAction := field.value.form == mapOf; isAction && !actions[field.key.value] {
 			t.Errorf("no golden ledger has an event with %s", field.key.value)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
@@ -16,13 +17,13 @@ import (
 )
 
 // Reserve adds to the census what it lacks. It never refuses a held repository, which would reveal it.
-func (l *Ledger) Reserve(ctx context.Context, more census.Census) (*State, error) {
-	return l.Append(ctx, func(state *State) (*Event, error) {
+func (k Custodian) Reserve(ctx context.Context, more census.Census) (*ledger.State, error) {
+	return k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		fresh := state.Census.Lacks(more)
 		if fresh.IsEmpty() {
 			return nil, nil
 		}
-		return &Event{Reserved: &Reserved{Census: fresh}}, nil
+		return &ledger.Event{Reserved: &ledger.Reserved{Census: fresh}}, nil
 	})
 }
 
@@ -32,41 +33,44 @@ func WithProducer(review manifest.ReviewPolicy, key ssh.PublicKey) (manifest.Rev
 	if err != nil {
 		return review, err
 	}
-	if review.Producer, err = Member(roster, key); err != nil {
+	if review.Producer, err = ledger.Member(roster, key); err != nil {
 		return review, err
 	}
-	if others := roster.Others(rosterPerson(review.Producer)); others < review.Reviewers {
-		return review, Refuse("the roster needs %s beside the producer, and has %d; it cannot change later, so add them now", plain.Count(review.Reviewers, "reviewer"), others)
+	if others := roster.Others(ledger.RosterPerson(review.Producer)); others < review.Reviewers {
+		return review, ledger.Refuse("the roster needs %s beside the producer, and has %d; it cannot change later, so add them now", plain.Count(review.Reviewers, "reviewer"), others)
 	}
 	return review, nil
 }
 
 // Begin opens the collection that policy describes, and starts it if it is new.
-func (l *Ledger) Begin(ctx context.Context, policy manifest.Policy, producer ssh.Signer, keyholders []string, identities []age.Identity) (*Vault, error) {
-	err := CheckPolicy(policy)
+func (k Custodian) Begin(ctx context.Context, policy manifest.Policy, producer ssh.Signer, keyholders []string, identities []age.Identity) (*Vault, error) {
+	err := ledger.CheckPolicy(policy)
 	if err != nil {
 		return nil, err
 	}
 	if policy.Review, err = WithProducer(policy.Review, producer.PublicKey()); err != nil {
 		return nil, err
 	}
-	opened, view := Opened{Name: policy.Name, Grade: policy.Grade, Review: policy.Review}, l.store
+	opened, view := ledger.Opened{Name: policy.Name, Grade: policy.Grade, Review: policy.Review}, k.Store()
 	if policy.Grade == manifest.Admission {
-		if view, err = SealingView(l.store, keyholders, policy); err != nil {
+		if view, err = SealingView(k.Store(), keyholders, policy); err != nil {
 			return nil, err
 		}
 		if err := CheckKeyholder(keyholders, identities); err != nil {
 			return nil, err
 		}
 		opened.Keyholders = slices.Sorted(slices.Values(keyholders))
-		opened.SeedMark = seedMark(policy.Draw.Seed)
-		if opened.Store, err = l.store.ID(ctx); err != nil {
+		opened.SeedMark = ledger.SeedMark(policy.Draw.Seed)
+		if err := k.checkSecret(ctx, opened); err != nil {
 			return nil, err
 		}
-	} else if err := l.CheckOpenSeed(ctx, policy.Draw.Seed); err != nil {
+		if opened.Store, err = k.Store().ID(ctx); err != nil {
+			return nil, err
+		}
+	} else if err := k.ExposeSeed(ctx, policy.Draw.Seed); err != nil {
 		return nil, err
 	}
-	state, err := Start(ctx, l, view, opened, policy, producer)
+	state, err := Start(ctx, k, view, opened, policy, producer)
 	if err != nil {
 		return nil, err
 	}
@@ -75,82 +79,76 @@ func (l *Ledger) Begin(ctx context.Context, policy manifest.Policy, producer ssh
 		return nil, err
 	}
 	if !slices.Equal(c.Keyholders, opened.Keyholders) {
-		return nil, Refuse("%s is sealed to other keyholders; restore them, or abandon it and choose a new name", c.Name)
+		return nil, ledger.Refuse("%s is sealed to other keyholders; restore them, or abandon it and choose a new name", c.Name)
 	}
-	return l.Open(ctx, c, identities, "source")
+	return k.Open(ctx, c, identities, "source")
 }
 
-func seedMark(seed string) digest.Digest { return digest.FromString("assay seed\x00" + seed) }
+// ExposeSeed records that a seed is about to be stored in the clear, so that no admission can rest on it.
+// It refuses the seed of one that is held out.
+func (k Custodian) ExposeSeed(ctx context.Context, seed string) error {
+	if len(seed) < ledger.MinSeed {
+		return nil
+	}
+	mark := ledger.SeedMark(seed)
+	_, err := k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
+		if state.ExposedSeeds[mark] {
+			return nil, nil
+		}
+		return &ledger.Event{Reserved: &ledger.Reserved{SeedMark: mark}}, nil
+	})
+	return err
+}
 
-// CheckOpenSeed refuses an admission's seed for work that would store it in the clear.
-func (l *Ledger) CheckOpenSeed(ctx context.Context, seed string) error {
-	state, err := l.Read(ctx)
-	if err != nil {
+// checkSecret refuses, for a new admission, a seed that work under rules 1 stored in the clear.
+func (k Custodian) checkSecret(ctx context.Context, opened ledger.Opened) error {
+	state, err := k.Read(ctx)
+	if err != nil || state.Collections[opened.Name] != nil {
 		return err
 	}
-	for _, c := range state.Collections {
-		if c.Sealed() && c.SeedMark == seedMark(seed) {
-			return Refuse("that seed is the secret of %s, and would be stored in the clear; choose another", c.Name)
-		}
+	exposed, err := state.Unmarked.HasSeed(ctx, k.Store(), opened.SeedMark)
+	if exposed {
+		return ledger.ErrSeedExposed
 	}
-	return nil
+	return err
 }
 
 // Start records a new collection with its origin, a policy or an import. Starting the same one again does nothing.
-func Start[T store.Object](ctx context.Context, l *Ledger, view *store.Store, opened Opened, origin T, producer ssh.Signer) (*State, error) {
+func Start[T store.Object](ctx context.Context, k Custodian, view *store.Store, opened ledger.Opened, origin T, producer ssh.Signer) (*ledger.State, error) {
 	ref, err := store.RefOf(view, origin)
 	if err != nil {
 		return nil, err
 	}
 	opened.Origin = ref.Digest
-	return l.Append(ctx, func(state *State) (*Event, error) {
+	return k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		if c := state.Collections[opened.Name]; c != nil && c.Origin == opened.Origin && c.Review == opened.Review {
 			return nil, nil
 		}
 		if _, err := store.Put(ctx, view, origin); err != nil {
 			return nil, err
 		}
-		opened.Producer, err = l.produce(ctx, producer, opened.Review.Producer, opened.Origin)
-		return &Event{Opened: &opened}, err
+		opened.Producer, err = k.produce(ctx, producer, opened, opened.Origin)
+		return &ledger.Event{Opened: &opened}, err
 	})
 }
 
-func (l *Ledger) produce(ctx context.Context, key ssh.Signer, producer manifest.Person, subject digest.Digest) (Signed, error) {
-	return l.SignPublic(ctx, key, manifest.Review{Topic: manifest.TopicProduction, Subject: subject, Reviewer: producer})
-}
-
-// SignPublic stores and signs one review that gives no label away.
-func (l *Ledger) SignPublic(ctx context.Context, key ssh.Signer, review manifest.Review) (Signed, error) {
-	signed, err := Sign(ctx, l.store, key, review)
-	if err != nil {
-		return Signed{}, err
-	}
-	return signed[0], nil
-}
-
-// SignAs is SignPublic in the name that identify gives to the key.
-func (l *Ledger) SignAs(ctx context.Context, key ssh.Signer, identify func(ssh.PublicKey) (manifest.Person, error), review manifest.Review) (signed Signed, err error) {
-	if review.Reviewer, err = identify(key.PublicKey()); err != nil {
-		return signed, err
-	}
-	return l.SignPublic(ctx, key, review)
+func (k Custodian) produce(ctx context.Context, key ssh.Signer, opened ledger.Opened, subject digest.Digest) (ledger.Signed, error) {
+	producer := func(ssh.PublicKey) (manifest.Person, error) { return opened.Review.Producer, nil }
+	return k.Sign(ctx, key, ledger.Capacity{Within: opened.Origin, Identify: producer}, manifest.Review{Topic: manifest.TopicProduction, Subject: subject})
 }
 
 // Offer makes a sourcing the collection's candidates and, for an admission, holds its repositories.
-func (l *Ledger) Offer(ctx context.Context, vault *Vault, producer ssh.Signer, sourcing store.Ref[manifest.Sourcing], repositories []manifest.Repository) error {
-	event := Sourced{Collection: vault.Policy.Name, Sourcing: sourcing.Digest}
-	var err error
-	if event.Producer, err = l.produce(ctx, producer, vault.Policy.Review.Producer, sourcing.Digest); err != nil {
-		return err
-	}
-	_, err = l.Append(ctx, func(state *State) (*Event, error) {
-		if state.Collections[event.Collection].Sourcing == sourcing.Digest {
+func (k Custodian) Offer(ctx context.Context, vault *Vault, producer ssh.Signer, sourcing store.Ref[manifest.Sourcing], repositories []manifest.Repository) error {
+	_, err := k.Append(ctx, func(state *ledger.State) (_ *ledger.Event, err error) {
+		c := state.Collections[vault.Policy.Name]
+		if c.Sourcing == sourcing.Digest {
 			return nil, nil
 		}
-		if vault.Policy.Grade != manifest.Admission {
-			return &Event{Sourced: &event}, nil
+		event := ledger.Sourced{Collection: c.Name, Sourcing: sourcing.Digest}
+		if event.Producer, err = k.produce(ctx, producer, c.Opened, sourcing.Digest); err != nil || c.Grade != manifest.Admission {
+			return &ledger.Event{Sourced: &event}, err
 		}
-		return &Event{Sourced: &event}, vault.hold(ctx, state, &event, repositories)
+		return &ledger.Event{Sourced: &event}, vault.hold(ctx, state, &event, repositories)
 	})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 )
@@ -20,8 +21,8 @@ type Claim struct {
 }
 
 // Claim leaves out the advisories about repositories that other admissions hold, and logs an access to each of those.
-func (l *Ledger) Claim(ctx context.Context, vault *Vault, builder *population.Builder, advisories []manifest.Advisory) (claim Claim, err error) {
-	state, err := l.Read(ctx)
+func (k Custodian) Claim(ctx context.Context, vault *Vault, builder *population.Builder, advisories []manifest.Advisory) (claim Claim, err error) {
+	state, err := k.Read(ctx)
 	if err != nil {
 		return claim, err
 	}
@@ -38,13 +39,13 @@ func (l *Ledger) Claim(ctx context.Context, vault *Vault, builder *population.Bu
 		for _, name := range append(slices.Clone(repository.FormerNames), repository.ID) {
 			taken.current[name] = repository.ID
 		}
-		if holder := state.otherHolder(vault.Policy.Name, key.holds(state.Census, repository)); holder != "" {
+		if holder := state.OtherHolder(vault.Policy.Name, key.holds(state.Census, repository)); holder != "" {
 			taken.holders[repository.ID] = holder
 		}
 	}
 	taken.spread(advisories)
 	for _, holder := range slices.Compact(slices.Sorted(maps.Values(taken.holders))) {
-		if err := l.Record(ctx, Event{Accessed: &Accessed{holder, vault.keyholder, "overlap with " + vault.Policy.Name}}); err != nil {
+		if err := k.Record(ctx, ledger.Event{Accessed: &ledger.Accessed{Collection: holder, Keyholder: vault.keyholder, Purpose: "overlap with " + vault.Policy.Name}}); err != nil {
 			return claim, err
 		}
 	}
@@ -57,7 +58,7 @@ func (l *Ledger) Claim(ctx context.Context, vault *Vault, builder *population.Bu
 		}
 	}
 	if len(claim.Advisories) == 0 && len(claim.Held) > 0 {
-		return claim, Refuse("no advisory is left, since a repository serves one admission only; of the first, %s", claim.Held[0].Detail)
+		return claim, ledger.Refuse("no advisory is left, since a repository serves one admission only; of the first, %s", claim.Held[0].Detail)
 	}
 	claim.Repositories = slices.DeleteFunc(named, func(repository manifest.Repository) bool { return taken.holders[repository.ID] != "" })
 	return claim, nil

@@ -11,23 +11,24 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
 
 // Reveal stores a collection in the clear, and returns the reservations that this calls for.
 // reader must hold a key. Call it only once the ledger shows a spend or a demotion.
-func (c *Collection) Reveal(ctx context.Context, reader *store.Store, use census.Use) (census.Census, error) {
+func Reveal(ctx context.Context, c *ledger.Collection, reader *store.Store, use census.Use) (census.Census, error) {
 	if c.Spent == nil && c.Demoted == nil {
-		return census.Census{}, Refuse("%s has not been spent", c.Name)
+		return census.Census{}, ledger.Refuse("%s has not been spent", c.Name)
 	}
-	roots := append(cites(c.Origin), c.Sourcings...)
+	roots := append([]digest.Digest{c.Origin}, c.Sourcings...)
 	for _, past := range c.Freezes {
 		roots = append(roots, past.Freeze)
 	}
 	// Corrected reviews lie under no freeze, but an auditor needs them to see that none was passed over.
 	for _, statement := range c.Statements {
-		roots = append(roots, statement.Digest)
+		roots = append(roots, statement.Content)
 	}
 	var links []store.Link
 	for _, root := range append(roots, c.Advice...) {
@@ -61,28 +62,17 @@ func UnderEveryName(known census.Census, repositories []manifest.Repository) []m
 	return named
 }
 
-// Score records a result, unless it is on record already.
-func (l *Ledger) Score(ctx context.Context, scored Scored) error {
-	_, err := l.Append(ctx, func(state *State) (*Event, error) {
-		if _, known := state.Result(scored.Result); known {
-			return nil, nil
-		}
-		return &Event{Scored: &scored}, nil
-	})
-	return err
-}
-
 // Receipt names a recorded result with the time, the environment and the ledger's head. The first receipt stands.
-func (l *Ledger) Receipt(ctx context.Context, scored Scored, started time.Time, efforts map[string]manifest.Effort) error {
-	name := ReceiptName(scored.Result)
-	if _, err := l.store.Name(ctx, name); !errors.Is(err, store.ErrNotFound) {
+func (k Custodian) Receipt(ctx context.Context, scored ledger.Scored, started time.Time, efforts map[string]manifest.Effort) error {
+	name := ledger.ReceiptName(scored.Result)
+	if _, err := k.Store().Name(ctx, name); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	state, err := l.Read(ctx)
+	state, err := k.Read(ctx)
 	if err != nil {
 		return err
 	}
-	receipt, err := store.Put(ctx, l.store, manifest.Receipt{
+	receipt, err := store.Put(ctx, k.Store(), manifest.Receipt{
 		Result:  store.Ref[manifest.Result]{Digest: scored.Result},
 		Started: started.UTC().Format(time.RFC3339), Finished: time.Now().UTC().Format(time.RFC3339),
 		Assay: Version(), Environment: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH,
@@ -91,7 +81,7 @@ func (l *Ledger) Receipt(ctx context.Context, scored Scored, started time.Time, 
 	if err != nil {
 		return err
 	}
-	if err := l.store.SetName(ctx, name, receipt.Link()); !errors.Is(err, store.ErrExists) {
+	if err := k.Store().SetName(ctx, name, receipt.Link()); !errors.Is(err, store.ErrExists) {
 		return err
 	}
 	return nil
@@ -107,24 +97,4 @@ func Version() string {
 		}
 	}
 	return "(devel)"
-}
-
-// JudgmentsOn returns, oldest first, the judgments made under the same review policy as a registration.
-func (s *State) JudgmentsOn(registration digest.Digest) []store.Ref[manifest.Review] {
-	var refs []store.Ref[manifest.Review]
-	for _, judged := range s.Judgments {
-		if s.Registrations[judged.Registration].Collection == s.Registrations[registration].Collection {
-			refs = append(refs, store.Ref[manifest.Review]{Digest: judged.Statement.Digest})
-		}
-	}
-	return refs
-}
-
-// ProofRefs returns every proof on record, oldest first.
-func (s *State) ProofRefs() []store.Ref[manifest.Proof] {
-	refs := make([]store.Ref[manifest.Proof], len(s.Proofs))
-	for i, proved := range s.Proofs {
-		refs[i].Digest = proved.Proof
-	}
-	return refs
 }

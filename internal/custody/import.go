@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -41,7 +42,7 @@ func StoreFiles(ctx context.Context, s *store.Store, paths []string) ([]manifest
 		}
 	}
 	if len(files) == 0 {
-		return nil, Refuse("there is no file to import")
+		return nil, ledger.Refuse("there is no file to import")
 	}
 	slices.SortFunc(files, func(a, b manifest.ImportedFile) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.SHA256, b.SHA256))

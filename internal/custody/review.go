@@ -11,6 +11,7 @@ import (
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -29,15 +30,15 @@ type Verdict struct {
 }
 
 // Review turns a verdict into the statement to sign, less its reviewer.
-func (t Tally) Review(verdict Verdict) (manifest.Review, error) {
-	i := slices.IndexFunc(t.Candidates, func(standing Standing) bool { return standing.Ref.Digest == verdict.Candidate })
+func (verdict Verdict) Review(candidates []ledger.Weighed) (manifest.Review, error) {
+	i := slices.IndexFunc(candidates, func(weighed ledger.Weighed) bool { return weighed.Ref.Digest == verdict.Candidate })
 	if i < 0 {
-		return manifest.Review{}, Refuse("no candidate has the digest %s; if it changed after it was shown, review it again", verdict.Candidate)
+		return manifest.Review{}, ledger.Refuse("no candidate has the digest %s; if it changed after it was shown, review it again", verdict.Candidate)
 	}
-	candidate := t.Candidates[i].Candidate
+	candidate := candidates[i].Candidate
 	fix, err := fixReview(candidate, verdict)
 	if err != nil {
-		return manifest.Review{}, Refuse("the review of %s: %v", candidate.ID, err)
+		return manifest.Review{}, ledger.Refuse("the review of %s: %v", candidate.ID, err)
 	}
 	return manifest.Review{Topic: manifest.TopicFix, Subject: verdict.Candidate, Note: verdict.Note, Fix: &fix}, nil
 }
@@ -96,9 +97,9 @@ func labelOf(candidate manifest.Candidate, scope scoring.Scope, sites []int) (sc
 	return label, nil
 }
 
-// Testify signs reviews of fixes or pushes as the owner of key, and records those that are news.
-func (l *Ledger) Testify(ctx context.Context, vault *Vault, key ssh.Signer, reviews []manifest.Review) error {
-	_, err := l.Append(ctx, func(state *State) (*Event, error) {
+// ReviewCases signs reviews of fixes or pushes as the owner of key, and records those that are news.
+func (k Custodian) ReviewCases(ctx context.Context, vault *Vault, key ssh.Signer, reviews []manifest.Review) error {
+	_, err := k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		c := state.Collections[vault.Policy.Name]
 		reviewer, err := c.Reviewer(key.PublicKey())
 		if err != nil {
@@ -109,54 +110,58 @@ func (l *Ledger) Testify(ctx context.Context, vault *Vault, key ssh.Signer, revi
 			return nil, err
 		}
 		var news []manifest.Review
+		batch := vault.Store.Batch()
 		for _, review := range reviews {
-			if err := c.takes(review.Topic); err != nil {
+			if err := c.Takes(review.Topic); err != nil {
 				return nil, err
 			}
 			review.Reviewer = reviewer
-			ref, err := store.RefOf(vault.Store, review)
+			ref, err := store.Add(batch, review)
 			if err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(standing[review.Subject], func(counted Counted) bool { return counted.Ref == ref }) {
-				news = append(news, review)
+			if !slices.ContainsFunc(standing[review.Subject], func(counted ledger.Counted) bool { return counted.Ref == ref }) {
+				news = append(news, manifest.Review{Topic: review.Topic, Subject: ref.Digest})
 			}
 		}
 		if len(news) == 0 {
 			return nil, nil
 		}
-		signed, err := Sign(ctx, vault.Store, key, news...)
-		return &Event{Reviewed: &Reviewed{c.Name, signed}}, err
+		if err := batch.Commit(ctx); err != nil {
+			return nil, err
+		}
+		signed, err := k.SignAll(ctx, key, c.AsReviewer(), news...)
+		return &ledger.Event{Reviewed: &ledger.Reviewed{Collection: c.Name, Statements: signed}}, err
 	})
 	return err
 }
 
 // Endorse signs a disclosure or an approval as the owner of key, and records it.
-func (l *Ledger) Endorse(ctx context.Context, c *Collection, key ssh.Signer, review manifest.Review) error {
-	if private(review.Topic) {
-		return Refuse("a %s is reviewed at the desk", review.Topic)
+func (k Custodian) Endorse(ctx context.Context, c *ledger.Collection, key ssh.Signer, review manifest.Review) error {
+	if ledger.Private(review.Topic) {
+		return ledger.Refuse("a %s is reviewed at the desk", review.Topic)
 	}
-	signed, err := l.SignAs(ctx, key, c.Person, review)
+	signed, err := k.Sign(ctx, key, c.AsMember(), review)
 	if err != nil {
 		return err
 	}
-	_, err = l.Append(ctx, func(state *State) (*Event, error) {
+	_, err = k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		now := state.Collections[c.Name]
 		if subject, err := state.Awaiting(now, review.Topic); err == nil && subject == review.Subject && now.LatestWord(subject, signed.Review.Reviewer) == signed.Digest {
 			return nil, nil
 		}
-		return &Event{Reviewed: &Reviewed{c.Name, []Signed{signed}}}, nil
+		return &ledger.Event{Reviewed: &ledger.Reviewed{Collection: c.Name, Statements: []ledger.Signed{signed}}}, nil
 	})
 	return err
 }
 
 // Advise stores a model's opinions under the collection's seal.
-func (l *Ledger) Advise(ctx context.Context, vault *Vault, advice []manifest.Advice) error {
+func (k Custodian) Advise(ctx context.Context, vault *Vault, advice []manifest.Advice) error {
 	batch := vault.Store.Batch()
-	advised := Advised{Collection: vault.Policy.Name}
+	advised := ledger.Advised{Collection: vault.Policy.Name}
 	for _, opinion := range advice {
 		if opinion.Model == "" {
-			return Refuse("advice must name the model that gave it")
+			return ledger.Refuse("advice must name the model that gave it")
 		}
 		if _, err := store.Get(ctx, vault.Store, opinion.Candidate); err != nil {
 			return fmt.Errorf("advice on an unknown candidate: %w", err)
@@ -170,11 +175,11 @@ func (l *Ledger) Advise(ctx context.Context, vault *Vault, advice []manifest.Adv
 	if err := batch.Commit(ctx); err != nil {
 		return err
 	}
-	return l.Record(ctx, Event{Advised: &advised})
+	return k.Record(ctx, ledger.Event{Advised: &advised})
 }
 
 // Advice returns the collection's model advice, by candidate and then by digest.
-func (v *Vault) Advice(ctx context.Context, state *State) (map[store.Ref[manifest.Candidate]]map[digest.Digest]manifest.Advice, error) {
+func (v *Vault) Advice(ctx context.Context, state *ledger.State) (map[store.Ref[manifest.Candidate]]map[digest.Digest]manifest.Advice, error) {
 	all := map[store.Ref[manifest.Candidate]]map[digest.Digest]manifest.Advice{}
 	for _, d := range state.Collections[v.Policy.Name].Advice {
 		advice, err := store.Get(ctx, v.Store, store.Ref[manifest.Advice]{Digest: d})

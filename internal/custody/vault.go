@@ -10,6 +10,7 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -27,17 +28,17 @@ type Vault struct {
 
 // Open opens a collection. If it is sealed, one of the identities must hold a
 // key to it, and the access is in the ledger before Open returns.
-func (l *Ledger) Open(ctx context.Context, c *Collection, identities []age.Identity, purpose string) (*Vault, error) {
+func (k Custodian) Open(ctx context.Context, c *ledger.Collection, identities []age.Identity, purpose string) (*Vault, error) {
 	if c.Imported || c.Abandoned {
-		return nil, c.usable()
+		return nil, c.Usable()
 	}
 	ref := store.Ref[manifest.Policy]{Digest: c.Origin}
-	policy, err := store.Get(ctx, l.store, ref)
+	policy, err := store.Get(ctx, k.Store(), ref)
 	if !c.Sealed() && !errors.Is(err, store.ErrSealed) {
-		return &Vault{Store: l.store, Reader: l.store, Policy: policy, everyKey: l.store}, err
+		return &Vault{Store: k.Store(), Reader: k.Store(), Policy: policy, everyKey: k.Store()}, err
 	}
 	for _, identity := range identities {
-		view := Unsealing(l.store, identity)
+		view := Unsealing(k.Store(), identity)
 		policy, err = store.Get(ctx, view, ref)
 		if errors.Is(err, store.ErrSealed) {
 			continue
@@ -49,11 +50,11 @@ func (l *Ledger) Open(ctx context.Context, c *Collection, identities []age.Ident
 		if err != nil {
 			return nil, err
 		}
-		access := Accessed{Collection: c.Name, Keyholder: keyholderOf(identity), Purpose: purpose}
-		if err := l.Record(ctx, Event{Accessed: &access}); err != nil {
+		access := ledger.Accessed{Collection: c.Name, Keyholder: keyholderOf(identity), Purpose: purpose}
+		if err := k.Record(ctx, ledger.Event{Accessed: &access}); err != nil {
 			return nil, err
 		}
-		return &Vault{sealing, view, policy, access.Keyholder, Unsealing(l.store, identities...)}, nil
+		return &Vault{sealing, view, policy, access.Keyholder, Unsealing(k.Store(), identities...)}, nil
 	}
 	return nil, fmt.Errorf("%w: %s is held out; pass the age key of its custodian or a reviewer with --identity", store.ErrSealed, c.Name)
 }
@@ -62,7 +63,7 @@ func (l *Ledger) Open(ctx context.Context, c *Collection, identities []age.Ident
 func SealingView(s *store.Store, keyholders []string, policy manifest.Policy) (*store.Store, error) {
 	recipients, err := age.ParseRecipients(strings.NewReader(strings.Join(keyholders, "\n")))
 	if err != nil {
-		return nil, fmt.Errorf("keyholders: %w; list age public keys, as assay keygen prints them", err)
+		return nil, fmt.Errorf("keyholders: %w; list age public keys, as assay custody keygen prints them", err)
 	}
 	return s.Sealing(sealer(recipients), []byte(policy.Draw.Seed)), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -21,7 +22,9 @@ const RosterFile = "allowed_signers"
 
 // An Exported review is a few files that share a stem: the signed message
 // (.digest), its signature (.sig) and, unless it is sealed, the bytes that the
-// digest covers (.cbor) and a readable copy (.json).
+// digest covers (.cbor) and a readable copy (.json). A fix or a push is signed
+// through a public statement, which is then the .cbor; the bytes of the review
+// that it names are the .review.cbor.
 type Exported struct {
 	Stem      string         `json:"stem"`
 	Digest    digest.Digest  `json:"digest"`
@@ -33,8 +36,8 @@ type Exported struct {
 // Export writes a population's roster and every review of it into a new
 // directory. With identities it opens sealed reviews, and the access is logged.
 func Export(ctx context.Context, s *store.Store, name string, identities []age.Identity, dir string) ([]Exported, error) {
-	ledger := custody.NewLedger(s)
-	state, err := ledger.Read(ctx)
+	custodian := custody.Custodian{Ledger: ledger.New(s)}
+	state, err := custodian.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +49,7 @@ func Export(ctx context.Context, s *store.Store, name string, identities []age.I
 		return nil, fmt.Errorf("%s is not empty; name a new directory", dir)
 	}
 	if len(identities) > 0 && !c.Imported {
-		vault, err := ledger.Open(ctx, c, identities, "export of reviews")
+		vault, err := custodian.Open(ctx, c, identities, "export of reviews")
 		if err != nil {
 			return nil, err
 		}
@@ -57,9 +60,17 @@ func Export(ctx context.Context, s *store.Store, name string, identities []age.I
 	for i, statement := range statementsOn(state, c) {
 		exported := Exported{Stem: fmt.Sprintf("%04d-%s", i+1, statement.Topic), Digest: statement.Digest, Topic: statement.Topic, Principal: statement.Signer.Principal}
 		files[exported.Stem+".digest"], files[exported.Stem+".sig"] = []byte(statement.Digest), []byte(statement.Signature)
-		canonical, readable, err := contentOf(ctx, s, statement.Digest)
+		content := ".cbor"
+		if statement.Content != statement.Digest {
+			raw, err := s.Read(ctx, statement.Digest)
+			if err != nil {
+				return nil, err
+			}
+			files[exported.Stem+content], content = raw.Bytes, ".review.cbor"
+		}
+		canonical, readable, err := contentOf(ctx, s, statement.Content)
 		if exported.Sealed = errors.Is(err, store.ErrSealed); err == nil {
-			files[exported.Stem+".cbor"], files[exported.Stem+".json"] = canonical, readable
+			files[exported.Stem+content], files[exported.Stem+".json"] = canonical, readable
 		} else if !exported.Sealed {
 			return nil, err
 		}
@@ -69,26 +80,22 @@ func Export(ctx context.Context, s *store.Store, name string, identities []age.I
 }
 
 // statementsOn returns what reviewers signed about c, oldest first.
-func statementsOn(state *custody.State, c *custody.Collection) (statements []custody.Statement) {
-	signers := map[digest.Digest]manifest.Person{}
+func statementsOn(state *ledger.State, c *ledger.Collection) (statements []ledger.Statement) {
+	ofCases := map[digest.Digest]ledger.Statement{}
 	for _, statement := range c.Statements {
-		signers[statement.Digest] = statement.Signer
+		ofCases[statement.Digest] = statement
 	}
 	for _, entry := range state.Entries {
-		var signed []custody.Signed
-		switch event := entry.Event; {
-		case event.Reviewed != nil && event.Reviewed.Collection == c.Name:
-			signed = event.Reviewed.Statements
-		case event.Judged != nil && state.Registrations[event.Judged.Registration].Collection == c.Name:
-			signed = []custody.Signed{event.Judged.Statement}
-		case event.Withdrawn != nil && event.Withdrawn.Collection == c.Name:
-			signed = []custody.Signed{event.Withdrawn.Statement}
-		}
-		for _, one := range signed {
-			if one.Review != nil {
-				signers[one.Digest] = one.Review.Reviewer
+		event := entry.Event
+		if event.Reviewed != nil && event.Reviewed.Collection == c.Name || event.Withdrawn != nil && event.Withdrawn.Collection == c.Name ||
+			event.Judged != nil && state.Registrations[event.Judged.Registration].Collection == c.Name {
+			for _, signed := range event.Statements() {
+				statement, ok := ofCases[signed.Digest]
+				if !ok {
+					statement = ledger.Statement{Signed: signed, Signer: signed.Review.Reviewer, Content: signed.Digest}
+				}
+				statements = append(statements, statement)
 			}
-			statements = append(statements, custody.Statement{Signed: one, Signer: signers[one.Digest]})
 		}
 	}
 	return statements

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
@@ -59,7 +59,7 @@ func (d Docket) Judge(ctx context.Context, key ssh.Signer, f assay.Finding, call
 
 // Reviewer returns the person who owns key, or says why their calls would be refused.
 func (d Docket) Reviewer(ctx context.Context, key ssh.PublicKey) (manifest.Person, error) {
-	state, err := custody.NewLedger(d.Store).Read(ctx)
+	state, err := ledger.New(d.Store).Read(ctx)
 	if err != nil {
 		return manifest.Person{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/lang"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -194,8 +195,8 @@ func parseChoices(c manifest.Candidate, choices []Choice) (map[scoring.Family][]
 
 // check applies the engine's own test of a verdict, so that a fault is reported where it was made.
 func check(d assay.Dossier, verdict assay.FixVerdict) error {
-	standing := custody.Standing{Ref: store.Ref[manifest.Candidate]{Digest: d.Digest}, Candidate: d.Candidate}
-	_, err := custody.Tally{Candidates: []custody.Standing{standing}}.Review(custody.Verdict(verdict))
+	weighed := ledger.Weighed{Ref: store.Ref[manifest.Candidate]{Digest: d.Digest}, Candidate: d.Candidate}
+	_, err := custody.Verdict(verdict).Review([]ledger.Weighed{weighed})
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -24,8 +25,8 @@ type Goal struct {
 // GoalOf returns a population's draw policy, and the bars of its registration if it has one.
 // It refuses a population whose reviews can no longer change.
 func GoalOf(ctx context.Context, s *store.Store, name string, identities []age.Identity) (Goal, error) {
-	ledger := custody.NewLedger(s)
-	state, err := ledger.Read(ctx)
+	custodian := custody.Custodian{Ledger: ledger.New(s)}
+	state, err := custodian.Read(ctx)
 	if err != nil {
 		return Goal{}, err
 	}
@@ -36,7 +37,7 @@ func GoalOf(ctx context.Context, s *store.Store, name string, identities []age.I
 	if err := c.Changeable(); err != nil {
 		return Goal{}, err
 	}
-	vault, err := ledger.Open(ctx, c, identities, "draw policy")
+	vault, err := custodian.Open(ctx, c, identities, "draw policy")
 	if err != nil {
 		return Goal{}, err
 	}

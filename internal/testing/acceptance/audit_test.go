@@ -11,9 +11,8 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/tally"
-	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -21,19 +20,26 @@ import (
 // These tests play someone who can write to the store and goes around the engine.
 
 // forge appends an event that no rule has checked.
-func (r *rig) forge(event custody.Event) {
-	must(r.store.Journal(custody.Journal).Append(r.ctx, must(r.owner.Status(r.ctx)).Ledger, must(store.Put(r.ctx, r.store, event)).Link()))
+func (r *rig) forge(event ledger.Event) {
+	event.Rules = ledger.Rules
+	r.forgeAsItIs(event)
 }
 
-func (r *rig) events() (events []custody.Event) {
-	for _, entry := range must(custody.NewLedger(r.store).Read(r.ctx)).Entries {
+func (r *rig) forgeAsItIs(event ledger.Event) {
+	must(r.store.Journal(ledger.Journal).Append(r.ctx, must(r.owner.Status(r.ctx)).Ledger, must(store.Put(r.ctx, r.store, event)).Link()))
+}
+
+func (r *rig) state() *ledger.State { return must(ledger.New(r.store).Read(r.ctx)) }
+
+func (r *rig) events() (events []ledger.Event) {
+	for _, entry := range r.state().Entries {
 		events = append(events, entry.Event)
 	}
 	return events
 }
 
-func (r *rig) lastEvent(match func(custody.Event) bool) custody.Event {
-	events := slices.DeleteFunc(r.events(), func(e custody.Event) bool { return !match(e) })
+func (r *rig) lastEvent(match func(ledger.Event) bool) ledger.Event {
+	events := slices.DeleteFunc(r.events(), func(e ledger.Event) bool { return !match(e) })
 	return events[len(events)-1]
 }
 
@@ -49,7 +55,7 @@ func TestVerifyRecomputesAResultFromItsObservations(t *testing.T) {
 
 	result.Record.Arms[0].Scorecard.Scopes[0].Recall.Count++
 	inflated := must(store.Put(r.ctx, r.store, result.Record)).Digest
-	r.forge(custody.Event{Scored: &custody.Scored{Registration: result.Record.Registration.Digest, Result: inflated}})
+	r.forge(ledger.Event{Scored: &ledger.Scored{Registration: result.Record.Registration.Digest, Result: inflated}})
 	r.wantFault(t, "its observations give another result", inflated)
 	r.wantFault(t, inflated.String())
 }
@@ -58,37 +64,24 @@ func TestVerifyNoticesAnObservationSwappedForABetterOne(t *testing.T) {
 	r, plan := registered(), admission("first")
 	plan.Method.RequireJudgment = true
 	result := r.admit(plan)
-	inputs := tally.InputsOf(result.Record)
-	observations := inputs.Observations[result.Primary().Arm]
+	counted := evaluate.ObservationsOf(result.Record)
+	observations := counted[result.Primary().Arm]
 	better := must(store.Get(r.ctx, r.store, observations[0]))
 	better.Findings = append(better.Findings, scoring.Finding{Rule: "planted", Path: "a.js", Line: 1})
 	observations[0] = must(store.Put(r.ctx, r.store, better))
-	forged := must(must(tally.Load(r.ctx, r.store, result.Record.Registration)).Result(r.ctx, inputs))
+	forged := must(must(evaluate.Load(r.ctx, r.store, result.Record.Registration)).Result(r.ctx, counted, ledger.Basis{}))
 	ref := must(store.Put(r.ctx, r.store, forged))
 	r.wantFault(t, "the ledger does not record it", ref.Digest)
 
-	event := r.lastEvent(func(e custody.Event) bool { return e.Scored != nil })
+	event := r.lastEvent(func(e ledger.Event) bool { return e.Scored != nil })
 	event.Scored.Result = ref.Digest
 	r.forge(event)
 	r.wantFault(t, "first completed attempt", ref.Digest)
 }
 
-func TestVerifyNoticesALabelThatNoReviewerConfirmed(t *testing.T) {
-	r := developed()
-	event := r.lastEvent(func(e custody.Event) bool { return e.Frozen != nil })
-	freeze := must(store.Get(r.ctx, r.store, store.Ref[manifest.Freeze]{Digest: event.Frozen.Freeze}))
-	cases := must(store.Get(r.ctx, r.store, freeze.Population))
-	cases.Positives[0].Labels[0].Sites[0].EndLine += 1000
-	freeze.Population = must(store.Put(r.ctx, r.store, cases))
-	event.Frozen.Population, event.Frozen.Freeze = freeze.Population.Digest, must(store.Put(r.ctx, r.store, freeze)).Digest
-	event.Frozen.Manifest = must(store.Put(r.ctx, r.store, event.Frozen.Blind(manifest.Development))).Digest
-	r.forge(event)
-	r.wantFault(t, "not those its reviewers confirmed")
-}
-
 // cutLedger deletes the ledger's last entry.
 func (r *rig) cutLedger() *rig {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(r.files())), func(key string) bool { return !strings.Contains(key, custody.Journal) })
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(r.files())), func(key string) bool { return !strings.Contains(key, ledger.Journal) })
 	check(r.backend.Delete(r.ctx, keys[len(keys)-1]))
 	return rigOn(r.backend)
 }

@@ -63,6 +63,14 @@ func check(err error) {
 	}
 }
 
+// full marks a test that builds a full population of 880 cases, which takes seconds.
+func full(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a full population")
+	}
+}
+
 func generate(owner string, scopes ...synth.ScopePlan) func() synth.World {
 	return sync.OnceValue(func() synth.World {
 		return must(synth.Generate(context.Background(), scratch, synth.Plan{Host: host, Owner: owner, Scopes: scopes, FixesPerRepository: 5}))

@@ -4,15 +4,16 @@ import (
 	"testing"
 
 	"github.com/opencontainers/go-digest"
+	"golang.org/x/crypto/ssh"
 
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
 
 // last returns a store's latest event with the given action.
-func (r *rig) last(action string) custody.Event {
-	return r.lastEvent(func(e custody.Event) bool { return e.Summary().Action == action })
+func (r *rig) last(action string) ledger.Event {
+	return r.lastEvent(func(e ledger.Event) bool { return e.Summary().Action == action })
 }
 
 func spent() *rig {
@@ -33,21 +34,21 @@ func TestVerifyChecksSignaturesAndTheOrderOfCustody(t *testing.T) {
 	for words, forgery := range map[string]struct {
 		from   func() *rig
 		action string
-		alter  func(custody.Event)
+		alter  func(ledger.Event)
 		to     func() *rig
 	}{
-		"already spent":                      {admitted, "spent", nil, admitted},
-		"has not been spent":                 {admitted, "scored", nil, registered},
-		"not the registration in force":      {admitted, "spent", func(e custody.Event) { e.Spent.Registration = other }, registered},
-		"source tree has changed":            {admitted, "spent", func(e custody.Event) { e.Spent.Guarded = other }, registered},
-		"closes only with its release":       {admitted, "scored", func(e custody.Event) { e.Scored.Release = "" }, spent},
-		"not for the current freeze":         {registered, "registered", func(e custody.Event) { e.Registered.Manifest = other }, frozen},
-		"counts are not those":               {developed, "frozen", func(e custody.Event) { e.Frozen.Counts.Positives = 40 }, developed},
-		"the producer, can add":              {sourced, "sourced", func(e custody.Event) { e.Sourced.Sourcing = other }, sourced},
-		"the signature does not cover":       {developed, "reviewed", func(e custody.Event) { e.Reviewed.Statements[0].Digest = other }, developed},
-		"over another review":                {registered, "reviewed", func(e custody.Event) { e.Reviewed.Statements[0].Review.Rejected = true }, registered},
-		"disclosure was made for another":    {sourced, "reviewed", func(e custody.Event) { e.Reviewed.Collection = "dev" }, developed},
-		"withdrawal was signed for another ": {withdrawn, "withdrawn", func(e custody.Event) { e.Withdrawn.Collection = "dev" }, developed},
+		"already spent":                               {admitted, "spent", nil, admitted},
+		"has not been spent":                          {admitted, "scored", nil, registered},
+		"not the registration in force":               {admitted, "spent", func(e ledger.Event) { e.Spent.Registration = other }, registered},
+		"source tree has changed":                     {admitted, "spent", func(e ledger.Event) { e.Spent.Guarded = other }, registered},
+		"closes only with its release":                {admitted, "scored", func(e ledger.Event) { e.Scored.Release = "" }, spent},
+		"not for the current freeze":                  {registered, "registered", func(e ledger.Event) { e.Registered.Manifest = other }, frozen},
+		"counts are not those":                        {developed, "frozen", func(e ledger.Event) { e.Frozen.Counts.Positives = 40 }, developed},
+		"the producer, can add":                       {sourced, "sourced", func(e ledger.Event) { e.Sourced.Sourcing = other }, sourced},
+		"the signature does not cover":                {developed, "reviewed", func(e ledger.Event) { e.Reviewed.Statements[0].Digest = other }, developed},
+		"over another review":                         {registered, "reviewed", func(e ledger.Event) { e.Reviewed.Statements[0].Review.Rejected = true }, registered},
+		"disclosure statement was signed for another": {sourced, "reviewed", func(e ledger.Event) { e.Reviewed.Collection = "dev" }, developed},
+		"withdrawal statement was signed for another": {withdrawn, "withdrawn", func(e ledger.Event) { e.Withdrawn.Collection = "dev" }, developed},
 	} {
 		r, event := forgery.to(), forgery.from().last(forgery.action)
 		if forgery.alter != nil {
@@ -62,8 +63,10 @@ func TestVerifyChecksSignaturesAndTheOrderOfCustody(t *testing.T) {
 func TestVerifyNoticesAReviewSignedInAnothersName(t *testing.T) {
 	r := registered()
 	review := *r.last("reviewed").Reviewed.Statements[0].Review
-	review.Reviewer = manifest.Person{Principal: second.Principal, Key: custody.KeyText(second.PublicKey())}
-	r.forge(custody.Event{Reviewed: &custody.Reviewed{Collection: "first", Statements: must(custody.Sign(r.ctx, r.store, reviewer, review))}})
+	asSecond := ledger.Capacity{Within: review.Within, Identify: func(ssh.PublicKey) (manifest.Person, error) {
+		return manifest.Person{Principal: second.Principal, Key: ledger.KeyText(second.PublicKey())}, nil
+	}}
+	r.forge(ledger.Event{Reviewed: &ledger.Reviewed{Collection: "first", Statements: must(ledger.New(r.store).SignAll(r.ctx, reviewer, asSecond, review))}})
 	r.wantFault(t, "is not the manifest review by "+reviewer.Principal)
 }
 

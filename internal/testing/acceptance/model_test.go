@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -25,20 +26,37 @@ type machine struct {
 
 	approved, stale, contaminated, parked, copied  bool
 	spent, closed, demoted, withdrawn, releaseSeen bool
+	abandoned                                      bool
+	// drops counts the pushes dropped, and dropped says that the latest freeze had one of them.
+	drops   int
+	dropped bool
+	// call is the latest on every hit, and counted is the one that the result has.
+	call, counted scoring.Call
 }
 
 var thresholds = []string{"0.5", "0.4"}
 
 func planAt(i int) assay.Plan {
 	plan := admission("first")
+	plan.Method.RequireJudgment = true
 	plan.Bars = []scoring.Bar{recallBar(caught, thresholds[i])}
 	return plan
 }
 
-func (m *machine) open() bool { return !m.spent && !m.demoted && !m.withdrawn }
+var (
+	registeredForJudgment = stage(registered, func(r *rig) { must(r.Register(r.ctx, planAt(0), true)) })
+	awaitingJudgment      = stage(registeredForJudgment, func(r *rig) { must(r.Admit(r.ctx, planAt(0))) })
+)
+
+func (m *machine) open() bool { return !m.spent && !m.demoted && !m.withdrawn && !m.abandoned }
 
 func (m *machine) admissible(i int) bool {
-	return m.open() && !m.stale && !m.parked && !m.copied && !m.retired[i]
+	return m.open() && !m.stale && !m.parked && !m.copied && !m.retired[i] && !m.dropped
+}
+
+// ended reports whether something has ended the baseline of the spend.
+func (m *machine) ended() bool {
+	return m.withdrawn || m.demoted || m.dropped || m.retired[m.registration]
 }
 
 func (m *machine) note() string {
@@ -79,7 +97,7 @@ func (m *machine) plan(t *rapid.T) int {
 func (m *machine) finish(t *rapid.T) {
 	i := m.plan(t)
 	run, err := m.Resume(m.ctx, planAt(i))
-	if expect(t, m.spent && m.registration == i && !m.demoted && !m.withdrawn && !m.copied && !m.retired[i], err) {
+	if expect(t, m.spent && m.registration == i && !m.demoted && !m.copied, err) {
 		check(run.Replay(m.ctx, assay.Shard{}))
 		must(run.Close(m.ctx))
 		m.closed = true
@@ -96,12 +114,49 @@ func (m *machine) approveManifest(t *rapid.T) {
 
 func (m *machine) approveRelease(t *rapid.T) {
 	approval := assay.Approval{Topic: manifest.TopicRelease, Subject: m.population("first").Release, Note: m.note()}
-	if expect(t, m.closed && !m.withdrawn, m.owner.Approve(m.ctx, "first", reviewer, approval)) {
+	if expect(t, m.closed && !m.withdrawn && m.call == m.counted, m.owner.Approve(m.ctx, "first", reviewer, approval)) {
 		m.releaseSeen = true
 	}
 }
 
+func (m *machine) judge(t *rapid.T) {
+	if !m.closed || m.demoted {
+		t.Skip("there may be no finding to judge")
+	}
+	m.call = rapid.SampledFrom([]scoring.Call{scoring.Confirm, scoring.Overturn}).Draw(t, "call")
+	m.judgeHits(m.result("first"), m.call)
+}
+
+func (m *machine) rescore(t *rapid.T) {
+	if !m.closed {
+		t.Skip("there is no result")
+	}
+	before := m.population("first").Result
+	after, err := m.owner.Rescore(m.ctx, before)
+	if m.call == m.counted && (err != nil || after.Digest == before) {
+		return // the calls are the same, though it may not be too late to cite newer statements of them
+	}
+	if expect(t, !m.releaseSeen && !m.ended(), err) {
+		m.counted = m.call
+	}
+}
+
+func (m *machine) drop(t *rapid.T) {
+	desk, err := m.Desk(m.ctx, "first")
+	if !expect(t, !m.abandoned, err) {
+		return
+	}
+	status := m.population("first")
+	cases := must(store.Get(m.ctx, custody.Unsealing(m.store, custodian), status.Frozen.Manifest.Population))
+	if m.drops++; expect(t, !m.withdrawn, desk.Drop(m.ctx, reviewer, cases.Ordinary[m.drops], m.note())) {
+		m.stale, m.dropped = true, true
+	}
+}
+
 func (m *machine) reviewAgain(t *rapid.T) {
+	if m.abandoned {
+		t.Skip("its desk cannot be opened")
+	}
 	desk, dossiers := m.desk("first")
 	verdict := demo.Confirm(dossiers[0])
 	verdict.Note = m.note()
@@ -116,22 +171,30 @@ func (m *machine) freeze(t *rapid.T) {
 		t.Skip("it would become a pilot, which this model does not describe")
 	}
 	if expect(t, m.open(), errorOf(m.Freeze(m.ctx, "first"))) && m.stale {
-		m.stale, m.approved, m.registration, m.retired = false, false, -1, map[int]bool{}
+		m.stale, m.dropped, m.approved, m.registration, m.retired = false, false, false, -1, map[int]bool{}
 	}
 }
 
-// mishap is one step in five kinds, so that most sequences still reach a spend.
+// mishap is one step in seven kinds, so that most sequences still reach a spend.
 func (m *machine) mishap(t *rapid.T) {
-	switch rapid.SampledFrom([]string{"contaminate", "withdraw", "demote", "retire", "copy"}).Draw(t, "mishap") {
+	switch rapid.SampledFrom([]string{"contaminate", "withdraw", "demote", "retire", "drop", "abandon", "copy"}).Draw(t, "mishap") {
 	case "contaminate":
 		check(m.owner.Reserve(m.ctx, census.Of(census.Tuning, "", manifest.Repository{ID: fullWorld().Repositories[0]})))
 		m.contaminated = true
 	case "withdraw":
-		expect(t, !m.withdrawn, m.owner.Withdraw(m.ctx, "first", reviewer, "leaked", "second"))
-		m.withdrawn = true
+		if expect(t, !m.withdrawn && !m.abandoned, m.owner.Withdraw(m.ctx, "first", reviewer, "leaked", "second")) {
+			m.withdrawn = true
+		}
+	case "drop":
+		m.drop(t)
+	case "abandon":
+		expect(t, false, m.owner.Abandon(m.ctx, "first", reviewer, m.note()))
+		if expect(t, m.open(), m.owner.Abandon(m.ctx, "first", producer, m.note())) {
+			m.abandoned = true
+		}
 	case "demote":
-		if expect(t, !m.closed, m.Demote(m.ctx, "first", "to debug")) {
-			m.demoted = true
+		if expect(t, (!m.closed || m.demoted) && !m.abandoned, m.Demote(m.ctx, "first", "to debug")) {
+			m.demoted, m.closed = true, m.spent
 		}
 	case "retire":
 		if expect(t, m.registration >= 0, m.owner.Retire(m.ctx, m.population("first").Registration, reviewer, m.note())) {
@@ -161,15 +224,18 @@ func (m *machine) invariants(t *rapid.T) {
 		t.Fatalf("the result is %q, and the model has closed: %v", status.Result, m.closed)
 	}
 	qualified := m.closed && len(m.result("first").Standing.Eligibility) > 0
-	if want := m.releaseSeen && !m.withdrawn && !m.retired[m.registration]; qualified != want {
+	if want := m.releaseSeen && !m.ended() && m.counted == scoring.Confirm && m.call == m.counted; qualified != want {
 		t.Fatalf("the arm is qualified: %v, want %v", qualified, want)
+	}
+	if m.closed && (m.result("first").Primary().Decisions[0].Status == manifest.Go) != (m.counted == scoring.Confirm) {
+		t.Fatalf("the result is %s, after the call %q was counted", statuses(m.result("first").Primary()), m.counted)
 	}
 }
 
 func TestNoSequenceOfOperationsBreaksARule(t *testing.T) {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.steps": "16", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true"} {
 		if !given[name] {
 			check(flag.Set(name, value))
 		}
@@ -177,13 +243,17 @@ func TestNoSequenceOfOperationsBreaksARule(t *testing.T) {
 	reached := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		m := &machine{rig: frozen(), registration: -1, retired: map[int]bool{}}
-		if rapid.IntRange(0, 3).Draw(t, "start") < 3 {
-			m.rig, m.registration, m.approved = registered(), 0, true
+		switch rapid.IntRange(0, 4).Draw(t, "start") {
+		case 0, 1:
+			m.rig, m.registration, m.approved, m.spent, m.closed = awaitingJudgment(), 0, true, true, true
+		case 2, 3:
+			m.rig, m.registration, m.approved = registeredForJudgment(), 0, true
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"": m.invariants, "admit": m.spend, "admit again": m.spend, "close": m.finish, "close again": m.finish,
 			"endorse manifest": m.approveManifest, "endorse release": m.approveRelease, "freeze": m.freeze,
 			"mishap": m.mishap, "park": m.togglePark, "register": m.register, "review": m.reviewAgain,
+			"judge": m.judge, "judge again": m.judge, "rescore": m.rescore, "rescore again": m.rescore,
 		})
 		reached[m.population("first").Stage]++
 		must(m.owner.Verify(m.ctx, nil))

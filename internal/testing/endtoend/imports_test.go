@@ -13,10 +13,9 @@ var layers = [][]string{
 	{"cmd/assay", "examples", "internal/compat"},
 	{"internal/demo", "internal/desk"},
 	{"."},
-	{"internal/audit", "internal/config", "internal/dag"},
-	{"internal/tally"},
-	{"internal/custody", "internal/replay", "internal/report"},
-	{"population", "internal/attempts"},
+	{"internal/config", "internal/dag"},
+	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report"},
+	{"population", "internal/attempts", "internal/ledger"},
 	{"census", "internal/synth", "internal/testing"},
 	{"manifest"},
 	{"store", "scoring", "internal/git"},
@@ -94,6 +93,15 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	if seen == 0 {
 		t.Error("no import was checked")
+	}
+}
+
+func TestTheAuditRunsNoProgram(t *testing.T) {
+	t.Parallel()
+	for _, dep := range strings.Fields(output(t, checkout, nil, "go", "list", "-deps", "./internal/evaluate")) {
+		if dep == "os/exec" || dep == module+"/internal/process" {
+			t.Errorf("internal/evaluate depends on %s", dep)
+		}
 	}
 }
 

@@ -1,7 +1,8 @@
-package custody
+package ledger
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -39,7 +40,7 @@ func (r Reviewed) apply(s *State) error {
 }
 
 func (s *State) disclose(c *Collection, signed Signed) error {
-	statement, err := s.check(signed, manifest.TopicDisclosure, c.Person)
+	statement, err := s.check(signed, manifest.TopicDisclosure, c.AsMember())
 	if err != nil {
 		return err
 	}
@@ -54,33 +55,33 @@ func (s *State) disclose(c *Collection, signed Signed) error {
 }
 
 func (s *State) reviewCase(c *Collection, signed Signed) error {
-	if err := c.takes(signed.Topic); err != nil {
+	if err := c.Takes(signed.Topic); err != nil {
 		return err
 	}
-	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	statement, err := s.check(signed, signed.Topic, c.AsReviewer())
 	if err != nil {
 		return err
 	}
-	if err := c.firstUse(signed); err != nil {
+	if err := s.firstUse(c.Name, signed); err != nil {
 		return err
 	}
 	c.Statements, c.Stale = append(c.Statements, statement), c.Frozen != nil
 	if signed.Topic == manifest.TopicPush && c.Frozen != nil {
-		s.Retired[c.Frozen.Population] = defectFound
+		s.Retired[c.Frozen.Population] = DefectFound
 	}
 	return nil
 }
 
-// takes refuses a review of a case that comes too late. A defect in an ordinary push never does: it retires the baseline.
-func (c *Collection) takes(topic manifest.Topic) error {
+// Takes refuses a review of a case that comes too late. A defect in an ordinary push never does: it retires the baseline.
+func (c *Collection) Takes(topic manifest.Topic) error {
 	if topic == manifest.TopicPush {
-		return c.usable()
+		return c.Usable()
 	}
 	return c.Changeable()
 }
 
 func (s *State) approve(c *Collection, signed Signed) error {
-	statement, err := s.check(signed, signed.Topic, c.Reviewer)
+	statement, err := s.check(signed, signed.Topic, c.AsReviewer())
 	if err != nil {
 		return err
 	}
@@ -94,19 +95,14 @@ func (s *State) approve(c *Collection, signed Signed) error {
 	if statement.Signer.Synthetic() && !c.Frozen.Synthetic {
 		return Refuse("%s is a synthetic identity, and %s is not a synthetic population", statement.Signer.Principal, c.Name)
 	}
+	if s.mended() && signed.Topic == manifest.TopicRelease && !signed.Review.Rejected && s.Outdated(c) {
+		return Refuse("judgments of %s have changed since it was scored; %s", c.Name, s.cureOutdated(c))
+	}
 	if c.approvals[subject] == nil {
 		c.approvals[subject] = map[string]Signed{}
 	}
 	c.approvals[subject][statement.Signer.Key] = signed
-	return c.firstUse(signed)
-}
-
-func (c *Collection) firstUse(signed Signed) error {
-	if c.signed[signed.Digest] {
-		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.Digest)
-	}
-	c.signed[signed.Digest] = true
-	return nil
+	return s.firstUse(c.Name, signed)
 }
 
 // Awaiting returns the manifest, exceptions or release that a reviewer of c would now be signing for.
@@ -118,7 +114,7 @@ func (s *State) Awaiting(c *Collection, topic manifest.Topic) (digest.Digest, er
 	case topic == manifest.TopicExceptions && exceptions != "":
 		return exceptions, c.Changeable()
 	case topic == manifest.TopicRelease && c.Scored != nil:
-		return c.Scored.Release, c.usable()
+		return c.Scored.Release, c.Usable()
 	}
 	return "", Refuse("%s has no %s to review; assay status shows the next step", c.Name, topic)
 }
@@ -130,7 +126,7 @@ func (r Reviewed) summary() Summary {
 		if signed.Review != nil && signed.Review.Rejected {
 			summary.Detail += ", rejected"
 		}
-		summary.Cites = append(summary.Cites, signed.Digest)
+		summary.Cites = append(summary.Cites, slices.Compact([]digest.Digest{signed.Digest, signed.content()})...)
 	}
 	return summary
 }

@@ -1,4 +1,4 @@
-package tally
+package evaluate
 
 import (
 	"cmp"
@@ -6,32 +6,23 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
-// Inputs are all that a result depends on beyond its baseline.
-type Inputs struct {
-	Observations Observations
-	// Judgments are oldest first, and a later one on the same finding wins.
-	// They and Proofs may include some that do not apply, which are left out.
-	Judgments []store.Ref[manifest.Review]
-	Proofs    []store.Ref[manifest.Proof]
-	Earlier   []manifest.EarlierAttempt
-}
-
-// InputsOf returns the inputs that a result says it was computed from.
-func InputsOf(result manifest.Result) Inputs {
-	in := Inputs{Observations{}, result.Judgments, result.Proofs, result.Earlier}
+// ObservationsOf returns the observations that a result counts.
+func ObservationsOf(result manifest.Result) Observations {
+	observations := Observations{}
 	for _, arm := range result.Arms {
-		in.Observations[arm.Arm] = arm.Observations
+		observations[arm.Arm] = arm.Observations
 	}
-	return in
+	return observations
 }
 
-// Result scores every arm and combination of the baseline.
-func (b *Baseline) Result(ctx context.Context, in Inputs) (manifest.Result, error) {
+// Result scores every arm and combination of the baseline. Judgments and proofs that do not apply are left out.
+func (b *Baseline) Result(ctx context.Context, observations Observations, in ledger.Basis) (manifest.Result, error) {
 	result := manifest.Result{
 		Registration: b.Ref, Population: b.Registration.Population, Freeze: b.Manifest.Freeze,
 		Grade: b.Registration.Grade, Synthetic: b.Population.Synthetic || b.Manifest.Synthetic, Earlier: in.Earlier,
@@ -45,17 +36,15 @@ func (b *Baseline) Result(ctx context.Context, in Inputs) (manifest.Result, erro
 	for i, arm := range b.Arms {
 		ref := b.Registration.Arms[i]
 		run := armRun{arm: arm, demonstrated: demonstrated}
-		if run.observed, err = b.Observed(ctx, ref, in.Observations[ref]); err != nil {
+		if run.observed, err = b.Observed(ctx, ref, observations[ref]); err != nil {
 			return result, err
 		}
-		if run.judgments, err = b.judgments(ctx, run.observed, in.Judgments, &result); err != nil {
-			return result, err
-		}
+		run.judgments = latestCalls(run.observed, in.Judgments, &result)
 		scored, err := b.scoreArm(ctx, run)
 		if err != nil {
 			return result, fmt.Errorf("scoring %s: %w", arm.Name, err)
 		}
-		scored.Arm, scored.Observations = ref, in.Observations[ref]
+		scored.Arm, scored.Observations = ref, observations[ref]
 		runs[arm.Name], result.Arms = run, append(result.Arms, scored)
 	}
 	for _, combination := range b.Registration.Combinations {
@@ -126,26 +115,23 @@ func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Co
 	return scored, err
 }
 
-// judgments returns the latest call on each finding of one arm, and cites those in result.
-func (b *Baseline) judgments(ctx context.Context, observed Observed, refs []store.Ref[manifest.Review], result *manifest.Result) ([]scoring.Judgment, error) {
-	reviews, err := getAll(ctx, b.store, refs)
-	if err != nil {
-		return nil, err
-	}
+// latestCalls returns the latest call on each finding of one arm, and cites those in result.
+func latestCalls(observed Observed, statements []ledger.Signed, result *manifest.Result) []scoring.Judgment {
 	var judgments []scoring.Judgment
 	called := map[scoring.Judgment]bool{}
-	for i, review := range slices.Backward(reviews) {
-		if _, ours := observed.Record(review.Subject); !ours || review.Judgment == nil {
+	for _, signed := range slices.Backward(statements) {
+		review := signed.Review
+		if _, ours := observed.Record(review.Subject); !ours {
 			continue
 		}
 		finding := *review.Judgment
 		finding.Call = ""
 		if !called[finding] {
 			called[finding], judgments = true, append(judgments, *review.Judgment)
-			result.Judgments = append(result.Judgments, refs[i])
+			result.Judgments = append(result.Judgments, store.Ref[manifest.Review]{Digest: signed.Digest})
 		}
 	}
-	return judgments, nil
+	return judgments
 }
 
 // decide holds every arm against the bars, and puts the primary arm first.

@@ -1,4 +1,4 @@
-package audit
+package evaluate
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/census"
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -27,7 +27,7 @@ func (a auditor) freeze(ctx context.Context, blind digest.Digest) error {
 	return nil
 }
 
-func (a auditor) freezeOf(blind digest.Digest) (*custody.Collection, custody.PastFreeze, bool) {
+func (a auditor) freezeOf(blind digest.Digest) (*ledger.Collection, ledger.PastFreeze, bool) {
 	for _, c := range a.state.Collections {
 		for _, past := range c.Freezes {
 			if past.Manifest == blind {
@@ -35,10 +35,10 @@ func (a auditor) freezeOf(blind digest.Digest) (*custody.Collection, custody.Pas
 			}
 		}
 	}
-	return nil, custody.PastFreeze{}, false
+	return nil, ledger.PastFreeze{}, false
 }
 
-func (a auditor) frozen(ctx context.Context, c *custody.Collection, past custody.PastFreeze) error {
+func (a auditor) frozen(ctx context.Context, c *ledger.Collection, past ledger.PastFreeze) error {
 	freeze, err := store.Get(ctx, a.store, store.Ref[manifest.Freeze]{Digest: past.Freeze})
 	if err != nil {
 		return err
@@ -55,23 +55,35 @@ func (a auditor) frozen(ctx context.Context, c *custody.Collection, past custody
 	if err != nil {
 		return err
 	}
-	tally, err := c.Weigh(ctx, a.store, past, known)
+	weighing, err := c.Weigh(ctx, a.store, past, known)
 	if err != nil {
 		return err
 	}
 	switch {
-	case freeze.Policy.Digest != c.Origin || policy.Review != c.Review || policy.Grade != c.Grade || custody.CheckPolicy(policy) != nil:
+	case freeze.Policy.Digest != c.Origin || policy.Review != c.Review || policy.Grade != c.Grade || ledger.CheckPolicy(policy) != nil:
 		return wrong("it was not made under the policy of %s", c.Name)
-	case freeze.Population.Digest != past.Population || cases.Sourcing != tally.Sourcing || !sameCounts(cases.Counts(), past.Counts):
+	case freeze.Population.Digest != past.Population || cases.Sourcing != weighing.Sourcing || !sameCounts(cases.Counts(), past.Counts):
 		return wrong("its counts or digests are not those of its population")
-	case past.Synthetic != (cases.Synthetic || tally.Synthetic(policy)):
+	case past.Synthetic != (cases.Synthetic || weighing.Synthetic(policy)):
 		return wrong("it is wrongly marked as synthetic or real")
-	case !slices.Equal(freeze.Reviews, tally.Reviews.Refs()):
+	case !slices.Equal(freeze.Reviews, weighing.Reviews.Refs()):
 		return wrong("it does not bind exactly the signed reviews that stood when it was made")
 	case len(cases.Ordinary) < policy.Draw.OrdinaryPerPositive*len(cases.Positives):
 		return wrong("it has too few ordinary pushes")
+	case past.Rules != 0 && droppedByStrangers(cases, past, weighing.Reviews):
+		return wrong("it leaves out a push that none of its reviewers dropped")
 	}
-	return errors.Join(confirmed(cases, tally), a.calibrated(ctx, policy, freeze))
+	return errors.Join(confirmed(cases, weighing), a.calibrated(ctx, policy, freeze))
+}
+
+// droppedByStrangers reports whether a freeze passed over a push on the word of someone who is not its reviewer.
+func droppedByStrangers(cases manifest.Population, past ledger.PastFreeze, reviews ledger.Reviews) bool {
+	dropped := reviews.DroppedPushes()
+	maps.Copy(dropped, past.Defects)
+	return slices.ContainsFunc(cases.Excluded, func(left manifest.Exclusion) bool {
+		_, reviewed := dropped[left.ID]
+		return left.Reason == manifest.PushHoldsDefect && !reviewed
+	})
 }
 
 func sameCounts(a, b manifest.Counts) bool {
@@ -79,12 +91,12 @@ func sameCounts(a, b manifest.Counts) bool {
 }
 
 // confirmed checks that every label is one that the reviews establish.
-func confirmed(cases manifest.Population, tally custody.Tally) error {
+func confirmed(cases manifest.Population, weighing ledger.Weighing) error {
 	for i, positive := range cases.Positives {
-		backs := func(standing custody.Standing) bool {
-			return standing.Ref == positive.Candidate && len(standing.Labels) > 0 && reflect.DeepEqual(standing.Labels, positive.Labels)
+		backs := func(weighed ledger.Weighed) bool {
+			return weighed.Ref == positive.Candidate && len(weighed.Labels) > 0 && reflect.DeepEqual(weighed.Labels, positive.Labels)
 		}
-		if !slices.ContainsFunc(tally.Candidates, backs) {
+		if !slices.ContainsFunc(weighing.Candidates, backs) {
 			return wrong("the labels of positive %d are not those its reviewers confirmed", i+1)
 		}
 	}

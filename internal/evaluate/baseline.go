@@ -1,11 +1,14 @@
-// Package tally turns stored observations into a result. It reads nothing but
-// the records it is given, so scoring a run and auditing one are the same code.
-package tally
+// Package evaluate turns stored observations into a result, and audits a store as a
+// stranger would. Scoring a run and checking one are the same code, which goes by the
+// version of the rules that the registration names. It runs no program.
+package evaluate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -29,6 +32,9 @@ func Load(ctx context.Context, s *store.Store, ref store.Ref[manifest.Registrati
 	var err error
 	if b.Registration, err = store.Get(ctx, s, ref); err != nil {
 		return nil, err
+	}
+	if b.Registration.Rules > ledger.Rules {
+		return nil, fmt.Errorf("the registration %s: %w", ref, ledger.ErrLaterRules)
 	}
 	if b.Population, err = store.Get(ctx, s, b.Registration.Population); err != nil {
 		return nil, err

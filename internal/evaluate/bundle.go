@@ -1,4 +1,4 @@
-package audit
+package evaluate
 
 import (
 	"context"
@@ -9,8 +9,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/tally"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -22,11 +21,11 @@ type contents struct {
 
 // Bundle writes everything under root, and all else that Verify reads to audit it.
 func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest) error {
-	state, err := custody.NewLedger(s).Read(ctx)
+	state, err := ledger.New(s).Read(ctx)
 	if err != nil {
 		return err
 	}
-	a := auditor{s, state}
+	a := auditor{s, s, state}
 	kinds, err := a.kindsUnder(ctx, []digest.Digest{root})
 	if err != nil {
 		return err
@@ -35,7 +34,7 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 	for _, blind := range kinds[manifest.BlindManifest{}.Kind()] {
 		_, past, _ := a.freezeOf(blind)
 		for _, statement := range past.Statements {
-			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Digest})
+			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Content})
 		}
 	}
 	for _, result := range kinds[manifest.Result{}.Kind()] {
@@ -44,7 +43,7 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 		}
 	}
 	// Loading a result checks its pairs against every proof on record.
-	for _, proof := range state.ProofRefs() {
+	for _, proof := range state.Proofs {
 		bundle.roots = append(bundle.roots, proof.Link())
 	}
 	var heads []store.Head
@@ -55,9 +54,9 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 }
 
 func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.Digest) error {
-	switch _, err := a.store.Name(ctx, custody.ReceiptName(result)); {
+	switch _, err := a.store.Name(ctx, ledger.ReceiptName(result)); {
 	case err == nil:
-		bundle.names = append(bundle.names, custody.ReceiptName(result))
+		bundle.names = append(bundle.names, ledger.ReceiptName(result))
 	case !errors.Is(err, store.ErrNotFound):
 		return err
 	}
@@ -66,7 +65,7 @@ func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.
 		return nil
 	}
 	bundle.roots = append(bundle.roots, store.Link{Digest: scored.Release})
-	baseline, err := tally.Load(ctx, a.store, store.Ref[manifest.Registration]{Digest: scored.Registration})
+	baseline, err := Load(ctx, a.store, store.Ref[manifest.Registration]{Digest: scored.Registration})
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"fmt"
@@ -9,12 +9,15 @@ import (
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
 )
 
 // Registered records a registration, with the facts of it that the rules need.
 type Registered struct {
 	Registration digest.Digest  `json:"registration"`
 	Grade        manifest.Grade `json:"grade"`
+	// Rules is the version that the registration names.
+	Rules int `json:"rules,omitempty"`
 	// Collection and Manifest are empty for a draft.
 	Collection string        `json:"collection,omitempty"`
 	Manifest   digest.Digest `json:"manifest,omitempty"`
@@ -47,7 +50,28 @@ func (m ArmMark) matches(other ArmMark) bool {
 	return strings.EqualFold(m.Name, other.Name) || m.Build != "" && m.Build == other.Build
 }
 
+// Facts returns the event that records a registration, less what depends on the ledger.
+func Facts(ref store.Ref[manifest.Registration], r manifest.Registration, arms []manifest.Arm, collection string) Registered {
+	facts := Registered{
+		Registration: ref.Digest, Grade: r.Grade, Rules: r.Rules, Collection: collection, Manifest: r.Manifest.Digest, Population: r.Population.Digest,
+		Bars: r.Bars, Source: r.Source, Exceptions: r.Exceptions.Digest, Judged: r.Method.RequireJudgment,
+	}
+	for _, arm := range arms {
+		facts.Arms = append(facts.Arms, MarkOf(arm))
+	}
+	for _, combination := range r.Combinations {
+		facts.Arms = append(facts.Arms, ArmMark{Name: combination.Name})
+	}
+	return facts
+}
+
 func (r Registered) apply(s *State) error {
+	if err := s.checkNovelty(r); err != nil {
+		return err
+	}
+	if r.Grade == manifest.Draft && !s.mended() && !slices.Contains(s.Unmarked.drafts, r.Population) {
+		s.Unmarked.drafts = append(s.Unmarked.drafts, r.Population)
+	}
 	if r.Grade != manifest.Draft {
 		c, err := s.Collection(r.Collection)
 		if err != nil {
@@ -61,8 +85,23 @@ func (r Registered) apply(s *State) error {
 	return nil
 }
 
+// checkNovelty keeps a new registration from naming old rules, or from passing as a draft,
+// which anyone may judge and retire, what belongs to a collection.
+func (s *State) checkNovelty(r Registered) error {
+	if !s.mended() {
+		return nil
+	}
+	if r.Rules != s.rules {
+		return Refuse("a new registration is made under rules %d", s.rules)
+	}
+	if was, known := s.Registrations[r.Registration]; known && (was.Grade != r.Grade || was.Collection != r.Collection || was.Population != r.Population) {
+		return Refuse("the registration %s is on record with other facts", r.Registration)
+	}
+	return nil
+}
+
 func (s *State) register(c *Collection, r Registered) error {
-	if err := c.usable(); err != nil {
+	if err := c.Usable(); err != nil {
 		return err
 	}
 	if c.Frozen == nil || c.Frozen.Manifest != r.Manifest || c.Frozen.Population != r.Population {
@@ -74,18 +113,18 @@ func (s *State) register(c *Collection, r Registered) error {
 		}
 		return nil
 	}
-	if err := s.admissible(c, r); err != nil {
+	if err := s.Admissible(c, r); err != nil {
 		return err
 	}
 	if r.Replaces != c.Registration {
-		return Refuse("%s already has the registration %s; until the spend, assay register --replace voids it on the record", c.Name, c.Registration)
+		return Refuse("%s already has the registration %s; until the spend, assay population register --replace voids it on the record", c.Name, c.Registration)
 	}
 	c.Registration = r.Registration
 	return nil
 }
 
-// admissible holds the conditions that must be true both at registration and at the spend.
-func (s *State) admissible(c *Collection, r Registered) error {
+// Admissible holds the conditions that must be true both at registration and at the spend.
+func (s *State) Admissible(c *Collection, r Registered) error {
 	if err := c.Changeable(); err != nil {
 		return err
 	}
@@ -98,13 +137,13 @@ func (s *State) admissible(c *Collection, r Registered) error {
 	if c.Stale {
 		return Refuse("%s has changed since its freeze; freeze it again", c.Name)
 	}
-	if reason := s.retirement(r); reason != "" {
+	if reason := s.Retirement(r); reason != "" {
 		return Refuse("this baseline is retired: %s; assay status shows the next step", reason)
 	}
 	if r.Source == "" {
 		return Refuse("an admission must name the detector's source tree, for the guard to scan")
 	}
-	if err := s.unparked(r.Arms); err != nil {
+	if err := s.Unparked(r.Arms); err != nil {
 		return err
 	}
 	return sufficient(c, r.Bars)
@@ -119,7 +158,7 @@ func sufficient(c *Collection, bars []scoring.Bar) error {
 		return bar.Feasibility(counts.Pairs(bar.Scope), counts.Ordinary[bar.Scope.Ecosystem]).Feasible
 	}
 	if !slices.ContainsFunc(bars, feasible) {
-		return fmt.Errorf("%w: no claimed scope of %s can meet its gates; assay register --check shows what each lacks", ErrInsufficient, c.Name)
+		return fmt.Errorf("%w: no claimed scope of %s can meet its gates; assay population register --check shows what each lacks", ErrInsufficient, c.Name)
 	}
 	return nil
 }

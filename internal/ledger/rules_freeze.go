@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"github.com/opencontainers/go-digest"
@@ -61,7 +61,7 @@ func (f Frozen) apply(s *State) error {
 		c.Registration = ""
 	}
 	c.Frozen, c.Stale = &f, false
-	c.Freezes = append(c.Freezes, PastFreeze{f, c.Sourcing, c.Statements})
+	c.Freezes = append(c.Freezes, PastFreeze{f, s.rules, c.Sourcing, c.Statements, s.Defects(c)})
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"strings"
@@ -32,7 +32,7 @@ func (p Parked) apply(s *State) error {
 			return err
 		}
 	}
-	review, err := s.reasoned(p.Statement, manifest.TopicParking, (*Collection)(nil).Person)
+	review, err := s.reasoned(p.Statement, manifest.TopicParking, AsAnyone())
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (u Unparked) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	review, err := s.reasoned(u.Statement, manifest.TopicUnparking, parked.Maintainer)
+	review, err := s.reasoned(u.Statement, manifest.TopicUnparking, Capacity{Identify: parked.Maintainer})
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (u Unparked) apply(s *State) error {
 
 func (u Unparked) summary() Summary { return armSummary("unparked", u.Arm, u.Statement) }
 
-// unparked refuses a parked arm, also under a new name if any registration tied its build to the old one.
-func (s *State) unparked(arms []ArmMark) error {
+// Unparked refuses a parked arm, also under a new name if any registration tied its build to the old one.
+func (s *State) Unparked(arms []ArmMark) error {
 	for name, parked := range s.Parked {
 		marks := []ArmMark{{Name: name}}
 		for _, r := range s.Registrations {
@@ -111,7 +111,7 @@ func (s *State) unparked(arms []ArmMark) error {
 			}
 		}
 		if shareArm(arms, marks) {
-			return Refuse("the arm %s is parked (%s); a maintainer must run assay unpark first", name, parked.Statement.Review.Note)
+			return Refuse("the arm %s is parked (%s); a maintainer must run assay custody unpark first", name, parked.Statement.Review.Note)
 		}
 	}
 	return nil

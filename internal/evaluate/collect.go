@@ -1,4 +1,4 @@
-package tally
+package evaluate
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func (b *Baseline) Job(arm int) (attempts.Job, error) {
 	// Other runs share observations unless they differ in something that an observation depends on,
 	// so a new threshold, a longer timeout or one more roll repeats no finished work.
 	shared := manifest.Registration{
-		Population: r.Population, Trial: r.Trial,
+		Rules: r.Rules, Population: r.Population, Trial: r.Trial,
 		Replay: manifest.ReplayPolicy{RequireIsolation: r.Replay.RequireIsolation, CanaryEvery: r.Replay.CanaryEvery},
 	}
 	if NeedsBase(r) {

@@ -1,50 +1,14 @@
-package custody
+package ledger
 
 import (
 	"cmp"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
-	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
 )
-
-const defectFound = "an ordinary push was found to hold a real defect"
-
-// Judged adds a person's judgment of a finding.
-type Judged struct {
-	Registration digest.Digest `json:"registration"`
-	Statement    Signed        `json:"statement"`
-}
-
-func (j Judged) apply(s *State) error {
-	r, c, err := s.Baseline(j.Registration)
-	if err != nil {
-		return err
-	}
-	if c != nil && c.Sealed() {
-		return Refuse("findings on %s can be judged only once its run has closed", c.Name)
-	}
-	if _, err := s.check(j.Statement, manifest.TopicFinding, c.Reviewer); err != nil {
-		return err
-	}
-	judgment := j.Statement.Review.Judgment
-	if judgment == nil {
-		return Refuse("the review holds no judgment")
-	}
-	s.Judgments = append(s.Judgments, j)
-	if judgment.Role == scoring.Ordinary && judgment.Call == scoring.Real {
-		s.Defects[judgment.Case] = cmp.Or(j.Statement.Review.Note, defectFound)
-		s.Retired[r.Population] = defectFound
-	}
-	return nil
-}
-
-func (j Judged) summary() Summary {
-	return Summary{Action: "judged", Cites: cites(j.Statement.Digest)}
-}
 
 // Baseline returns a registration and its collection, which is nil for a draft.
 func (s *State) Baseline(registration digest.Digest) (Registered, *Collection, error) {
@@ -61,7 +25,7 @@ type Proved struct {
 }
 
 func (p Proved) apply(s *State) error {
-	s.Proofs = append(s.Proofs, p)
+	s.Proofs = append(s.Proofs, store.Ref[manifest.Proof]{Digest: p.Proof})
 	return nil
 }
 
@@ -79,9 +43,9 @@ func (w Withdrawn) apply(s *State) error {
 		return err
 	}
 	if c.Withdrawn != nil || c.Abandoned {
-		return c.usable()
+		return c.Usable()
 	}
-	review, err := s.reasoned(w.Statement, manifest.TopicWithdrawal, c.Reviewer)
+	review, err := s.reasoned(w.Statement, manifest.TopicWithdrawal, c.AsReviewer())
 	if err != nil {
 		return err
 	}
@@ -112,7 +76,7 @@ func (a Abandoned) apply(s *State) error {
 	if !c.Sealed() {
 		return Refuse("%s is not held out, so it holds nothing; just choose a new name", c.Name)
 	}
-	review, err := s.reasoned(a.Statement, manifest.TopicAbandonment, c.Person)
+	review, err := s.reasoned(a.Statement, manifest.TopicAbandonment, c.AsMember())
 	if err != nil {
 		return err
 	}
@@ -126,8 +90,8 @@ func (a Abandoned) apply(s *State) error {
 func (a Abandoned) summary() Summary { return reasonedSummary("abandoned", a.Collection, a.Statement) }
 
 // reasoned checks a lifecycle statement, which must give a reason.
-func (s *State) reasoned(signed Signed, topic manifest.Topic, identify func(ssh.PublicKey) (manifest.Person, error)) (*manifest.Review, error) {
-	if _, err := s.check(signed, topic, identify); err != nil {
+func (s *State) reasoned(signed Signed, topic manifest.Topic, as Capacity) (*manifest.Review, error) {
+	if _, err := s.check(signed, topic, as); err != nil {
 		return nil, err
 	}
 	if strings.TrimSpace(signed.Review.Note) == "" {
@@ -155,7 +119,7 @@ func (e Retired) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	review, err := s.reasoned(e.Statement, manifest.TopicRetirement, c.Person)
+	review, err := s.reasoned(e.Statement, manifest.TopicRetirement, Capacity{e.Registration, c.Person})
 	if err != nil {
 		return err
 	}
@@ -168,14 +132,18 @@ func (e Retired) apply(s *State) error {
 
 func (e Retired) summary() Summary { return reasonedSummary("retired", "", e.Statement) }
 
-func (s *State) retirement(r Registered) string {
+// Retirement returns why a baseline is retired, or nothing.
+func (s *State) Retirement(r Registered) string {
+	if r.Collection == "" {
+		return cmp.Or(s.Retired[r.Registration], s.retiredDrafts[r.Population])
+	}
 	return cmp.Or(s.Retired[r.Registration], s.Retired[r.Population])
 }
 
 // Standing says whether a result is still current. It leaves Eligibility to the caller, who has the result.
-func (s *State) Standing(scored Scored) manifest.Standing {
+func (s *State) Standing(scored Recorded) manifest.Standing {
 	r := s.Registrations[scored.Registration]
-	standing := manifest.Standing{Retired: s.retirement(r), Release: scored.Release}
+	standing := manifest.Standing{Retired: s.Retirement(r), Release: scored.Release}
 	c := s.Collections[r.Collection]
 	if c == nil {
 		return standing
@@ -183,10 +151,16 @@ func (s *State) Standing(scored Scored) manifest.Standing {
 	if c.Withdrawn != nil {
 		standing.Withdrawn = c.Withdrawn.Note
 	}
-	if r.Grade == manifest.Admission && c.Scored.Result != scored.Result {
+	switch {
+	case r.Grade != manifest.Admission:
+	case c.Scored.Result != scored.Result:
 		standing.Superseded = c.Scored.Result
+	case c.Demoted != nil:
+		standing.Retired = cmp.Or(standing.Retired, "its population was opened for development: "+c.Demoted.Reason)
+	case s.Outdated(c) && !s.Rescorable(c):
+		standing.Retired = cmp.Or(standing.Retired, "it does not count its reviewers' latest judgments")
 	}
-	if rejection := c.rejection(scored.Release); rejection != nil {
+	if rejection := c.Rejection(scored.Release); rejection != nil {
 		standing.Retired = cmp.Or(standing.Retired, strings.TrimSuffix(rejection.Reviewer.Principal+" rejected its release: "+rejection.Note, ": "))
 	}
 	standing.ReleaseReviewed = scored.Release != "" && c.Approved(scored.Release)

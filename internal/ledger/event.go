@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"errors"
@@ -16,6 +16,8 @@ import (
 type Event struct {
 	// At is the writer's clock, for the audit trail. The journal decides the order.
 	At string `json:"at"`
+	// Rules is the version that the event was made under. Zero means 1.
+	Rules int `json:"rules,omitempty"`
 
 	Reserved   *Reserved   `json:"reserved,omitempty"`
 	Opened     *Opened     `json:"opened,omitempty"`
@@ -78,34 +80,29 @@ func (e Event) Registration() digest.Digest {
 	return ""
 }
 
-// Signatures returns the event's signatures, by the digest of the review that each covers.
-func (e Event) Signatures() map[digest.Digest]string {
-	var all []Signed
+// Statements returns all that is signed in the event.
+func (e Event) Statements() []Signed {
 	switch {
 	case e.Opened != nil:
-		all = []Signed{e.Opened.Producer}
+		return []Signed{e.Opened.Producer}
 	case e.Sourced != nil:
-		all = []Signed{e.Sourced.Producer}
+		return []Signed{e.Sourced.Producer}
 	case e.Reviewed != nil:
-		all = e.Reviewed.Statements
+		return e.Reviewed.Statements
 	case e.Judged != nil:
-		all = []Signed{e.Judged.Statement}
+		return []Signed{e.Judged.Statement}
 	case e.Withdrawn != nil:
-		all = []Signed{e.Withdrawn.Statement}
+		return []Signed{e.Withdrawn.Statement}
 	case e.Abandoned != nil:
-		all = []Signed{e.Abandoned.Statement}
+		return []Signed{e.Abandoned.Statement}
 	case e.Retired != nil:
-		all = []Signed{e.Retired.Statement}
+		return []Signed{e.Retired.Statement}
 	case e.Parked != nil:
-		all = []Signed{e.Parked.Statement}
+		return []Signed{e.Parked.Statement}
 	case e.Unparked != nil:
-		all = []Signed{e.Unparked.Statement}
+		return []Signed{e.Unparked.Statement}
 	}
-	signatures := map[digest.Digest]string{}
-	for _, signed := range all {
-		signatures[signed.Digest] = signed.Signature
-	}
-	return signatures
+	return nil
 }
 
 func (e Event) action() (action, error) {

@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ type Reviews map[digest.Digest][]Counted
 func (c *Collection) Count(ctx context.Context, s *store.Store, statements []Statement) (Reviews, error) {
 	reviews := Reviews{}
 	for _, statement := range statements {
-		ref := store.Ref[manifest.Review]{Digest: statement.Digest}
+		ref := store.Ref[manifest.Review]{Digest: statement.Content}
 		review, err := store.Get(ctx, s, ref)
 		if err != nil {
 			return nil, err

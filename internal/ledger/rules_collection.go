@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"regexp"
@@ -11,11 +11,13 @@ import (
 	"github.com/assaybench/assay/manifest"
 )
 
-// Reserved adds to the census.
+// Reserved records what can no longer serve an admission: repositories, or a seed.
 type Reserved struct {
 	Census census.Census `json:"census"`
 	// Demoted names the collection whose holds these reservations replace, if any.
 	Demoted string `json:"demoted,omitempty"`
+	// SeedMark is that of a seed which is about to be stored in the clear.
+	SeedMark digest.Digest `json:"seed_mark,omitempty"`
 }
 
 func (r Reserved) apply(s *State) error {
@@ -29,11 +31,22 @@ func (r Reserved) apply(s *State) error {
 		}
 		c.Revealed = true
 	}
+	if r.SeedMark != "" {
+		for _, c := range s.Collections {
+			if c.Sealed() && c.SeedMark == r.SeedMark {
+				return Refuse("that seed is the secret of %s, and would be stored in the clear; choose another", c.Name)
+			}
+		}
+		s.ExposedSeeds[r.SeedMark] = true
+	}
 	s.Census = s.Census.With(r.Census)
 	return nil
 }
 
 func (r Reserved) summary() Summary {
+	if r.SeedMark != "" {
+		return Summary{Action: "reserved", Detail: "a seed"}
+	}
 	return Summary{Action: "reserved", Population: r.Demoted, Detail: plain.Count(len(r.Census.Entries), "entry") + ", " + plain.Count(len(r.Census.Relations), "relation")}
 }
 
@@ -68,13 +81,13 @@ func (o Opened) apply(s *State) error {
 		return err
 	}
 	if s.Collections[o.Name] != nil {
-		return Refuse("the population %s exists with another policy, roster or producer; restore them, or choose a new name, after assay abandon if it is held out", o.Name)
+		return Refuse("the population %s exists with another policy, roster or producer; restore them, or choose a new name, after assay custody abandon if it is held out", o.Name)
 	}
 	roster, err := sshkeys.ParseRoster("the roster", []byte(o.Review.Roster))
 	if err != nil {
 		return err
 	}
-	c := &Collection{Opened: o, roster: roster, approvals: map[digest.Digest]map[string]Signed{}, signed: map[digest.Digest]bool{}}
+	c := &Collection{Opened: o, UnmarkedBefore: s.Unmarked, roster: roster, approvals: map[digest.Digest]map[string]Signed{}}
 	if err := s.checkProducer(c, o.Producer, o.Origin); err != nil {
 		return err
 	}
@@ -85,6 +98,8 @@ func (o Opened) apply(s *State) error {
 		if err := s.openAdmission(o); err != nil {
 			return err
 		}
+	} else if !s.mended() && !o.Imported {
+		s.Unmarked.policies = append(s.Unmarked.policies, o.Origin)
 	}
 	s.Collections[o.Name] = c
 	return nil
@@ -93,6 +108,9 @@ func (o Opened) apply(s *State) error {
 func (s *State) openAdmission(o Opened) error {
 	if s.home == "" {
 		s.home = o.Store
+	}
+	if s.ExposedSeeds[o.SeedMark] {
+		return ErrSeedExposed
 	}
 	for _, other := range s.Collections {
 		// A release opens the seed, which would let anyone test guesses against the other's digests.
@@ -112,7 +130,7 @@ func (s *State) AtHome(storeID string) error {
 }
 
 func (s *State) checkProducer(c *Collection, signed Signed, subject digest.Digest) error {
-	statement, err := s.check(signed, manifest.TopicProduction, c.Person)
+	statement, err := s.check(signed, manifest.TopicProduction, c.AsMember())
 	if err != nil {
 		return err
 	}
@@ -168,7 +186,7 @@ func (e Sourced) apply(s *State) error {
 	if (c.Grade == manifest.Admission) != (e.HoldKey != "") {
 		return Refuse("an admission, and nothing else, holds its repositories")
 	}
-	if err := s.unheld(c.Name, e.Holds); err != nil {
+	if err := s.Unheld(c.Name, e.Holds); err != nil {
 		return err
 	}
 	for _, hold := range e.Holds {

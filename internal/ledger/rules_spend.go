@@ -1,6 +1,7 @@
-package custody
+package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -34,10 +35,10 @@ func (s *State) Spendable(e Spent) error {
 		return err
 	}
 	if c.Registration == "" || c.Registration != e.Registration {
-		return Refuse("this is not the registration in force for %s; run assay register first", c.Name)
+		return Refuse("this is not the registration in force for %s; run assay population register first", c.Name)
 	}
 	r := s.Registrations[e.Registration]
-	if err := s.admissible(c, r); err != nil {
+	if err := s.Admissible(c, r); err != nil {
 		return err
 	}
 	if err := s.AtHome(e.Store); err != nil {
@@ -54,7 +55,8 @@ func (s *State) Spendable(e Spent) error {
 	return nil
 }
 
-func (c *Collection) unspent() error {
+// Unspent refuses a collection whose labels have been opened.
+func (c *Collection) Unspent() error {
 	switch {
 	case c.Demoted != nil:
 		return fmt.Errorf("%w: %s was opened for development (%s)", ErrSpent, c.Name, c.Demoted.Reason)
@@ -66,24 +68,22 @@ func (c *Collection) unspent() error {
 	return nil
 }
 
-// Resumable refuses to continue a spend anywhere but at home, under the registration that made it.
-// Parking does not stop it, or anyone with a key could keep a coming NO-GO off the record.
+// Resumable refuses to continue a spend once its labels are open for development.
+// Parking, retirement and withdrawal do not stop it.
 func (s *State) Resumable(c *Collection, registration digest.Digest, storeID string) error {
-	if err := c.usable(); err != nil {
-		return err
-	}
 	if c.Demoted != nil {
-		return c.unspent()
+		return c.Unspent()
 	}
+	return s.spentOn(c, registration, storeID)
+}
+
+// spentOn refuses any store but home, and any registration but the one that made the spend.
+func (s *State) spentOn(c *Collection, registration digest.Digest, storeID string) error {
 	if c.Spent == nil {
-		return Refuse("%s has not been spent, so there is no run to continue; start one with assay admit", c.Name)
+		return cmp.Or(c.Usable(), Refuse("%s has not been spent, so there is no run to continue; start one with assay admit", c.Name))
 	}
 	if c.Spent.Registration != registration {
 		return fmt.Errorf("%w: %s went to the registration %s", ErrSpent, c.Name, c.Spent.Registration)
-	}
-	r := s.Registrations[registration]
-	if reason := s.retirement(r); reason != "" {
-		return Refuse("this baseline is retired: %s", reason)
 	}
 	return s.AtHome(storeID)
 }
@@ -104,7 +104,7 @@ func (d Demoted) apply(s *State) error {
 		return err
 	}
 	if c.Abandoned {
-		return c.usable()
+		return c.Usable()
 	}
 	if !c.Sealed() {
 		return Refuse("%s is not held out; to disown its result, withdraw it", c.Name)

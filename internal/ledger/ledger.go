@@ -1,10 +1,12 @@
-// Package custody keeps the ledger: the one journal that orders every hold,
-// review, registration, spend and lifecycle change in a store.
+// Package ledger keeps the one journal that orders every hold, review,
+// registration, spend and lifecycle change in a store.
 //
-// Each rule is written once, in the apply method of the event it guards. The
-// same code admits a new event and audits an old one, so a rule for an event
-// version that has been released may be loosened but never tightened.
-package custody
+// This code may never drift. Each rule is written once, in the apply method of
+// the event it guards, and the same code admits a new event and audits an old
+// one. So every event names the version of the rules that it was made under, and
+// what a released version accepts and derives is frozen, along with all that it
+// calls. A stricter rule needs a new version.
+package ledger
 
 import (
 	"context"
@@ -19,6 +21,12 @@ import (
 
 // Journal is the name of the ledger's journal.
 const Journal = "ledger"
+
+// Rules is the version under which new work is done. Records made under rules 1 name none, and so read as zero.
+const Rules = 2
+
+// ErrLaterRules reports a record that this release cannot judge. It is no fault of the store.
+var ErrLaterRules = errors.New("it was made under later rules than this release knows; upgrade Assay")
 
 // A Ledger reads and extends a store's ledger. It is safe for concurrent use.
 type Ledger struct {
@@ -36,8 +44,11 @@ type Entry struct {
 	Event Event
 }
 
-// NewLedger returns the ledger of s, which must not be a sealing view.
-func NewLedger(s *store.Store) *Ledger { return &Ledger{store: s} }
+// New returns the ledger of s, which must not be a sealing view.
+func New(s *store.Store) *Ledger { return &Ledger{store: s} }
+
+// Store returns the store that holds the ledger.
+func (l *Ledger) Store() *store.Store { return l.store }
 
 // Read checks every event against the rules, in order, and returns where they lead.
 func (l *Ledger) Read(ctx context.Context) (*State, error) {
@@ -47,13 +58,16 @@ func (l *Ledger) Read(ctx context.Context) (*State, error) {
 	}
 	state := newState(l.store, &l.signers)
 	for _, entry := range entries {
+		if entry.Event.Rules > Rules {
+			return nil, fmt.Errorf("ledger entry %d: %w", entry.Head.Length, ErrLaterRules)
+		}
 		if err := state.apply(entry.Event); err != nil {
 			//nolint:errorlint // A broken history must not pass for a refusal of the caller's own request.
 			return nil, fmt.Errorf("%w: ledger entry %d breaks the order of custody: %v", store.ErrCorrupt, entry.Head.Length, err)
 		}
 		state.Head = entry.Head
 	}
-	state.Entries = entries
+	state.Entries, state.rules = entries, Rules
 	return state, nil
 }
 
@@ -97,7 +111,7 @@ func (l *Ledger) Append(ctx context.Context, decide func(*State) (*Event, error)
 		if event == nil {
 			return state, nil
 		}
-		event.At = time.Now().UTC().Format(time.RFC3339)
+		event.At, event.Rules = time.Now().UTC().Format(time.RFC3339), Rules
 		if err := state.apply(*event); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,4 @@
-// Package audit checks a store as a stranger would: it trusts no stored
-// conclusion, and derives each again from the records beneath it.
-package audit
+package evaluate
 
 import (
 	"context"
@@ -8,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"filippo.io/age"
 	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -23,11 +20,14 @@ type Found struct {
 	Events          int
 	Results         int
 	Ledger          store.Head
+	// Caveats are what a sound store's reader should still know.
+	Caveats []string
 }
 
 type auditor struct {
-	store *store.Store
-	state *custody.State
+	// store reads with the auditor's keys, and public with none.
+	store, public *store.Store
+	state         *ledger.State
 }
 
 func wrong(format string, args ...any) error {
@@ -35,12 +35,12 @@ func wrong(format string, args ...any) error {
 }
 
 // Verify audits what lies under the roots, or the whole store if there are none.
-func Verify(ctx context.Context, public *store.Store, identities []age.Identity, roots []digest.Digest, pinned []store.Head) (Found, error) {
-	state, err := custody.NewLedger(public).Read(ctx)
+func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.Digest, pinned []store.Head) (Found, error) {
+	state, err := ledger.New(public).Read(ctx)
 	if err != nil {
 		return Found{}, err
 	}
-	a := auditor{custody.Unsealing(public, identities...), state}
+	a := auditor{unsealed, public, state}
 	found := Found{Events: len(state.Entries), Ledger: state.Head}
 	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
 	for _, root := range roots {
@@ -51,6 +51,10 @@ func Verify(ctx context.Context, public *store.Store, identities []age.Identity,
 		return found, err
 	}
 	found.Objects, found.SealedUnchecked = checked.Objects, checked.SealedUnchecked
+	if err := a.bareSignatures(ctx); err != nil {
+		return found, err
+	}
+	asked := roots
 	if len(roots) == 0 {
 		if roots, err = a.everything(ctx); err != nil {
 			return found, err
@@ -80,7 +84,8 @@ func Verify(ctx context.Context, public *store.Store, identities []age.Identity,
 		}
 	}
 	found.Results = len(kinds[manifest.Result{}.Kind()])
-	return found, nil
+	found.Caveats, err = a.caveats(ctx, asked, kinds)
+	return found, err
 }
 
 // everything returns all that the ledger cites, and every receipt: one whose result the ledger lacks shows a cut tail.
@@ -96,7 +101,7 @@ func (a auditor) everything(ctx context.Context) ([]digest.Digest, error) {
 		}
 		roots = append(roots, summary.Cites...)
 	}
-	receipts, err := a.store.Names(ctx, custody.ReceiptPrefix)
+	receipts, err := a.store.Names(ctx, ledger.ReceiptPrefix)
 	for _, link := range receipts {
 		roots = append(roots, link.Digest)
 	}
@@ -130,14 +135,14 @@ func (a auditor) receipt(ctx context.Context, d digest.Digest) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(a.state.Entries, func(entry custody.Entry) bool { return entry.Head == receipt.Ledger }) {
+	if !slices.ContainsFunc(a.state.Entries, func(entry ledger.Entry) bool { return entry.Head == receipt.Ledger }) {
 		return wrong("the ledger does not pass through %s, so its tail was cut or rewritten", receipt.Ledger)
 	}
 	return nil
 }
 
 func (a auditor) receiptOf(ctx context.Context, result digest.Digest) error {
-	link, err := a.store.Name(ctx, custody.ReceiptName(result))
+	link, err := a.store.Name(ctx, ledger.ReceiptName(result))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil // its writer may have died just after recording the result
 	}

@@ -1,4 +1,4 @@
-package custody
+package ledger
 
 import (
 	"context"
@@ -19,7 +19,8 @@ type Signed struct {
 	Digest digest.Digest  `json:"digest"`
 	// Signature is an armored SSHSIG.
 	Signature string `json:"signature"`
-	// Review is absent for a fix or a push, whose review may give a label away.
+	// Review is what was signed. The review of a fix or a push may give a label away, so it is
+	// signed through one that has its digest as the subject. Rules 1 signed it bare, and left this out.
 	Review *manifest.Review `json:"review,omitempty"`
 }
 
@@ -27,17 +28,57 @@ type Signed struct {
 type Statement struct {
 	Signed
 	Signer manifest.Person
+	// Content is the digest of the review that says what the signer found, which may be sealed.
+	Content digest.Digest
 }
 
-func private(topic manifest.Topic) bool {
+func (s Signed) content() digest.Digest {
+	if Private(s.Topic) && s.Review != nil {
+		return s.Review.Subject
+	}
+	return s.Digest
+}
+
+// A Capacity is the role in which a key signs.
+type Capacity struct {
+	// Within is the origin of a collection, or a registration. The signature is good nowhere else.
+	Within   digest.Digest
+	Identify func(ssh.PublicKey) (manifest.Person, error)
+}
+
+// AsMember is the capacity of anyone on the collection's roster.
+func (c *Collection) AsMember() Capacity { return Capacity{c.Origin, c.Person} }
+
+// AsReviewer is the capacity of the collection's independent reviewers.
+func (c *Collection) AsReviewer() Capacity { return Capacity{c.Origin, c.Reviewer} }
+
+// AsAnyone is the capacity of any key, where no roster applies.
+func AsAnyone() Capacity { return Capacity{Identify: (*Collection)(nil).Person} }
+
+// Private reports whether reviews on a topic may give a label away.
+func Private(topic manifest.Topic) bool {
 	return topic == manifest.TopicFix || topic == manifest.TopicPush
 }
 
-// Sign stores the reviews in s and signs each. s is a sealing view for the private topics of an admission.
-func Sign(ctx context.Context, s *store.Store, key ssh.Signer, reviews ...manifest.Review) ([]Signed, error) {
-	batch := s.Batch()
+// Sign stores and signs a review that gives no label away.
+func (l *Ledger) Sign(ctx context.Context, key ssh.Signer, as Capacity, review manifest.Review) (Signed, error) {
+	signed, err := l.SignAll(ctx, key, as, review)
+	if err != nil {
+		return Signed{}, err
+	}
+	return signed[0], nil
+}
+
+// SignAll is Sign for several reviews, which it stores together.
+func (l *Ledger) SignAll(ctx context.Context, key ssh.Signer, as Capacity, reviews ...manifest.Review) ([]Signed, error) {
+	signer, err := as.Identify(key.PublicKey())
+	if err != nil {
+		return nil, err
+	}
+	batch := l.store.Batch()
 	all := make([]Signed, len(reviews))
 	for i, review := range reviews {
+		review.Reviewer, review.Within = signer, as.Within
 		ref, err := store.Add(batch, review)
 		if err != nil {
 			return nil, err
@@ -46,10 +87,7 @@ func Sign(ctx context.Context, s *store.Store, key ssh.Signer, reviews ...manife
 		if err != nil {
 			return nil, err
 		}
-		all[i] = Signed{Topic: review.Topic, Digest: ref.Digest, Signature: signature}
-		if !private(review.Topic) {
-			all[i].Review = &review
-		}
+		all[i] = Signed{review.Topic, ref.Digest, signature, &review}
 	}
 	return all, batch.Commit(ctx)
 }
@@ -96,20 +134,20 @@ func (c *signerCache) signer(signed Signed) (ssh.PublicKey, error) {
 	return key, err
 }
 
-// check verifies a signature on the given topic, and names its signer through identify.
-func (s *State) check(signed Signed, topic manifest.Topic, identify func(ssh.PublicKey) (manifest.Person, error)) (Statement, error) {
-	if signed.Topic != topic || private(topic) != (signed.Review == nil) {
+// check verifies that a signature was made on the given topic, and in the given capacity.
+func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Statement, error) {
+	if bare := !s.mended() && Private(topic); signed.Topic != topic || bare != (signed.Review == nil) {
 		return Statement{}, Refuse("the statement %s is not a %s review", signed.Digest, topic)
 	}
 	key, err := s.signers.signer(signed)
 	if err != nil {
 		return Statement{}, Refuse("the signature does not cover the review %s: %v", signed.Digest, err)
 	}
-	signer, err := identify(key)
+	signer, err := as.Identify(key)
 	if err != nil {
 		return Statement{}, err
 	}
-	statement := Statement{signed, signer}
+	statement := Statement{signed, signer, signed.content()}
 	if signed.Review == nil {
 		return statement, nil
 	}
@@ -120,30 +158,52 @@ func (s *State) check(signed Signed, topic manifest.Topic, identify func(ssh.Pub
 	if ref.Digest != signed.Digest {
 		return Statement{}, Refuse("the signature is over another review than the one beside it")
 	}
+	if s.mended() && signed.Review.Within != as.Within {
+		return Statement{}, Refuse("that %s statement was signed for another population or baseline", topic)
+	}
 	return statement, statement.Covers(*signed.Review)
+}
+
+// signedIn is a statement's digest in a collection, which is empty for drafts.
+type signedIn struct {
+	collection string
+	digest     digest.Digest
+}
+
+func (s *State) firstUse(collection string, signed Signed) error {
+	use := signedIn{collection, signed.Digest}
+	if s.signed[use] {
+		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.content())
+	}
+	s.signed[use] = true
+	return nil
 }
 
 // Covers refuses a review that speaks in another's name, or on another topic, than its signature.
 func (s Statement) Covers(review manifest.Review) error {
 	if review.Reviewer != s.Signer || review.Topic != s.Topic {
-		return Refuse("the review %s is not the %s review by %s that was signed", s.Digest, s.Topic, s.Signer.Principal)
+		return Refuse("the review %s is not the %s review by %s that was signed", s.Content, s.Topic, s.Signer.Principal)
 	}
 	return nil
 }
 
 // Same reports whether two signers are one person, by any chain of shared keys and names.
 func (c *Collection) Same(a, b manifest.Person) bool {
-	return c.roster.SamePerson(rosterPerson(a), rosterPerson(b))
+	return c.roster.SamePerson(RosterPerson(a), RosterPerson(b))
 }
 
-func rosterPerson(person manifest.Person) sshkeys.Person {
+// RosterPerson returns a signer as a roster knows them.
+func RosterPerson(person manifest.Person) sshkeys.Person {
 	// The text came from KeyText, so it parses.
 	key, _, _, _, _ := ssh.ParseAuthorizedKey([]byte(person.Key))
 	return sshkeys.Person{Principal: person.Principal, Key: key}
 }
 
-// Independent refuses the producer, and anyone who has filed no disclosure.
-func (c *Collection) Independent(person manifest.Person) error {
+// Disclosed reports whether any reviewer has filed a disclosure.
+func (c *Collection) Disclosed() bool { return len(c.disclosed) > 0 }
+
+// independent refuses the producer, and anyone who has filed no disclosure.
+func (c *Collection) independent(person manifest.Person) error {
 	if err := c.notProducer(person); err != nil {
 		return err
 	}
@@ -168,5 +228,5 @@ func (c *Collection) Reviewer(key ssh.PublicKey) (manifest.Person, error) {
 	if err != nil || c == nil {
 		return person, err
 	}
-	return person, c.Independent(person)
+	return person, c.independent(person)
 }

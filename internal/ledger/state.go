@@ -1,6 +1,7 @@
-package custody
+package ledger
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,17 +25,24 @@ type State struct {
 	Registrations map[digest.Digest]Registered
 	// Spends and Results are in the ledger's order.
 	Spends  []Spent
-	Results []Scored
+	Results []Recorded
 	// Retired maps a registration, or a whole population, to the reason.
 	Retired map[digest.Digest]string
 	Parked  map[string]Parked
 	// Calibrations holds the latest record of each evaluator.
 	Calibrations map[string]Calibrated
-	Proofs       []Proved
+	Proofs       []store.Ref[manifest.Proof]
 	Judgments    []Judged
-	// Defects maps an ordinary push in which a real defect was found to the reason.
-	Defects map[string]string
+	// ExposedSeeds holds the mark of each long seed that is stored in the clear, but for those of Unmarked.
+	ExposedSeeds map[digest.Digest]bool
+	Unmarked     Unmarked
 
+	// retiredDrafts is apart from Retired, since a stranger's word is enough for a draft.
+	retiredDrafts map[digest.Digest]string
+	// rules is the version of the event being applied. Once the ledger is read, it is that of the next.
+	rules int
+	// signed holds every statement on record, so that none can be replayed over a later correction.
+	signed  map[signedIn]bool
 	store   *store.Store
 	signers *signerCache
 	// home is the id of the store in which admission began. No other can spend.
@@ -68,22 +76,24 @@ type Collection struct {
 	Revealed  bool
 	Abandoned bool
 	// Scored is the latest result of the admission.
-	Scored    *Scored
+	Scored    *Recorded
 	Withdrawn *manifest.Review
+	// UnmarkedBefore is the work whose seeds were in the clear when the collection began.
+	UnmarkedBefore Unmarked
 
 	roster    sshkeys.Roster
 	disclosed []manifest.Person
 	// approvals holds each reviewer's latest word on a subject, by key.
 	approvals map[digest.Digest]map[string]Signed
-	// signed holds every review on record, so that none can be replayed over a later correction.
-	signed map[digest.Digest]bool
 }
 
-// A PastFreeze is a freeze with the sourcing and the statements that were on record when it was made.
+// A PastFreeze is a freeze with what was on record when it was made.
 type PastFreeze struct {
 	Frozen
+	Rules      int
 	Sourcing   digest.Digest
 	Statements []Statement
+	Defects    map[string]string
 }
 
 func newState(s *store.Store, signers *signerCache) *State {
@@ -93,7 +103,9 @@ func newState(s *store.Store, signers *signerCache) *State {
 		Retired:       map[digest.Digest]string{},
 		Parked:        map[string]Parked{},
 		Calibrations:  map[string]Calibrated{},
-		Defects:       map[string]string{},
+		ExposedSeeds:  map[digest.Digest]bool{},
+		retiredDrafts: map[digest.Digest]string{},
+		signed:        map[signedIn]bool{},
 		store:         s,
 		signers:       signers,
 		holder:        map[Hold]string{},
@@ -105,7 +117,20 @@ func (s *State) apply(event Event) error {
 	if err != nil {
 		return err
 	}
+	if event.Rules < s.rules || event.Rules == 1 {
+		return errors.New("it goes back to rules 1, which start nothing new")
+	}
+	s.rules = event.Rules
 	return action.apply(s)
+}
+
+// mended reports whether the event being applied is held to what rules 2 added.
+func (s *State) mended() bool { return s.rules >= 2 }
+
+// Allows refuses an event that the rules would not take next. It may change s, which must not be used again.
+func (s *State) Allows(event Event) error {
+	event.Rules = Rules
+	return s.apply(event)
 }
 
 // Names returns the names of the collections, sorted.
@@ -117,7 +142,7 @@ func (s *State) Collection(name string) (*Collection, error) {
 		return c, nil
 	}
 	if len(s.Collections) == 0 {
-		return nil, Refuse("this store has no population %q, nor any other; start one with assay source", name)
+		return nil, Refuse("this store has no population %q, nor any other; start one with assay population source", name)
 	}
 	return nil, Refuse("this store has no population %q; it has %s", name, strings.Join(s.Names(), ", "))
 }
@@ -133,13 +158,14 @@ func (s *State) changeable(name string) (*Collection, error) {
 
 // Changeable refuses a collection whose cases and reviews can no longer change.
 func (c *Collection) Changeable() error {
-	if err := c.usable(); err != nil {
+	if err := c.Usable(); err != nil {
 		return err
 	}
-	return c.unspent()
+	return c.Unspent()
 }
 
-func (c *Collection) usable() error {
+// Usable refuses a collection that is withdrawn, abandoned or imported.
+func (c *Collection) Usable() error {
 	switch {
 	case c.Withdrawn != nil:
 		return Refuse("%s is withdrawn (%s); its replacement is %s", c.Name, c.Withdrawn.Note, c.Withdrawn.Replacement)
@@ -164,16 +190,16 @@ func (s *State) Publishable(c *Collection) error {
 	if c.Sealed() {
 		return fmt.Errorf("%w: %s is held out, and nothing of it can be exported before its release", store.ErrSealed, c.Name)
 	}
-	return c.usable()
+	return c.Usable()
 }
 
 // Approved reports whether an independent reviewer approves subject and none rejects it.
 func (c *Collection) Approved(subject digest.Digest) bool {
-	return len(c.approvals[subject]) > 0 && c.rejection(subject) == nil
+	return len(c.approvals[subject]) > 0 && c.Rejection(subject) == nil
 }
 
-// rejection returns a standing rejection of subject, if there is one.
-func (c *Collection) rejection(subject digest.Digest) *manifest.Review {
+// Rejection returns a standing rejection of subject, if there is one.
+func (c *Collection) Rejection(subject digest.Digest) *manifest.Review {
 	for _, key := range slices.Sorted(maps.Keys(c.approvals[subject])) {
 		if review := c.approvals[subject][key].Review; review.Rejected {
 			return review
@@ -193,11 +219,11 @@ const ReceiptPrefix = "receipts/"
 // ReceiptName is the write-once name of a result's receipt.
 func ReceiptName(result digest.Digest) string { return ReceiptPrefix + result.Encoded() }
 
-// Result returns the event that recorded a result.
-func (s *State) Result(result digest.Digest) (Scored, bool) {
-	i := slices.IndexFunc(s.Results, func(scored Scored) bool { return scored.Result == result })
+// Result returns the first event that recorded a result.
+func (s *State) Result(result digest.Digest) (Recorded, bool) {
+	i := slices.IndexFunc(s.Results, func(scored Recorded) bool { return scored.Result == result })
 	if i < 0 {
-		return Scored{}, false
+		return Recorded{}, false
 	}
 	return s.Results[i], true
 }

@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+// Scored records a result. For an admission it also closes the run and turns holds into reservations.
+type Scored struct {
+	Registration digest.Digest `json:"registration"`
+	Result       digest.Digest `json:"result"`
+	// Statuses are the primary arm's, by scope.
+	Statuses map[string]manifest.Status `json:"statuses,omitempty"`
+	Release  digest.Digest              `json:"release,omitempty"`
+	Census   *census.Census             `json:"census,omitempty"`
+}
+
+// A Basis is what the ledger holds that a result must count.
+type Basis struct {
+	Judgments []Signed
+	Proofs    []store.Ref[manifest.Proof]
+	Earlier   []manifest.EarlierAttempt
+}
+
+// Basis returns what a result of the registration would have to count now.
+func (s *State) Basis(registration digest.Digest) Basis {
+	basis := Basis{Judgments: s.JudgmentsFor(registration), Proofs: s.Proofs}
+	if s.Registrations[registration].Grade == manifest.Admission {
+		basis.Earlier = s.earlier(registration)
+	}
+	return basis
+}
+
+// Recorded is a result with the ledger as it then stood.
+type Recorded struct {
+	Scored
+	Basis           Basis
+	judgmentsBefore int
+}
+
+func (e Scored) apply(s *State) error {
+	r, ok := s.Registrations[e.Registration]
+	if !ok {
+		return Refuse("the result %s has no registration before it", e.Result)
+	}
+	recorded := Recorded{e, s.Basis(e.Registration), len(s.Judgments)}
+	if r.Grade == manifest.Admission {
+		c := s.Collections[r.Collection]
+		if err := s.Closable(c, r); err != nil {
+			return err
+		}
+		if e.Release == "" || e.Census == nil {
+			return Refuse("an admission closes only with its release")
+		}
+		c.Scored, c.Revealed, s.Census = &recorded, true, s.Census.With(*e.Census)
+	}
+	s.Results = append(s.Results, recorded)
+	return nil
+}
+
+// Has reports whether a result need not be recorded again. An admission's latest is the one that counts.
+func (s *State) Has(scored Scored) bool {
+	if r := s.Registrations[scored.Registration]; r.Grade == manifest.Admission {
+		c := s.Collections[r.Collection]
+		return c.Scored != nil && c.Scored.Result == scored.Result && !s.Outdated(c)
+	}
+	_, known := s.Result(scored.Result)
+	return known
+}
+
+// Closable refuses a result for an admission. Nothing that happens after the spend
+// bars the first, so no step can keep a coming NO-GO off the record.
+func (s *State) Closable(c *Collection, r Registered) error {
+	if err := s.spentOn(c, r.Registration, r.Store); err != nil {
+		return err
+	}
+	if c.Scored != nil && !s.Rescorable(c) {
+		return c.Unspent()
+	}
+	if s.mended() && c.Scored == nil {
+		return nil
+	}
+	if reason := s.Retirement(r); reason != "" {
+		return Refuse("this baseline is retired: %s", reason)
+	}
+	if c.Demoted != nil {
+		return c.Unspent()
+	}
+	return c.Usable()
+}
+
+// Rescorable reports whether judgments may still change a closed admission's result.
+func (s *State) Rescorable(c *Collection) bool {
+	return s.Registrations[c.Scored.Registration].Judged && len(c.approvals[c.Scored.Release]) == 0
+}
+
+func (e Scored) summary() Summary {
+	return Summary{Action: "scored", Detail: "under the registration " + e.Registration.String(), Cites: cites(e.Result, e.Release)}
+}
+
+// earlier lists the spends before this registration's own in which any of its arms, or its source tree, took part.
+func (s *State) earlier(registration digest.Digest) []manifest.EarlierAttempt {
+	var attempts []manifest.EarlierAttempt
+	for _, spend := range s.Spends {
+		if spend.Registration == registration {
+			break
+		}
+		if own, other := s.Registrations[registration], s.Registrations[spend.Registration]; own.Source != other.Source && !shareArm(own.Arms, other.Arms) {
+			continue
+		}
+		attempt := manifest.EarlierAttempt{Population: spend.Collection, Registration: spend.Registration}
+		if scored := s.Collections[spend.Collection].Scored; scored != nil {
+			attempt.Result, attempt.Statuses = scored.Result, scored.Statuses
+		}
+		attempts = append(attempts, attempt)
+	}
+	return attempts
+}
