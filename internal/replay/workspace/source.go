@@ -152,32 +152,39 @@ func (s *Source) content(ctx context.Context, n *node) ([]byte, error) {
 // Warm reads a tree's files into memory, as far as there is room, ahead of a move to it.
 // It goes backwards, so that it and a move that catches up with it share the work.
 func (t Tree) Warm(ctx context.Context) {
+	const atOnce = 16
 	s, room := t.source, cacheBytes/8
 	var unread []git.ID
+	read := func() {
+		s.repo.EachBlob(ctx, unread, maxFileBytes, func(id git.ID, data []byte, err error) bool {
+			if err == nil { // The move reports what cannot be read.
+				s.remember(string(id), data)
+			}
+			room -= len(data)
+			return true
+		})
+		unread = unread[:0]
+	}
 	var walk func(*node)
 	walk = func(n *node) {
+		if room <= 0 || ctx.Err() != nil {
+			return
+		}
 		for _, child := range slices.Backward(n.children) {
 			walk(child)
 		}
-		if n.isDir || n.literal != nil {
-			return
-		}
-		if data, known := s.blobs[n.id]; known {
-			room -= len(data)
-		} else if room > 0 && s.faults[n.id] == nil {
+		s.mu.Lock()
+		data, known := s.blobs[n.id]
+		if room -= len(data); !known && !n.isDir && n.literal == nil && s.faults[n.id] == nil {
 			unread = append(unread, git.ID(n.id))
 		}
-	}
-	s.mu.Lock()
-	walk(t.root)
-	s.mu.Unlock()
-	s.repo.EachBlob(ctx, unread, maxFileBytes, func(id git.ID, data []byte, err error) bool {
-		if err == nil { // The move reports what cannot be read.
-			s.remember(string(id), data)
+		s.mu.Unlock()
+		if len(unread) == atOnce {
+			read()
 		}
-		room -= len(data)
-		return room > 0 && ctx.Err() == nil
-	})
+	}
+	walk(t.root)
+	read()
 }
 
 // remember evicts at random, which suits cases that come in random order.
