@@ -16,7 +16,8 @@ import (
 var (
 	gaveUp = regexp.MustCompile(`(?i)syntax[- _]?error|lexical error|pars(e|ing)[- _]?(error|fail|warning)|partial[- _]?parsing|unpars|` +
 		`(not|cannot|n't|unable to|failed to)( be| fully)* (pars|read|open|analy[sz]|scan|process|extract)|` +
-		`extraction[- _](error|warning|fail)|\btime[- _]?out\b|timed out|out[- _]?of[- _]?memory|stack[- _]?overflow|\bskipp(ed|ing)\b`)
+		`extraction[- _](error|warning|fail)|\btime[- _]?out\b|timed out|out[- _]?of[- _]?memory|stack[- _]?overflow|\bskipp(ed|ing)\b|` +
+		`too[- _]?many[- _]?(match|result|finding|error)|(fatal|internal|matching)[- _]?error|\boom\b|(gave|giving) up|\b(aborted|crashed)\b`)
 	gaveUpOnFile = regexp.MustCompile(`(?i)\b(ignored|excluded|fail(ed|ure)|too (large|big|long)|exceed(s|ed)|unsupported|truncated|denied)\b`)
 )
 
@@ -30,12 +31,12 @@ func (r *reader) readInvocations(run *run, files *locator) {
 		for _, n := range slices.Concat(inv.ToolExecutionNotifications, inv.ToolConfigurationNotifications) {
 			n.fillFrom(run)
 			r.readNotification(n, files)
-			explained = explained || n.Descriptor.ID == eslintFileError && n.Level.is("error")
+			explained = explained || n.Descriptor.value.ID == eslintFileError && n.Level.is("error")
 		}
 		switch {
 		case inv.ProcessStartFailureMessage != "":
 			r.problem("", "the tool did not start: "+string(inv.ProcessStartFailureMessage))
-		case inv.ExitSignalName != "" || inv.ExitSignalNumber.value > 0:
+		case inv.wasKilled():
 			r.problem("", "the tool was ended by a signal")
 		case (inv.ExecutionSuccessful.is("false") || inv.ExecutionSuccessful == "0") && !explained:
 			r.problem("", "the tool says that its execution failed")
@@ -43,15 +44,25 @@ func (r *reader) readInvocations(run *run, files *locator) {
 	}
 }
 
+var abnormalEnd = regexp.MustCompile(`(?i)^sig[a-z]|^(int|hup|quit|bus|ill|fpe|pipe|xcpu|[1-9]\d*)$|kill|term|ab(or|r)t|segv|segm|interrupt|time|error|fail|missing`)
+
+// wasKilled allows for SpotBugs, which describes every exit as if it were a signal, even "SUCCESS".
+func (inv invocation) wasKilled() bool {
+	number, _ := strconv.Atoi(string(inv.ExitSignalNumber))
+	endedWell := inv.ExecutionSuccessful.is("true") || inv.ExitCode == "0"
+	return number > 0 || inv.ExitSignalName != "" && (!endedWell || abnormalEnd.MatchString(string(inv.ExitSignalName)))
+}
+
 // fillFrom takes a missing id or level from the notification's descriptor (§3.58.6).
 func (n *notification) fillFrom(run *run) {
-	known := cmp.Or(componentOf(run.Tool.Extensions, n.Descriptor), &run.Tool.Driver).Notifications
-	d := at(known, n.Descriptor.Index)
-	if i := slices.IndexFunc(known, func(d descriptor) bool { return d.ID == n.Descriptor.ID }); i >= 0 {
+	ref := &n.Descriptor.value
+	known := cmp.Or(componentOf(run.Tool.Extensions, *ref), &run.Tool.Driver).Notifications
+	d := at(known, ref.Index)
+	if i := slices.IndexFunc(known, func(d descriptor) bool { return d.ID == ref.ID }); i >= 0 {
 		d = &known[i]
 	}
 	if d != nil {
-		n.Descriptor.ID, n.Level = cmp.Or(n.Descriptor.ID, d.ID), cmp.Or(n.Level, d.DefaultConfiguration.Level)
+		ref.ID, n.Level = cmp.Or(ref.ID, d.ID), cmp.Or(n.Level, d.DefaultConfiguration.value.Level)
 	}
 }
 
@@ -61,31 +72,33 @@ func (r *reader) readNotification(n notification, files *locator) {
 		path, _ := files.locate(loc.PhysicalLocation.ArtifactLocation) // one that cannot be placed may be any file
 		paths = append(paths, path)
 	}
-	if strings.HasSuffix(string(n.Descriptor.ID), "/successfully-extracted-files") {
-		r.log.Artifacts = append(r.log.Artifacts, slices.DeleteFunc(paths, func(path string) bool { return path == "" })...)
+	id := string(n.Descriptor.value.ID)
+	if strings.HasSuffix(id, "/successfully-extracted-files") {
+		r.addScanned(slices.DeleteFunc(paths, func(path string) bool { return path == "" })...)
 		return
 	}
+	files.citeAll(n.Locations)
 	if !n.leftWorkUndone() {
 		return
 	}
 	if len(paths) == 0 {
 		paths = []string{files.namedIn(string(n.Message))}
 	}
-	text := cmp.Or(string(n.Message), string(n.Descriptor.ID), "the tool reported an error")
 	for _, path := range paths {
-		r.problem(path, text)
+		r.problem(path, cmp.Or(string(n.Message), id, "the tool reported an error"))
 	}
 }
 
 func (n notification) leftWorkUndone() bool {
-	if n.Level.is("error") || n.Exception != nil {
+	if n.Level.is("error") || len(n.Exception) > 0 && string(n.Exception) != "null" {
 		return true
 	}
-	text := string(n.Descriptor.ID) + " " + string(n.Message)
+	text := string(n.Descriptor.value.ID) + " " + string(n.Message)
 	if len(n.Locations) > 0 {
 		return gaveUp.MatchString(text) || gaveUpOnFile.MatchString(text)
 	}
-	return !n.Level.is("note") && !n.Level.is("none") && gaveUp.MatchString(text)
+	// Semgrep names a file only in an error, whatever its level and however the kind is worded.
+	return !n.Level.is("note") && !n.Level.is("none") && (gaveUp.MatchString(text) || semgrepPlace.MatchString(string(n.Message)))
 }
 
 // semgrepPlace finds the file in a Semgrep notification, which has no location.
@@ -130,7 +143,7 @@ func (r *reader) readBanditMetrics(raw json.RawMessage, files *locator) {
 	delete(metrics, totals)
 	for name := range metrics {
 		if path, err := files.place(artifactLocation{URI: name}, withSlashes); err == nil {
-			r.log.Artifacts = append(r.log.Artifacts, path)
+			r.addScanned(path)
 		}
 	}
 }
@@ -145,7 +158,10 @@ func (r *reader) readSnykCoverage(raw json.RawMessage) {
 	}
 	for _, part := range coverage {
 		if part.Type == "FAILED_PARSING" && part.Files.value > 0 {
-			r.problem("", fmt.Sprintf("the tool could not parse %d of the %s files, and does not say which", part.Files.value, part.Lang))
+			r.log.Problems = append(r.log.Problems, Problem{
+				Language: string(part.Lang),
+				Message:  fmt.Sprintf("the tool could not parse %d of the %s files, and does not say which", part.Files.value, part.Lang),
+			})
 		}
 	}
 }

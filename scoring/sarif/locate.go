@@ -20,6 +20,8 @@ type locator struct {
 	// origins are where the log says the scanned tree was, perhaps on another machine.
 	origins []string
 	known   map[artifactLocation]string
+	// cited are the files that results and notifications refer to.
+	cited map[string]bool
 }
 
 var (
@@ -29,8 +31,8 @@ var (
 )
 
 func newLocator(tree *tree, run *run) *locator {
-	l := &locator{tree: tree, run: run, known: map[artifactLocation]string{}}
-	var places []artifactLocation
+	l := &locator{tree: tree, run: run, known: map[artifactLocation]string{}, cited: map[string]bool{}}
+	var places []address
 	for id, base := range run.OriginalURIBaseIDs {
 		if sourceRootID.MatchString(id) {
 			places = append(places, base)
@@ -40,7 +42,7 @@ func newLocator(tree *tree, run *run) *locator {
 		places = append(places, inv.WorkingDirectory)
 	}
 	for _, place := range places {
-		if origin, err := l.resolve(place, unescape); err == nil && isAbsolute(origin) {
+		if origin, err := l.resolve(artifactLocation(place), unescape); err == nil && isAbsolute(origin) {
 			l.origins = append(l.origins, origin)
 		}
 	}
@@ -50,7 +52,7 @@ func newLocator(tree *tree, run *run) *locator {
 
 func (l *locator) locate(loc artifactLocation) (string, error) {
 	if artifact := at(l.run.Artifacts, loc.Index); artifact != nil && (loc.URI == "" || loc.URI == artifact.Location.URI && loc.URIBaseID == "") {
-		loc = artifact.Location
+		loc = artifactLocation(artifact.Location)
 	}
 	if loc.URI == "" {
 		return "", errNoFile
@@ -127,7 +129,7 @@ func (l *locator) base(id string) (artifactLocation, bool) {
 	bare := strings.Trim(id, "%")
 	for _, spelling := range []string{id, bare, "%" + bare + "%"} {
 		if base, defined := l.run.OriginalURIBaseIDs[spelling]; defined && id != "" {
-			return base, true
+			return artifactLocation(base), true
 		}
 	}
 	return artifactLocation{}, false

@@ -2,7 +2,6 @@ package sarif
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,46 +36,27 @@ func (r *reader) readResult(raw json.RawMessage, rules *catalogue, files *locato
 	if err := json.Unmarshal(raw, &res); err != nil {
 		return fmt.Errorf("it is malformed: %w", err)
 	}
+	files.cite(raw, &res)
 	if res.Kind.is("pass") || res.Kind.is("notApplicable") || res.Kind.is("informational") || res.BaselineState.is("absent") {
 		return nil
 	}
-	finding := scoring.Finding{Message: string(res.Message)}
+	places, err := files.places(&res)
+	finding := scoring.Finding{Message: string(res.Message), Path: places[0].Path, Line: places[0].Line, EndLine: places[0].EndLine}
 	finding.Rule, finding.CWEs = rules.describe(&res)
-	path, place, err := files.first(&res)
 	if unreadRule.MatchString(finding.Rule) || finding.Rule == "" && strings.HasPrefix(finding.Message, "SyntaxError") {
-		r.problem(path, "the tool could not parse it: "+finding.Message)
+		for _, place := range places {
+			if !place.Flow {
+				r.problem(place.Path, "the tool could not parse it: "+finding.Message)
+			}
+		}
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if finding.Line, err = r.tree.lineOf(path, place); err != nil {
-		return err
-	}
-	finding.Path = path
-	if finding.Line > 0 && place.EndLine.value > finding.Line {
-		finding.EndLine = place.EndLine.value
+	if len(places) > 1 {
+		finding.Also = places[1:]
 	}
 	r.log.Findings = append(r.log.Findings, finding)
 	return nil
-}
-
-// first returns the first of a result's locations that is under the root.
-// A result is one finding, however many places it lists.
-func (l *locator) first(res *result) (string, region, error) {
-	failure := errNoFile
-	for _, loc := range res.Locations {
-		path, err := l.locate(loc.PhysicalLocation.ArtifactLocation)
-		if err == nil {
-			return path, loc.PhysicalLocation.Region, nil
-		}
-		if errors.Is(failure, errNoFile) {
-			failure = err
-		}
-	}
-	if !errors.Is(failure, errNoFile) {
-		return "", region{}, failure
-	}
-	path, err := l.locate(res.AnalysisTarget)
-	return path, region{}, err
 }

@@ -3,6 +3,7 @@ package sarif
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -162,27 +163,32 @@ func cwesIn(bag properties) []scoring.CWE {
 		read := mentioned
 		if cweProperty.MatchString(key) {
 			read = numbered
-		} else if key != "tags" {
+		} else if !strings.EqualFold(key, "tags") {
 			continue
 		}
-		for _, text := range words(value) {
+		var decoded any
+		_ = json.Unmarshal(value, &decoded) // It is part of a valid document.
+		for _, text := range words(decoded) {
 			cwes = append(cwes, read(text)...)
 		}
 	}
 	return cwes
 }
 
-// words reads a word, an object with an id, or a list of either.
-func words(value json.RawMessage) []string {
-	var items []json.RawMessage
-	if json.Unmarshal(value, &items) != nil {
-		items = []json.RawMessage{value}
-	}
-	var texts []string
-	for _, item := range items {
-		var entry struct{ ID word }
-		if json.Unmarshal(item, &entry.ID) == nil || json.Unmarshal(item, &entry) == nil {
-			texts = append(texts, string(entry.ID))
+// words reads a word, an object with an id, or lists of either to any depth.
+func words(value any) (texts []string) {
+	switch value := value.(type) {
+	case string, float64:
+		return []string{fmt.Sprint(value)}
+	case []any:
+		for _, item := range value {
+			texts = append(texts, words(item)...)
+		}
+	case map[string]any:
+		for key, member := range value {
+			if strings.EqualFold(key, "id") || cweProperty.MatchString(key) {
+				texts = append(texts, words(member)...)
+			}
 		}
 	}
 	return texts
@@ -199,4 +205,9 @@ func mentioned(text string) []scoring.CWE {
 }
 
 // numbered is for text known to name a weakness, where a bare number will do.
-func numbered(text string) []scoring.CWE { return mentioned("cwe-" + strings.TrimSpace(text)) }
+func numbered(text string) []scoring.CWE {
+	if text = strings.TrimSpace(text); strings.Trim(text, "0123456789,; ") == "" {
+		text = strings.NewReplacer(", ", " cwe-", "; ", " cwe-", ",", " cwe-", ";", " cwe-").Replace(text)
+	}
+	return mentioned("cwe-" + text)
+}

@@ -15,11 +15,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -30,7 +32,8 @@ const maxBytes = 256 << 20
 type Log struct {
 	// Complete reports that the log has no Problems.
 	Complete bool `json:"complete"`
-	// Findings include suppressed results: a comment in the source cannot hide one.
+	// Findings have one for each result, with its further locations and the steps of its flows
+	// in Also. They include suppressed results: a comment in the source cannot hide one.
 	Findings []scoring.Finding `json:"findings"`
 	// Unparsed counts results that are malformed or name no file under the
 	// root. If there are such results and no others, that is a problem.
@@ -38,6 +41,9 @@ type Log struct {
 	Problems []Problem `json:"problems"`
 	// Artifacts are the files under the root that the tool lists, sorted.
 	Artifacts []string `json:"artifacts"`
+	// Cited are those of them that may be listed only because a result or notification
+	// refers to them. They do not show that the list is one of the files scanned.
+	Cited []string `json:"cited,omitempty"`
 	// Tool and Version are those of the first run.
 	Tool    string `json:"tool"`
 	Version string `json:"version"`
@@ -50,6 +56,8 @@ type Log struct {
 type Problem struct {
 	// Path is the file left unanalysed. If it is empty, any file may have been.
 	Path string `json:"path,omitempty"`
+	// Language narrows a problem with no Path to the files of one language, as the tool names it.
+	Language string `json:"language,omitempty"`
 	// Message may quote the tool.
 	Message string `json:"message"`
 }
@@ -62,13 +70,28 @@ func (p Problem) String() string {
 	return p.Path + ": " + p.Message
 }
 
-// CompleteFor reports whether no problem bears on any of the given files.
+// CompleteFor reports whether no problem bears on any of the given files, or on every file.
 func (l Log) CompleteFor(paths ...string) bool {
 	return !slices.ContainsFunc(l.Problems, func(p Problem) bool {
-		return p.Path == "" || slices.ContainsFunc(paths, func(path string) bool {
-			return path == p.Path || strings.HasPrefix(path, p.Path+"/")
-		})
+		return p.Path == "" && p.Language == "" || slices.ContainsFunc(paths, p.bearsOn)
 	})
+}
+
+func (p Problem) bearsOn(file string) bool {
+	if p.Path != "" {
+		return file == p.Path || strings.HasPrefix(file, p.Path+"/")
+	}
+	// A tool names a language as "TypeScript", "Python 3" or ".tsx". Two that Assay does not know may be one.
+	name, _, _ := strings.Cut(strings.TrimLeft(p.Language, "*. "), " ")
+	failed := lang.Named(name)
+	if dialect := lang.OfPath("." + name); dialect != nil {
+		failed = dialect.Language
+	}
+	if dialect := lang.OfPath(file); dialect != nil {
+		return dialect.Language == failed
+	}
+	// A file with no extension may be a script in a known language.
+	return lang.MayBeScript(file) == (failed != nil)
 }
 
 // ReadFile is [Read] for a file. Its errors name the file.
@@ -95,7 +118,7 @@ func Read(data []byte, root string) (Log, error) {
 	if err != nil {
 		return Log{}, err
 	}
-	r := reader{tree: newTree(root), log: Log{Findings: []scoring.Finding{}, Problems: []Problem{}, Artifacts: []string{}}}
+	r := reader{tree: newTree(root), scanned: map[string]bool{}, log: Log{Findings: []scoring.Finding{}, Problems: []Problem{}, Artifacts: []string{}}}
 	if len(doc.Runs.value) == 0 {
 		r.problem("", "the log has no runs")
 	}
@@ -114,6 +137,9 @@ func Read(data []byte, root string) (Log, error) {
 func (l Log) checkDecoded() (err error) {
 	for _, finding := range l.Findings {
 		err = cmp.Or(err, textfile.CheckDecoded("a result's path or rule", finding.Path+finding.Rule))
+		for _, place := range finding.Also {
+			err = cmp.Or(err, textfile.CheckDecoded("a result's path", place.Path))
+		}
 	}
 	for _, problem := range l.Problems {
 		err = cmp.Or(err, textfile.CheckDecoded("a notification's path", problem.Path))
@@ -139,10 +165,26 @@ func decode(data []byte) (document, error) {
 	if !doc.Runs.present {
 		return doc, errors.New(`JSON, but not SARIF: it has no "runs"; ask the tool for SARIF output`)
 	}
-	if version := string(doc.Version); version != "" && !strings.HasPrefix(version, "2.1") {
+	if version := string(doc.Version); version != "" && !strings.HasPrefix(version, "2.1") && !doc.takeToolVersion() {
 		return doc, fmt.Errorf("SARIF version %q is not supported: ask the tool for 2.1.0", version)
 	}
 	return doc, nil
+}
+
+var formatVersion = regexp.MustCompile(`^[1-9](\.\d)?(\.0)?(-.*)?$`)
+
+// takeToolVersion reports whether the log's version is its tool's own, as ast-grep's is, and then
+// gives it to the tool. Only the shape of SARIF 2.1 has a driver.
+func (d *document) takeToolVersion() bool {
+	if len(d.Runs.value) == 0 {
+		return false
+	}
+	driver := &d.Runs.value[0].Tool.Driver
+	if driver.Name == "" || driver.Name != "ast-grep" && formatVersion.MatchString(string(d.Version)) {
+		return false
+	}
+	driver.Version = cmp.Or(driver.Version, driver.SemanticVersion, d.Version)
+	return true
 }
 
 func explain(text []byte, err error) error {
@@ -168,12 +210,20 @@ func explain(text []byte, err error) error {
 type reader struct {
 	tree *tree
 	log  Log
+	// scanned are the artifacts that are not merely cited.
+	scanned map[string]bool
 	// firstUnparsed says why the first unparsed result could not be read.
 	firstUnparsed error
 }
 
 func (r *reader) problem(path, message string) {
-	r.log.Problems = append(r.log.Problems, Problem{path, message})
+	r.log.Problems = append(r.log.Problems, Problem{Path: path, Message: message})
+}
+
+func (r *reader) addScanned(paths ...string) {
+	for _, path := range paths {
+		r.log.Artifacts, r.scanned[path] = append(r.log.Artifacts, path), true
+	}
 }
 
 func (r *reader) readRun(run *run) {
@@ -181,13 +231,9 @@ func (r *reader) readRun(run *run) {
 		r.log.Tool, r.log.Version = string(driver.Name), string(cmp.Or(driver.Version, driver.SemanticVersion))
 	}
 	files := newLocator(r.tree, run)
-	for _, artifact := range run.Artifacts {
-		if path, err := files.locate(artifact.Location); err == nil {
-			r.log.Artifacts = append(r.log.Artifacts, path)
-		}
-	}
 	r.readResults(run, files)
 	r.readInvocations(run, files)
+	r.readArtifacts(run, files)
 	r.readBanditMetrics(run.Properties["metrics"], files)
 	r.readProperties(run)
 }
@@ -199,6 +245,11 @@ func (r *reader) finish() Log {
 	slices.Sort(r.log.Artifacts)
 	slices.Sort(r.log.Stages)
 	r.log.Artifacts, r.log.Stages = slices.Compact(r.log.Artifacts), slices.Compact(r.log.Stages)
+	for _, path := range r.log.Artifacts {
+		if !r.scanned[path] {
+			r.log.Cited = append(r.log.Cited, path)
+		}
+	}
 	r.log.Problems = slices.Compact(r.log.Problems)
 	r.log.Complete = len(r.log.Problems) == 0
 	return r.log

@@ -22,12 +22,16 @@ type document struct {
 type run struct {
 	Tool struct {
 		Driver     component
-		Extensions []component
+		Extensions list[component]
 	}
-	Taxonomies         []component
-	Invocations        []invocation
-	OriginalURIBaseIDs map[string]artifactLocation
-	Artifacts          []struct{ Location artifactLocation }
+	Taxonomies         list[component]
+	Invocations        list[invocation]
+	OriginalURIBaseIDs map[string]address
+	Artifacts          []struct {
+		Location address
+		Roles    list[word]
+	}
+	ThreadFlowLocations lenient[[]step]
 	// Results are decoded one by one, so that a malformed one costs only itself.
 	Results                        []json.RawMessage
 	ExternalPropertyFileReferences struct{ Results []json.RawMessage }
@@ -36,16 +40,16 @@ type run struct {
 
 type component struct {
 	Name, GUID, Version, SemanticVersion word
-	Rules, Notifications, Taxa           []descriptor
+	Rules, Notifications, Taxa           list[descriptor]
 }
 
 type descriptor struct {
 	ID, GUID             word
-	DefaultConfiguration struct{ Level word }
-	Relationships        []struct {
+	DefaultConfiguration lenient[struct{ Level word }]
+	Relationships        list[struct {
 		Target reference
-		Kinds  []string
-	}
+		Kinds  list[string]
+	}]
 	Properties properties
 }
 
@@ -65,6 +69,7 @@ type result struct {
 	Taxa                        []reference
 	Message                     message
 	Locations                   []location
+	CodeFlows                   json.RawMessage
 	AnalysisTarget              artifactLocation
 	Properties                  properties
 }
@@ -76,6 +81,11 @@ type location struct {
 	}
 }
 
+type step struct {
+	Index    number
+	Location location
+}
+
 type region struct{ StartLine, EndLine, CharOffset, ByteOffset number }
 
 type artifactLocation struct {
@@ -83,21 +93,48 @@ type artifactLocation struct {
 	Index          number
 }
 
+// An address is an artifactLocation, or its URI alone.
+type address artifactLocation
+
+func (a *address) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &a.URI)
+	}
+	return json.Unmarshal(data, (*artifactLocation)(a))
+}
+
 type invocation struct {
-	ExecutionSuccessful                                        word
-	ExitSignalName, ProcessStartFailureMessage                 word
-	ExitSignalNumber                                           number
-	WorkingDirectory                                           artifactLocation
-	ToolExecutionNotifications, ToolConfigurationNotifications []notification
-	Properties                                                 properties
+	ExecutionSuccessful, ExitCode, ExitSignalName, ExitSignalNumber word
+	ProcessStartFailureMessage                                      message
+	WorkingDirectory                                                address
+	ToolExecutionNotifications, ToolConfigurationNotifications      list[notification]
+	Properties                                                      properties
 }
 
 type notification struct {
 	Level      word
 	Message    message
-	Descriptor reference
-	Locations  []location
-	Exception  *struct{ Kind, Message word }
+	Descriptor lenient[reference]
+	Locations  list[location]
+	Exception  json.RawMessage
+}
+
+// A list may be written as its one element.
+type list[T any] []T
+
+func (l *list[T]) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' && data[0] != 'n' {
+		data = fmt.Appendf(nil, "[%s]", data)
+	}
+	return json.Unmarshal(data, (*[]T)(l))
+}
+
+// A lenient value is read as far as it has the right shape.
+type lenient[T any] struct{ value T }
+
+func (l *lenient[T]) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, &l.value)
+	return nil
 }
 
 // properties is a property bag. Some tools write an empty one as a list.
@@ -161,12 +198,18 @@ func at[T any](list []T, index number) *T {
 	return &list[index.value]
 }
 
-// A message is SARIF's message object, or a bare string.
+// A message is SARIF's message object, a bare value, or a list of lines.
 type message string
 
 func (m *message) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(m))
+	if data[0] == '[' {
+		var lines []string
+		err := json.Unmarshal(data, &lines)
+		*m = message(strings.Join(lines, "\n"))
+		return err
+	}
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*word)(m))
 	}
 	var object struct{ Text, Markdown, ID word }
 	err := json.Unmarshal(data, &object)
