@@ -28,8 +28,10 @@ type gatherer struct {
 	root    string
 	records map[subject]record
 	result  *Result
-	// families remembers what the vocabulary said, since a million findings are of few kinds.
-	families map[kind][]scoring.Family
+	// kinds remembers what the vocabulary said, since a million findings are of few kinds.
+	kinds map[kind]classification
+	// vagueRule is the first that named too many families.
+	vagueRule string
 	// classified says that some finding has a CWE or a listed rule.
 	classified bool
 	// someRule is the first that was seen, and otherRules counts those that flag a missed case as something else.
@@ -85,6 +87,7 @@ func (g *gatherer) note(format string, args ...any) {
 
 func (g *gatherer) add(name string, log sarif.Log) {
 	g.count(log)
+	log.Findings = byLocation(log.Findings)
 	if log.Tool != "" {
 		g.result.Tools = append(g.result.Tools, log.Tool)
 	}
@@ -110,6 +113,22 @@ func (g *gatherer) add(name string, log sarif.Log) {
 	}
 }
 
+// byLocation makes a finding of each of a result's locations. Like the scorecards that
+// benchmarks publish, it leaves out the steps of flows.
+func byLocation(findings []scoring.Finding) []scoring.Finding {
+	for i, finding := range findings {
+		also := finding.Also
+		findings[i].Also, finding.Also = nil, nil
+		for _, place := range also {
+			if !place.Flow {
+				finding.Path, finding.Line, finding.EndLine = place.Path, place.Line, place.EndLine
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return findings
+}
+
 func (g *gatherer) count(log sarif.Log) {
 	type identity struct {
 		kind
@@ -122,7 +141,10 @@ func (g *gatherer) count(log sarif.Log) {
 		_, listed := g.truth.vocabulary.Rules[finding.Rule]
 		g.classified = g.classified || listed || len(finding.CWEs) > 0
 		g.someRule = cmp.Or(g.someRule, finding.Rule)
-		if len(g.familiesOf(finding)) == 0 {
+		if class := g.classify(finding); class.vague {
+			g.result.Vague++
+			g.vagueRule = cmp.Or(g.vagueRule, finding.Rule)
+		} else if len(class.families) == 0 {
 			g.result.Unmapped++
 		}
 	}
@@ -145,25 +167,29 @@ func (g *gatherer) apply(name string, log sarif.Log, cases []*expected, reach re
 	}
 	rename, aligned := g.align(name, log, isCaseFile)
 	found := byFile(log.Findings, rename)
-	failed := map[string]bool{}
+	failed, unplaced := map[string]bool{}, sarif.Log{}
 	for _, problem := range log.Problems {
-		failed[rename(problem.Path)] = true
+		if problem.Path == "" {
+			unplaced.Problems = append(unplaced.Problems, problem)
+		} else {
+			failed[rename(problem.Path)] = true
+		}
 	}
-	// A list of artifacts with a case's file that has nothing to report is an
+	// A list of artifacts with a case's file that no result refers to is an
 	// inventory of the scan. Otherwise it may only be an index for the results.
 	listed, inventory := map[string]bool{}, reach.mentionedOnly
 	for _, artifact := range log.Artifacts {
 		file := rename(artifact)
+		_, cited := slices.BinarySearch(log.Cited, artifact)
 		listed[file] = true
-		inventory = inventory || isCaseFile[file] && found[file] == nil && !failed[file]
+		inventory = inventory || isCaseFile[file] && !cited && found[file] == nil && !failed[file]
 	}
-	failedOnAll := !aligned || !log.CompleteFor()
 	for _, c := range cases {
 		r, covered := g.records[subject{c, reach.fixed}], true
 		for _, file := range c.files() {
 			r.findings = append(r.findings, found[file]...)
 			g.placed = g.placed || found[file] != nil
-			r.doubted = r.doubted || failedOnAll || within(failed, file)
+			r.doubted = r.doubted || !aligned || !unplaced.CompleteFor(file) || within(failed, file)
 			covered = covered && (!inventory || listed[file] || found[file] != nil)
 		}
 		r.covered = r.covered || covered
@@ -238,7 +264,7 @@ func (g *gatherer) fixedObservation(c *expected, family scoring.Family) scoring.
 }
 
 func (g *gatherer) is(family scoring.Family, f scoring.Finding) bool {
-	return slices.Contains(g.familiesOf(f), family)
+	return slices.Contains(g.classify(f).families, family)
 }
 
 // A kind is all that decides a finding's families.
@@ -252,14 +278,19 @@ func kindOf(f scoring.Finding) kind {
 	return kind{f.Rule, string(cwes)}
 }
 
-func (g *gatherer) familiesOf(f scoring.Finding) []scoring.Family {
+type classification struct {
+	families []scoring.Family
+	vague    bool
+}
+
+func (g *gatherer) classify(f scoring.Finding) classification {
 	k := kindOf(f)
-	families, known := g.families[k]
+	class, known := g.kinds[k]
 	if !known {
-		families = g.truth.vocabulary.Classify(f)
-		g.families[k] = families
+		class = classification{g.truth.vocabulary.Classify(f), g.truth.vocabulary.Vague(f)}
+		g.kinds[k] = class
 	}
-	return families
+	return class
 }
 
 func (r record) complete() bool { return r.covered && !r.doubted }

@@ -161,13 +161,20 @@ func (d *directory) splitByCVE(name string, log sarif.Log) map[subject]*sarif.Lo
 	for _, artifact := range log.Artifacts {
 		assign(artifact, func(part *sarif.Log, file string) { part.Artifacts = append(part.Artifacts, file) })
 	}
+	for _, artifact := range log.Cited {
+		assign(artifact, func(part *sarif.Log, file string) { part.Cited = append(part.Cited, file) })
+	}
+	var unplaced []sarif.Problem
 	for _, problem := range log.Problems {
+		if problem.Path == "" {
+			unplaced = append(unplaced, problem)
+			continue
+		}
 		assign(problem.Path, func(part *sarif.Log, file string) { part.Problems = append(part.Problems, sarif.Problem{Path: file}) })
 	}
-	if !log.CompleteFor() {
-		for _, part := range parts {
-			part.Problems = append(part.Problems, sarif.Problem{})
-		}
+	for _, part := range parts {
+		part.Problems = append(part.Problems, unplaced...)
+		slices.Sort(part.Cited)
 	}
 	return parts
 }

@@ -10,29 +10,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/assaybench/assay/internal/input/openssf"
 	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/scoring"
 )
-
-// A cveEntry is one record of the OpenSSF CVE Benchmark.
-type cveEntry struct {
-	CVE, State string
-	PrePatch   struct {
-		Commit     string
-		Weaknesses []struct {
-			Location struct {
-				File string
-				Line json.Number
-			}
-		}
-	}
-	PostPatch struct{ Commit string }
-	CWEs      []string
-}
 
 func (t *Truth) readCVEDirectory(dir string) error {
 	// In a checkout of the benchmark, the records are in CVEs, beside other JSON.
@@ -83,7 +67,7 @@ func (t *Truth) readCVEs(file string, text []byte) error {
 	}
 }
 
-func nextEntries(decoder *json.Decoder) ([]cveEntry, error) {
+func nextEntries(decoder *json.Decoder) ([]openssf.Record, error) {
 	var raw json.RawMessage
 	if err := decoder.Decode(&raw); err != nil {
 		return nil, err
@@ -91,7 +75,7 @@ func nextEntries(decoder *json.Decoder) ([]cveEntry, error) {
 	if raw[0] != '[' {
 		raw = slices.Concat([]byte("["), raw, []byte("]"))
 	}
-	var entries []cveEntry
+	var entries []openssf.Record
 	err := json.Unmarshal(raw, &entries)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%q cannot be a JSON %s", mistyped.Field, mistyped.Value)
@@ -99,23 +83,18 @@ func nextEntries(decoder *json.Decoder) ([]cveEntry, error) {
 	return entries, err
 }
 
-func (t *Truth) addCVE(entry cveEntry) error {
-	id := strings.ToUpper(strings.TrimSpace(entry.CVE))
+func (t *Truth) addCVE(entry openssf.Record) error {
+	id := entry.ID()
 	if id == "" {
 		return errors.New(`not an OpenSSF CVE Benchmark record: it has no "CVE"`)
 	}
 	c := &expected{id: id, vulnerable: true, commits: [2]string{strings.ToLower(entry.PrePatch.Commit), strings.ToLower(entry.PostPatch.Commit)}}
-	for _, weakness := range entry.PrePatch.Weaknesses {
-		at := weakness.Location
-		line, _ := strconv.Atoi(strings.TrimSuffix(at.Line.String(), ".0"))
-		if at.File == "" || line < 1 {
-			return fmt.Errorf("%s: a weakness needs a location with a file and a line", id)
-		}
-		if err := textfile.CheckDecoded(id+": a weakness's file", at.File); err != nil {
-			return err
-		}
-		// A published record may start a path with a slash, and mean the repository's root.
-		c.sites = append(c.sites, scoring.Site{Path: strings.TrimPrefix(cleanPath(at.File), "/"), StartLine: line, EndLine: line})
+	lines, err := entry.Lines()
+	if err != nil {
+		return fmt.Errorf("%s: %w", id, err)
+	}
+	for _, line := range lines {
+		c.sites = append(c.sites, scoring.Site{Path: line.Path, StartLine: line.Number, EndLine: line.Number})
 	}
 	var cwes []scoring.CWE
 	for _, text := range entry.CWEs {
@@ -125,15 +104,15 @@ func (t *Truth) addCVE(entry cveEntry) error {
 			return fmt.Errorf("%s: %q is not a CWE; write one such as CWE-79", id, text)
 		}
 	}
-	switch state := strings.TrimSpace(entry.State); {
-	case state != "" && !strings.EqualFold(state, "PUBLISHED"):
-		t.excluded = append(t.excluded, Exclusion{id, fmt.Sprintf("its state is %q, not PUBLISHED", state)})
+	switch {
+	case !entry.Published():
+		t.excluded = append(t.excluded, Exclusion{id, fmt.Sprintf("its state is %q, not PUBLISHED", entry.State)})
 	case len(c.sites) == 0:
 		t.excluded = append(t.excluded, Exclusion{id, "it locates no weakness"})
 	case len(cwes) == 0:
 		t.excluded = append(t.excluded, Exclusion{id, "it names no CWE"})
 	default:
-		c.scopes = scopesOf(t.familiesOf(cwes), scoring.JavaScript)
+		c.scopes = scopesOf(t.familiesOf(cwes), ecosystemOf(openssf.Registry, ""))
 		return t.addOnce(c)
 	}
 	return nil

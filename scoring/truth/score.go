@@ -27,6 +27,8 @@ type Result struct {
 	Duplicates int `json:"duplicates"`
 	Unmapped   int `json:"unmapped"`
 	Unparsed   int `json:"unparsed"`
+	// Vague findings name too many families to count in any.
+	Vague int `json:"vague,omitempty"`
 	// Notes say what the logs failed on, and what was assumed in reading them.
 	Notes    []string    `json:"notes"`
 	Excluded []Exclusion `json:"excluded"`
@@ -56,7 +58,7 @@ func (t *Truth) Score(findings, root string) (Result, error) {
 	result := Result{Format: t.format, Origin: t.origin, Tools: []string{}, Complete: true, Notes: []string{}, Excluded: append([]Exclusion{}, t.excluded...)}
 	g := &gatherer{
 		directory: newDirectory(t), root: root, result: &result,
-		records: map[subject]record{}, families: map[kind][]scoring.Family{}, otherRules: map[string]int{},
+		records: map[subject]record{}, kinds: map[kind]classification{}, otherRules: map[string]int{},
 	}
 	if err := g.readPath(findings); err != nil {
 		return Result{}, err
@@ -66,6 +68,10 @@ func (t *Truth) Score(findings, root string) (Result, error) {
 	}
 	if result.Findings > 0 && !g.placed {
 		g.note("no finding is in a case's file; make sure that the logs are of the code that the truth describes")
+	}
+	if result.Vague > 0 {
+		g.note("findings that name more than %d unrelated families count in none: %d, such as those of %q; map their rules in a vocabulary",
+			t.vocabulary.MaxFamilies, result.Vague, g.vagueRule)
 	}
 	slices.Sort(result.Tools)
 	slices.Sort(result.Notes)

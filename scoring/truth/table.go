@@ -9,7 +9,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/assaybench/assay/internal/input/table"
@@ -25,7 +24,7 @@ var columns = []table.Column{
 	{Name: "test name"},
 	{Name: "id", Synonyms: []string{"case", "case id"}},
 	{Name: "family"},
-	{Name: "cwe", Synonyms: []string{"cwes", "cwe id"}, Prose: true},
+	{Name: "cwe", Synonyms: []string{"cwes", "cwe id"}, Pattern: table.CWEHeading, Prose: true},
 	{Name: "line", Synonyms: []string{"start line", "lines", "line number"}},
 	{Name: "end_line"},
 	{Name: "ecosystem", Synonyms: []string{"language"}},
@@ -139,8 +138,6 @@ func (t *Truth) tableCase(row table.Row) (*expected, error) {
 
 func cleanPath(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
-var linesSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.0{1,2})?(?:\s*\p{Pd}\s*(\d{1,9})(?:\.0{1,2})?)?$`)
-
 // parseSite returns a row's site, and how to write it for people.
 func parseSite(row table.Row) (scoring.Site, string, error) {
 	site := wholeFile(cleanPath(row.Get("path")))
@@ -154,13 +151,10 @@ func parseSite(row table.Row) (scoring.Site, string, error) {
 	if lines == "" {
 		return site, site.Path, nil
 	}
-	if match := linesSyntax.FindStringSubmatch(lines); match != nil {
-		site.StartLine, _ = strconv.Atoi(match[1])
-		site.EndLine, _ = strconv.Atoi(cmp.Or(match[2], match[1]))
-	}
-	switch {
-	case site.StartLine < 1 || site.EndLine < site.StartLine:
-		return site, "", fmt.Errorf("%q is not a line or a range of lines; write 12 or 12-20, or nothing for the whole file", lines)
+	var err error
+	switch site.StartLine, site.EndLine, err = table.Lines(lines); {
+	case err != nil:
+		return site, "", fmt.Errorf("%w, or nothing for the whole file", err)
 	case site.EndLine == site.StartLine:
 		return site, fmt.Sprintf("%s:%d", site.Path, site.StartLine), nil
 	}

@@ -75,12 +75,10 @@ func wholeFile(path string) scoring.Site { return scoring.Site{Path: path, EndLi
 
 // Read reads the truth in a file or directory. A vocabulary with no families
 // takes the default ones. A case whose weakness is in no family gets a family
-// of its own, such as "cwe-117".
+// of its own, such as "cwe-20".
 func Read(path string, vocabulary scoring.Vocabulary) (*Truth, error) {
-	t := &Truth{vocabulary: vocabulary}
-	if t.vocabulary.Families = maps.Clone(vocabulary.Families); len(vocabulary.Families) == 0 {
-		t.vocabulary.Families = scoring.DefaultVocabulary().Families
-	}
+	t := &Truth{vocabulary: vocabulary.WithDefaults()}
+	t.vocabulary.Families = maps.Clone(t.vocabulary.Families)
 	if err := t.read(path); err != nil {
 		return nil, err
 	}
@@ -114,10 +112,7 @@ func (t *Truth) read(path string) error {
 
 // familiesOf returns the families of a case's weaknesses, making some up if they have none.
 func (t *Truth) familiesOf(cwes []scoring.CWE) []scoring.Family {
-	var families []scoring.Family
-	for _, cwe := range cwes {
-		families = append(families, t.vocabulary.FamiliesOf(cwe)...)
-	}
+	families := t.vocabulary.FamiliesOfList(cwes)
 	// A family made up for an earlier case must not stand beside a real one, or order would matter.
 	families = slices.DeleteFunc(families, func(f scoring.Family) bool { return strings.HasPrefix(string(f), "cwe-") })
 	if len(families) == 0 {

@@ -134,6 +134,44 @@ func TestIncompleteFindingsAreBoundedNeverClean(t *testing.T) {
 	})
 }
 
+func TestEveryLocationCountsAndNoFlowDoes(t *testing.T) {
+	at := func(file string, line int) string {
+		return fmt.Sprintf(`{"physicalLocation":{"artifactLocation":{"uri":%q},"region":{"startLine":%d}}}`, file, line)
+	}
+	log := func(result, members string) files {
+		return files{"x.sarif": `{"runs":[{` + members + `,"results":[{"ruleId":"CWE-89",` + result + `}]}]}`}
+	}
+	flow := `"locations":[` + at("app/b.py", 5) + `],"codeFlows":[{"threadFlows":[{"locations":[{"location":` + at("app/a.py", 35) + `}]}]}]`
+	check(t, table, map[string]trial{
+		"three locations":                      {log(`"locations":[`+at("x.py", 1)+","+at("app/c.py", 1)+","+at("app/a.py", 35)+`]`, `"tool":{}`), "sql-injection 1/2 1/1"},
+		"a flow, and the files that it passes": {log(flow, listing("app/a.py", "app/b.py")), "sql-injection 1/2 0/1"},
+	})
+}
+
+func TestAFailureInAnotherLanguageLeavesNothingUnknown(t *testing.T) {
+	failedIn := func(language string) files {
+		return files{"x.sarif": scan("app/a.py:10:89", `"properties":{"coverage":[{"type":"FAILED_PARSING","files":1,"lang":"`+language+`"}]}`)}
+	}
+	check(t, table, map[string]trial{
+		"HTML":   {failedIn("HTML"), "sql-injection 1/2 0/1"},
+		"Python": {failedIn("Python"), "sql-injection 1+1/2 0+1/1"},
+	})
+}
+
+func TestAFindingOfEveryFamilyScoresInNoneAndIsNoted(t *testing.T) {
+	got := score(t, table, files{"x.sarif": strings.Replace(scan("app/a.py:10:89"), `"ruleId"`, `"properties":{"cwe":[22,89,502,918,798]},"ruleId"`, 1)})
+	if summary(got) != "sql-injection 0/2 0/1" || got.Vague != 1 || got.Unmapped != 0 || !strings.Contains(strings.Join(got.Notes, ""), "count in none: 1") {
+		t.Errorf("got %q, %+v", summary(got), got)
+	}
+}
+
+func TestAListOfConsequencesNamesOneFamily(t *testing.T) {
+	text := record("CVE-2099-0001", "a.js", `"CWE-078","CWE-088"`) + record("CVE-2099-0002", "a.js", `"CWE-078","CWE-079","CWE-094","CWE-400","CWE-915"`)
+	check(t, text, map[string]trial{
+		"a perfect detector of one": {files{"CVE-2099-0001.sarif": scan("a.js:7:78"), "CVE-2099-0002.sarif": scan("")}, "command-injection 1/1; prototype-pollution 0/1"},
+	})
+}
+
 func TestResultNamesItsCases(t *testing.T) {
 	got := score(t, table, files{"x.sarif": scan("app/a.py:12:1 app/a.py:31:89 app/a.py:31:89", failedOn("app/c.py"), `"tool":{"driver":{"name":"mine"}}`)})
 	scope := got.Scopes[0]
@@ -187,8 +225,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	} {
 		check(t, text, map[string]trial{text: {files{"x.sarif": scan("app/a.py:10:89")}, "sql-injection 1/1"}})
 	}
-	check(t, "path,cwe,vulnerable\na.js,117,true\nb.js,117;79,true\nb.py,79,true\n", map[string]trial{
-		"ecosystems apart, and a weakness with no family": {files{"x.sarif": scan("a.js:1:117 b.js:1:79")}, "cwe-117 1/1; xss 1/1; xss 0/1"},
+	check(t, "path,cwe,vulnerable\na.js,20,true\nb.js,20;79,true\nb.py,79,true\n", map[string]trial{
+		"ecosystems apart, and a weakness with no family": {files{"x.sarif": scan("a.js:1:20 b.js:1:79")}, "cwe-20 1/1; xss 1/1; xss 0/1"},
 	})
 }
 

@@ -18,9 +18,10 @@ type header struct {
 	separator byte
 	line, end int // its number, and the offset just past it
 	cells     []string
-	width     int            // counts unnamed columns at the end, which cells leaves out
-	position  map[string]int // by Column.Name
-	repeated  string         // a wanted heading that occurs twice
+	width     int              // counts unnamed columns at the end, which cells leaves out
+	position  map[string]int   // by Column.Name
+	matched   map[string][]int // by Column.Name, the headings that its pattern matches
+	repeated  string           // a wanted heading that occurs twice
 }
 
 // findHeader picks the line and separator that name the most columns, so that
@@ -86,6 +87,18 @@ func (h *header) place(columns []Column) {
 			h.claim(headings, column.Name, synonym)
 		}
 	}
+	h.matched = map[string][]int{}
+	for _, column := range columns {
+		for at, cell := range h.cells {
+			// What is in brackets may be a mere remark, or what tells two columns apart.
+			if column.Pattern != nil && (column.Pattern.MatchString(fold(cell)) || column.Pattern.MatchString(letters(cell))) {
+				h.matched[column.Name] = append(h.matched[column.Name], at)
+			}
+		}
+		if _, placed := h.position[column.Name]; !placed && h.matched[column.Name] != nil {
+			h.position[column.Name] = h.matched[column.Name][0]
+		}
+	}
 }
 
 func (h *header) claim(headings []string, column, heading string) {
@@ -125,6 +138,10 @@ func names(columns []Column) string {
 // fold keeps the letters and digits of a heading, up to any remark in brackets.
 func fold(heading string) string {
 	heading, _, _ = strings.Cut(heading, "(")
+	return letters(heading)
+}
+
+func letters(heading string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

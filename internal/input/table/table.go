@@ -9,6 +9,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ type Column struct {
 	Name string
 	// Synonyms are other headings for it, best first.
 	Synonyms []string
+	// Pattern matches more headings, by their letters and digits in lower case. The first
+	// that it matches serves if the name and synonyms are absent.
+	Pattern *regexp.Regexp
 	// Required columns must be in the header. Their cells may still be empty.
 	Required bool
 	// Prose columns may hold characters that did not decode. In any other, one is an error.
@@ -43,8 +47,40 @@ type Row struct {
 // Get returns the cell of the column with that [Column.Name], without
 // surrounding space. It is empty if the table lacks the column.
 func (r Row) Get(column string) string {
-	if at, ok := r.header.position[column]; ok && at < len(r.cells) {
+	if at, ok := r.header.position[column]; ok {
+		return r.cell(at)
+	}
+	return ""
+}
+
+// All returns the column's cell, and then those under any other heading that its [Column.Pattern] matches.
+func (r Row) All(column string) []string {
+	if !r.Has(column) {
+		return nil
+	}
+	cells := []string{r.Get(column)}
+	for _, at := range r.header.matched[column] {
+		if at != r.header.position[column] {
+			cells = append(cells, r.cell(at))
+		}
+	}
+	return cells
+}
+
+func (r Row) cell(at int) string {
+	if at < len(r.cells) {
 		return r.cells[at]
+	}
+	return ""
+}
+
+// Cells returns the whole row, with the columns that nobody asked for. The caller must not change it.
+func (r Row) Cells() []string { return r.cells }
+
+// Heading returns a column's heading as the table has it.
+func (r Row) Heading(column string) string {
+	if at, ok := r.header.position[column]; ok && at < len(r.header.cells) {
+		return r.header.cells[at]
 	}
 	return ""
 }
@@ -80,6 +116,12 @@ func Parse(name string, text []byte, columns ...Column) ([]Row, error) {
 		return nil, err
 	}
 	return head.rows(body, columns)
+}
+
+// HasHeader reports whether [Parse] would find a header with all the required columns.
+func HasHeader(text []byte, columns ...Column) bool {
+	_, err := findHeader("", string(textfile.UnixLines(text[:min(len(text), maxHeaderLength)])), columns)
+	return err == nil
 }
 
 // ParseHeadless is [Parse] for a table with no header, whose columns are known to come in this order.
