@@ -27,7 +27,7 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	if err := e.ledger.ExposeSeed(ctx, draw.Seed); err != nil {
 		return "", err
 	}
-	read, err := population.ReadAdvisories(advisories...)
+	read, err := population.ReadAdvisoriesWarning(e.config.Warn, advisories...)
 	if err != nil {
 		return "", err
 	}
@@ -88,7 +88,7 @@ type Sourced struct {
 // An admission holds every repository that it sources, reviewed or not, and
 // leaves out those that another holds. So source only what you mean to use up.
 func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer, advisories ...string) (Sourced, error) {
-	read, err := population.ReadAdvisories(advisories...)
+	read, err := population.ReadAdvisoriesWarning(e.config.Warn, advisories...)
 	if err != nil {
 		return Sourced{}, err
 	}

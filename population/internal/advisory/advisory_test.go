@@ -68,9 +68,9 @@ func (f files) read(t *testing.T) ([]manifest.Advisory, error) {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
-	advisories, err := advisory.Read(paths...)
+	advisories, err := advisory.Read(func(error) {}, paths...)
 	slices.Reverse(paths)
-	reversed, _ := advisory.Read(paths...)
+	reversed, _ := advisory.Read(func(error) {}, paths...)
 	if diff := cmp.Diff(advisories, reversed); diff != "" {
 		t.Errorf("the order of files matters:\n%s", diff)
 	}
@@ -131,7 +131,7 @@ func TestEveryContainerGivesTheSameAdvisory(t *testing.T) {
 	}) {
 		files{name: content}.expect(t, "T-1 "+mill+"@"+fix)
 	}
-	if got, err := advisory.Read(tree.save(t)); err != nil || len(got) != 1 {
+	if got, err := advisory.Read(func(error) {}, tree.save(t)); err != nil || len(got) != 1 {
 		t.Errorf("a directory: got %v, %v", got, err)
 	}
 }
@@ -186,7 +186,7 @@ func TestCommitLinks(t *testing.T) {
 
 func TestRecordsMerge(t *testing.T) {
 	cwes := `"database_specific": {"cwe_ids": ["CWE-79", "NVD-CWE-noinfo"], "cwes": [{"cweId": "CWE-22"}, 23]}`
-	packages := `"affected": [{"package": {"ecosystem": "Maven"}}, {"package": {"ecosystem": "npm"}}]`
+	packages := `"affected": [{"package": {"ecosystem": "Debian:12"}}, {"package": {"ecosystem": "npm"}}]`
 	files{
 		"a.json": osv("T-2", `"aliases": ["CVE-1"]`, fixed),
 		"b.json": osv("T-1", `"aliases": ["cve-1"]`, `"related": ["T-4"]`, cwes, packages),
@@ -236,33 +236,34 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 	row := func(cells string) files { return files{"a.csv": "repository,commit,cwe\n" + cells} }
 	twoRepositories := osv("T-1", fixed, links("FIX", "https://"+moved+"/commit/"+other))
 	for want, input := range map[string]files{
-		"a.json is empty":                          {"a.json": " \n"},
-		"a.json holds no advisories":               {"a.json": "[]"},
-		"a.json:2: the JSON is cut short":          {"a.json": record + "\n" + record[:30]},
-		"a.json:4: not valid JSON":                 {"a.json": record + "\n\n{\n,}"},
-		"a.json:1: this is not an OSV":             {"a.json": `{"version": "2.1.0", "runs": []}`},
-		"a.json:1, entry 2: this is not":           {"a.json": "[" + record + ", 5]"},
-		`a.json:1: the record has no "id"`:         {"a.json": "{" + fixed + "}"},
-		`a JSON string at "affected"`:              {"a.json": osv("T-1", `"affected": "all"`)},
-		`a.yaml:5: the key "id" appears twice`:     {"a.yaml": recordYAML + recordYAML},
-		"remove the Markdown fence":                {"a.yaml": "```yaml\n" + recordYAML + "```\n"},
-		"line 1 has a no-break space":              {"a.yaml": "id:\u00a0T-1\nsummary: a\n"},
-		"save it as CSV":                           {"a.xlsx": files{"[Content_Types].xml": ""}.zip(t)},
-		"has been turned into a number":            row(mill + ",4.5E+39,22"),
-		`a.csv:2: "main" is not a commit id`:       row(mill + ",main,22"),
-		"a.csv:2: the row has no commit":           row(mill + ",,22"),
-		"a.csv:2: the row has no repository":       row("," + fix + ",22"),
-		"the commit column names another":          row(fixLink + "," + other + ",22"),
-		"is not one commit":                        row(mill + ",https://me:SECRET@" + mill + "/pull/1,22"),
-		`"bad input" is not a CWE`:                 row(mill + "," + fix + ",bad input"),
-		"a CWE has a character that is not UTF-8":  row(mill + "," + fix + ",22;CWE\x9623"),
-		"the id has a character that is not UTF-8": {"a.json": osv("T\x961")},
-		"could be one CWE or two":                  row(mill + "," + fix + `,"1,321"`),
-		"a.csv:2: the row has 4 cells":             row(mill + "," + fix + ",22,23"),
-		"no record of T-1 settles":                 {"a.csv": "id,commit\nT-1," + fix},
-		"it is unclear which":                      {"a.json": twoRepositories, "b.csv": "id,repository\nT-1,github.com/a/b"},
-		"keep one":                                 {"a.json": record, "b.csv": "id,repository\nT-1,github.com/a/b\nT-1," + moved},
-		"a bare number cannot join":                {"a.csv": "id,cwe\n1,22", "b.csv": "id,cwe\n1,79"},
+		"a.json is empty":                                        {"a.json": " \n"},
+		"a.json holds no advisories":                             {"a.json": "[]"},
+		"a.json:2: the JSON is cut short":                        {"a.json": record + "\n" + record[:30]},
+		"a.json:4: not valid JSON":                               {"a.json": record + "\n\n{\n,}"},
+		"a.json:1: this is not an OSV":                           {"a.json": `{"version": "2.1.0", "runs": []}`},
+		"a.json:1, entry 2: this is not":                         {"a.json": "[" + record + ", 5]"},
+		`a.json:1: the record has no "id"`:                       {"a.json": "{" + fixed + "}"},
+		`a JSON string at "affected"`:                            {"a.json": osv("T-1", `"affected": "all"`)},
+		`a.yaml:5: the key "id" appears twice`:                   {"a.yaml": recordYAML + recordYAML},
+		"remove the Markdown fence":                              {"a.yaml": "```yaml\n" + recordYAML + "```\n"},
+		"line 1 has a no-break space":                            {"a.yaml": "id:\u00a0T-1\nsummary: a\n"},
+		"save it as CSV":                                         {"a.xlsx": files{"[Content_Types].xml": ""}.zip(t)},
+		"has been turned into a number":                          row(mill + ",4.5E+39,22"),
+		`a.csv:2: "main" is not a commit id`:                     row(mill + ",main,22"),
+		"a.csv:2: the row has no commit":                         row(mill + ",,22"),
+		"a.csv:2: the row has no repository":                     row("," + fix + ",22"),
+		"the commit column names another":                        row(fixLink + "," + other + ",22"),
+		"is not one commit":                                      row(mill + ",https://me:SECRET@" + mill + "/pull/1,22"),
+		`"bad input" is not a CWE`:                               row(mill + "," + fix + ",bad input"),
+		"a CWE has a character that is not UTF-8":                row(mill + "," + fix + ",22;CWE\x9623"),
+		"the id has a character that is not UTF-8":               {"a.json": osv("T\x961")},
+		`a.csv:3: the columns "commit" and "fix" name different`: {"a.csv": "repo,commit,fix\n" + mill + "," + fix + "," + fix + "\n" + mill + "," + other + "," + fix},
+		"could be one CWE or two":                                row(mill + "," + fix + `,"1,321"`),
+		"a.csv:2: the row has 4 cells":                           row(mill + "," + fix + ",22,23"),
+		"no record of T-1 settles":                               {"a.csv": "id,commit\nT-1," + fix},
+		"it is unclear which":                                    {"a.json": twoRepositories, "b.csv": "id,repository\nT-1,github.com/a/b"},
+		"keep one":                                               {"a.json": record, "b.csv": "id,repository\nT-1,github.com/a/b\nT-1," + moved},
+		"a bare number cannot join":                              {"a.csv": "id,cwe\n1,22", "b.csv": "id,cwe\n1,79"},
 	} {
 		if _, err := input.read(t); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("got %v, want %q", err, want)

@@ -19,12 +19,15 @@ var (
 		// GitHub, GitLab, Bitbucket and Gitea, also within a pull request.
 		regexp.MustCompile(`^([^?#]+?)/commit/([0-9a-f]+)(?:\.patch|\.diff)?(?:[/?#].*)?$`),
 		regexp.MustCompile(`^([^?#]+?)/commits/([0-9a-f]+)(?:\.patch|\.diff|/raw)?/?(?:[?#].*)?$`),
+		regexp.MustCompile(`^([^?#]+?)/pull/\d+/(?:files|changes)/([0-9a-f]+)/?(?:[?#].*)?$`),
 		regexp.MustCompile(`^([^?#]+?)/merge_requests/\d+/diffs\?(?:.*&)?commit_id=([0-9a-f]+)(?:[&#].*)?$`),
 		// cgit, gitweb and Gitiles.
 		regexp.MustCompile(`^([^?#]+?)/(?:commit|patch)(?:/[^?#]*)?\?(?:.*[&;])?id=([0-9a-f]+)(?:[&;#].*)?$`),
 		regexp.MustCompile(`^([^#]+?)[?&;]a=(?:commit|commitdiff|patch)(?:[&;].*)?[&;]h=([0-9a-f]+)(?:[&;#].*)?$`),
 		regexp.MustCompile(`^([^?#]+?)/\+/([0-9a-f]+)(?:\^!)?/?(?:[?#].*)?$`),
 	}
+	// Gerrit puts the number of a review where Gitiles puts a commit.
+	gerritPage = regexp.MustCompile(`^(?:[a-z+]+://)?[^/]*review[^/]*/(?:#/)?c/`)
 	// A page of files may have a directory called "commit", and Gitea shows files at src/commit/ID.
 	filePage = regexp.MustCompile(`^(?:[a-z+]+://)?[^/]+/[^/]+/.+/(?:(?:blob|tree|raw|blame|wiki)/.*|src|raw|blame|media|commits)$`)
 )
@@ -33,6 +36,13 @@ var (
 func parseCommit(text string) (string, bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	return text, commitID.MatchString(text) && strings.Trim(text, "0") != ""
+}
+
+func commitOrNone(text string) string {
+	if commit, ok := parseCommit(text); ok {
+		return commit
+	}
+	return ""
 }
 
 // parseCommitLink reads the address of a page that shows one commit.
@@ -45,12 +55,12 @@ func parseCommitLink(link string) (manifest.Fix, bool) {
 	}
 	// Links lifted from prose keep the punctuation around them.
 	link = strings.Trim(strings.ToLower(strings.TrimSpace(link)), "<>().,")
-	if !slices.ContainsFunc([]string{"commit", "patch", "/+/"}, func(word string) bool { return strings.Contains(link, word) }) {
+	if !slices.ContainsFunc([]string{"commit", "patch", "/pull/", "/+/"}, func(word string) bool { return strings.Contains(link, word) }) {
 		return manifest.Fix{}, false
 	}
 	for _, pattern := range commitLinks {
 		match := pattern.FindStringSubmatch(link)
-		if match == nil || filePage.MatchString(match[1]) {
+		if match == nil || filePage.MatchString(match[1]) || gerritPage.MatchString(match[1]) {
 			continue
 		}
 		repository, err := census.Identify(match[1])

@@ -13,9 +13,12 @@ const maxFixes = 1000
 
 // mergeFixes returns the fixes that records and rows name, under the rows' names for their repositories.
 func mergeFixes(records, rows []statement) ([]manifest.Fix, error) {
-	var published []manifest.Fix
+	var published, spare []manifest.Fix
 	for _, record := range records {
-		published = append(published, record.Fixes...)
+		published, spare = append(published, record.Fixes...), append(spare, record.spareFixes...)
+	}
+	if !slices.ContainsFunc(published, func(fix manifest.Fix) bool { return !fix.FromVersion }) {
+		published = append(published, spare...)
 	}
 	published = distinctFixes(published)
 	if count := len(published) + len(rows); count > maxFixes {
@@ -45,7 +48,19 @@ func mergeFixes(records, rows []statement) ([]manifest.Fix, error) {
 			fixes = append(fixes, fix)
 		}
 	}
-	return distinctFixes(fixes), nil
+	for i, fix := range fixes {
+		fixes[i] = withProjectMirror(fix)
+	}
+	return withoutLonePart(distinctFixes(fixes)), nil
+}
+
+// withoutLonePart unmarks a part that is the whole of its fix.
+func withoutLonePart(fixes []manifest.Fix) []manifest.Fix {
+	isPart := func(fix manifest.Fix) bool { return fix.Part }
+	if first := slices.IndexFunc(fixes, isPart); first >= 0 && !slices.ContainsFunc(fixes[first+1:], isPart) {
+		fixes[first].Part = false
+	}
+	return fixes
 }
 
 // renames maps the repositories that records name to the names that rows give them.
@@ -107,6 +122,7 @@ func distinctFixes(fixes []manifest.Fix) []manifest.Fix {
 	for _, fix := range fixes {
 		if last := len(distinct) - 1; last >= 0 && distinct[last].Repository == fix.Repository && sameCommit(distinct[last].Commit, fix.Commit) {
 			fix.FormerNames = slices.Concat(fix.FormerNames, distinct[last].FormerNames)
+			fix.Part, fix.FromVersion = fix.Part || distinct[last].Part, fix.FromVersion && distinct[last].FromVersion
 			distinct = distinct[:last]
 		}
 		fix.FormerNames = sortedSet(slices.DeleteFunc(fix.FormerNames, func(name manifest.RepositoryID) bool { return name == fix.Repository }))

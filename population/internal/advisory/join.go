@@ -32,7 +32,7 @@ func join(statements []statement) ([]manifest.Advisory, error) {
 func checkRowNumbers(statements []statement) error {
 	first := map[string]statement{}
 	for _, s := range statements {
-		if !s.isRow() || strings.Trim(s.ID, "0123456789") != "" {
+		if !s.isRow() || !isNumber(s.ID) {
 			continue
 		}
 		if other, seen := first[s.ID]; seen && other.table != s.table {
@@ -51,7 +51,7 @@ func latest(statements []statement) []statement {
 			newest[s.ID] = s.modified
 		}
 	}
-	return slices.DeleteFunc(statements, func(s statement) bool { return !s.isRow() && s.modified.Before(newest[s.ID]) })
+	return slices.DeleteFunc(statements, func(s statement) bool { return s.versioned && s.modified.Before(newest[s.ID]) })
 }
 
 func (s statement) names() []string { return append([]string{s.ID}, s.Aliases...) }
@@ -92,17 +92,21 @@ func merge(group []statement) (manifest.Advisory, error) {
 	rows := filter(group, statement.isRow)
 	records := filter(group, func(s statement) bool { return !s.isRow() })
 	// Databases withdraw duplicates, so one record that stands keeps the advisory standing.
-	if standing := filter(records, func(s statement) bool { return !s.Withdrawn }); len(standing) > 0 {
+	withdrawn := map[string]bool{}
+	for _, s := range records {
+		withdrawn[s.ID] = withdrawn[s.ID] || s.Withdrawn
+	}
+	if standing := filter(records, func(s statement) bool { return !withdrawn[s.ID] }); len(standing) > 0 {
 		records = standing
 	}
 	sources := slices.Concat(records, rows)
-	merged := manifest.Advisory{ID: sources[0].ID, Withdrawn: sources[0].Withdrawn, CWEs: []scoring.CWE{}}
+	merged := manifest.Advisory{ID: sources[0].ID, Withdrawn: withdrawn[sources[0].ID], CWEs: []scoring.CWE{}}
 	for _, s := range sources {
 		merged.Summary, merged.Details = cmp.Or(merged.Summary, s.Summary), cmp.Or(merged.Details, s.Details)
 		merged.CWEs, merged.Families = append(merged.CWEs, s.CWEs...), append(merged.Families, s.Families...)
 	}
 	merged.CWEs, merged.Families = sortedSet(merged.CWEs), sortedSet(merged.Families)
-	merged.Aliases = aliases(merged.ID, group)
+	merged.Aliases, merged.Stated = aliases(merged.ID, group), statedPlaces(sources)
 	if named := namedEcosystems(rows); len(named) > 0 {
 		merged.Ecosystem = settleEcosystem(named)
 	} else {
@@ -111,6 +115,24 @@ func merge(group []statement) (manifest.Advisory, error) {
 	var err error
 	merged.Fixes, err = mergeFixes(records, rows)
 	return merged, err
+}
+
+func statedPlaces(statements []statement) (places []manifest.StatedPlace) {
+	exact := map[string]bool{} // by source
+	for _, s := range statements {
+		for _, place := range s.Stated {
+			places, exact[place.Source] = append(places, place), true
+		}
+	}
+	for _, s := range statements {
+		for _, place := range s.spareStated {
+			if !exact[place.Source] {
+				places = append(places, place)
+			}
+		}
+	}
+	slices.SortFunc(places, compareStated)
+	return slices.Compact(places)
 }
 
 // aliases lists every name but id once. Of spellings that differ in case, it keeps the first in order.

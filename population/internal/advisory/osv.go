@@ -3,7 +3,6 @@ package advisory
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +29,7 @@ type record struct {
 type affected struct {
 	Package struct {
 		Ecosystem string `json:"ecosystem"`
+		Name      string `json:"name"`
 		PURL      string `json:"purl"`
 	} `json:"package"`
 	Ranges            []versionRange  `json:"ranges"`
@@ -38,14 +38,17 @@ type affected struct {
 }
 
 type versionRange struct {
-	Type   string `json:"type"`
-	Repo   string `json:"repo"`
-	Events []struct {
-		Introduced   scalar `json:"introduced"`
-		Fixed        scalar `json:"fixed"`
-		LastAffected scalar `json:"last_affected"`
-		Limit        scalar `json:"limit"`
-	} `json:"events"`
+	Type             string          `json:"type"`
+	Repo             string          `json:"repo"`
+	Events           []event         `json:"events"`
+	DatabaseSpecific json.RawMessage `json:"database_specific"`
+}
+
+type event struct {
+	Introduced   scalar `json:"introduced"`
+	Fixed        scalar `json:"fixed"`
+	LastAffected scalar `json:"last_affected"`
+	Limit        scalar `json:"limit"`
 }
 
 type reference struct {
@@ -53,31 +56,28 @@ type reference struct {
 	URL  string `json:"url"`
 }
 
-func (r record) isOSV() bool {
-	if r.Affected != nil || r.DatabaseSpecific != nil {
-		return true
-	}
-	return r.ID != "" && (r.Modified != "" || r.Withdrawn != "" || r.References != nil || r.Aliases != nil || r.Summary != "" || r.Details != "")
-}
+func (r reference) kind() string { return strings.ToUpper(strings.TrimSpace(r.Type)) }
 
-func (r record) statement(place string) (statement, error) {
+func (r record) statement() (statement, error) {
 	id := strings.TrimSpace(r.ID)
 	if err := checkID(id); err != nil {
-		return statement{}, fmt.Errorf("%s: %w", place, err)
+		return statement{}, err
 	}
-	s := statement{place: place, Advisory: manifest.Advisory{
+	s := statement{Advisory: manifest.Advisory{
 		ID: id, Summary: r.Summary, Details: r.Details, Withdrawn: r.isWithdrawn(),
 		CWEs: specificCWEs(r.DatabaseSpecific), Fixes: r.fixes(),
 	}}
-	s.modified, _ = time.Parse(time.RFC3339, string(r.Modified)) // Without one, the record counts as the oldest.
-	for _, alias := range r.Aliases {
-		if alias = strings.TrimSpace(alias); checkID(alias) == nil && !isPlaceholder(alias) {
-			s.Aliases = append(s.Aliases, alias)
-		}
+	s.stub = r.Summary+r.Details == "" && !s.Withdrawn && len(r.Aliases)+len(r.Affected)+len(r.References)+len(r.DatabaseSpecific) == 0
+	if !s.stub {
+		// Without a date, the record counts as the oldest.
+		s.modified, _ = time.Parse(time.RFC3339, string(r.Modified))
+		s.versioned = true
 	}
+	s.addAliases(r.Aliases...)
 	var ecosystems []scoring.Ecosystem
 	for _, a := range r.Affected {
 		s.CWEs = slices.Concat(s.CWEs, specificCWEs(a.DatabaseSpecific), specificCWEs(a.EcosystemSpecific))
+		s.spareStated = append(s.spareStated, a.symbols()...)
 		ecosystems = append(ecosystems, a.ecosystem())
 	}
 	s.Ecosystem = settleEcosystem(ecosystems)
@@ -100,7 +100,7 @@ func (a affected) ecosystem() scoring.Ecosystem {
 // advisoryDatabases are linked to for the commit that filed an advisory.
 var advisoryDatabases = []manifest.RepositoryID{
 	"github.com/cveproject/cvelist", "github.com/cveproject/cvelistv5", "github.com/github/advisory-database",
-	"github.com/nodejs/security-wg", "github.com/pypa/advisory-database", "github.com/pypa/advisory-db",
+	"github.com/golang/vulndb", "github.com/nodejs/security-wg", "github.com/pypa/advisory-database", "github.com/pypa/advisory-db",
 }
 
 // fixes returns the "fixed" events of git ranges, and the commit links that the
@@ -111,8 +111,7 @@ func (r record) fixes() []manifest.Fix {
 	links := map[string][]manifest.Fix{}
 	for _, reference := range r.References {
 		if fix, ok := parseCommitLink(reference.URL); ok {
-			kind := strings.ToUpper(strings.TrimSpace(reference.Type))
-			links[kind] = append(links[kind], fix)
+			links[reference.kind()] = append(links[reference.kind()], fix)
 		}
 	}
 	for _, link := range links["INTRODUCED"] {
@@ -128,7 +127,7 @@ func (r record) fixes() []manifest.Fix {
 			fixes = append(fixes, link)
 		}
 	}
-	return fixes
+	return append(fixes, r.reviewedFixes(fixes)...)
 }
 
 // events sorts the commits of git ranges into fixes, those that have the defect, and mere bounds.
@@ -140,17 +139,43 @@ func (r record) events() (fixes []manifest.Fix, affected, limits commitSet) {
 				continue
 			}
 			repository, err := census.Identify(versions.Repo)
+			fromVersion := versions.derivation()
 			for _, event := range versions.Events {
 				affected.add(string(event.Introduced))
 				affected.add(string(event.LastAffected))
 				limits.add(string(event.Limit))
 				if commit, ok := parseCommit(string(event.Fixed)); ok && err == nil {
-					fixes = append(fixes, manifest.Fix{Repository: repository, Commit: commit})
+					fixes = append(fixes, manifest.Fix{Repository: repository, Commit: commit, FromVersion: fromVersion(commit)})
 				}
 			}
 		}
 	}
 	return fixes, affected, limits
+}
+
+// derivation tells which of a range's fixed commits osv.dev found by looking up the tag of a
+// version, in converting a CVE. It keeps beside the range the events that it started from.
+func (v versionRange) derivation() func(commit string) bool {
+	type extracted struct {
+		event
+		Range []event
+	}
+	var specific struct {
+		Source    scalars
+		Extracted []extracted `json:"extracted_events"`
+		Versions  []extracted
+	}
+	_ = json.Unmarshal(v.DatabaseSpecific, &specific) // Another database's shape says nothing.
+	named := commitSet{}
+	derived := slices.ContainsFunc(specific.Source, func(source scalar) bool { return strings.HasPrefix(string(source), "CPE") || source == "DESCRIPTION" })
+	for _, e := range slices.Concat(specific.Extracted, specific.Versions) {
+		for _, event := range append(e.Range, e.event) {
+			_, isCommit := parseCommit(string(event.Fixed))
+			named.add(string(event.Fixed))
+			derived = derived || event.Fixed != "" && (!isCommit || isNumber(string(event.Fixed)))
+		}
+	}
+	return func(commit string) bool { return derived && !named.has(commit) }
 }
 
 // specificCWEs finds CWEs in a field whose shape OSV leaves to each database.

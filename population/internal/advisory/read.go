@@ -1,4 +1,4 @@
-// Package advisory reads OSV records and tables of fixes, and joins them by id.
+// Package advisory reads OSV records, published data sets and tables of fixes, and joins them by id.
 package advisory
 
 import (
@@ -10,59 +10,67 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/manifest"
 )
 
-// A statement is what one OSV record or one table row says.
-type statement struct {
-	manifest.Advisory
-	place    string
-	modified time.Time
-	// table is the file of a row, and is empty for an OSV record.
-	table string
-	// repository is a row's name for the repository, with or without a commit.
-	repository manifest.RepositoryID
+// content is what one file holds.
+type content struct {
+	name       string
+	statements []statement
+	// replied marks a reply of the OSV API, which may well be empty, and unfinished one that has a next page.
+	replied, unfinished bool
+	// passedOver says why a file that was found among others was not read.
+	passedOver error
 }
 
-func (s statement) isRow() bool { return s.table != "" }
-
 // Read returns the advisories in some files, directories and archives, sorted by id.
-func Read(paths ...string) ([]manifest.Advisory, error) {
+// It tells warn of what the caller may believe to have been read, and was not.
+func Read(warn func(error), paths ...string) ([]manifest.Advisory, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no advisories were given; name an OSV file, a directory, a zip archive or a table")
 	}
-	var all []statement
+	var all []content
 	for _, path := range paths {
-		statements, err := readPath(path)
+		files, err := readPath(path)
 		if err != nil {
 			return nil, err
 		}
-		if len(statements) == 0 {
-			return nil, fmt.Errorf("%s holds no advisories; give OSV records as JSON or YAML, or a CSV or TSV table of repository, commit and cwe", path)
+		if !slices.ContainsFunc(files, func(file content) bool { return len(file.statements) > 0 || file.replied }) {
+			return nil, errors.Join(append([]error{
+				fmt.Errorf("%s holds no advisories; give OSV records as JSON or YAML, or a CSV or TSV table of repository, commit and cwe", path),
+			}, passedOver(files)...)...)
 		}
-		all = append(all, statements...)
+		all = append(all, files...)
 	}
-	return join(all)
+	for _, warning := range warnings(all) {
+		warn(warning)
+	}
+	var statements []statement
+	for _, file := range all {
+		statements = append(statements, file.statements...)
+	}
+	return join(statements)
 }
 
-func readPath(path string) ([]statement, error) {
+func readPath(path string) ([]content, error) {
 	var found finder
 	defer found.close()
 	if err := found.add(path); err != nil {
 		return nil, err
 	}
-	results := make([][]statement, len(found.sources))
+	results := make([]content, len(found.sources))
 	faults := make([]error, len(found.sources))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for i, source := range found.sources {
 		group.Go(func() error {
-			results[i], faults[i] = source.statements()
+			results[i], faults[i] = source.content()
+			results[i].name = source.name
 			return faults[i]
 		})
 	}
@@ -70,29 +78,30 @@ func readPath(path string) ([]statement, error) {
 		// The first in order, not the first in time, so that the message is the same on every run.
 		return nil, faults[slices.IndexFunc(faults, func(err error) bool { return err != nil })]
 	}
-	return slices.Concat(results...), nil
+	return results, nil
 }
 
-func (s source) statements() ([]statement, error) {
+func (s source) content() (content, error) {
 	raw, err := s.read()
 	if err != nil {
-		return nil, err
+		return content{}, err
 	}
 	text, err := textfile.Decode(raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.name, err)
+		return content{}, fmt.Errorf("%s: %w", s.name, err)
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, fmt.Errorf("%s is empty; fetch or save it again", s.name)
+		return content{}, fmt.Errorf("%s is empty; fetch or save it again", s.name)
 	}
-	statements, err := parserFor(s.name, text)(s.name, text)
-	if errors.Is(err, errNotOSV) && s.amongOthers {
-		return nil, nil // A database's checkout also holds its own settings.
+	found, err := parserFor(s.name, text)(s.name, text)
+	// A database's checkout also holds its own settings and data. A table near the top is more likely the user's.
+	if _, foreign := errors.AsType[*foreignError](err); foreign && s.depth > 0 || errors.Is(err, table.ErrNoHeader) && s.depth > 2 {
+		return content{passedOver: err}, nil
 	}
-	return statements, err
+	return found, err
 }
 
-type parser func(name string, text []byte) ([]statement, error)
+type parser func(name string, text []byte) (content, error)
 
 var (
 	parsers = map[string]parser{

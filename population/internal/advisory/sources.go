@@ -24,8 +24,8 @@ const (
 type source struct {
 	name string
 	read func() ([]byte, error)
-	// amongOthers is set if the file was found by looking, not named by the user.
-	amongOthers bool
+	// depth is 0 if the user named the file, 1 if they named its directory or archive, and so on.
+	depth int
 }
 
 // A finder lists the sources under a path.
@@ -47,20 +47,20 @@ func (f *finder) add(path string) error {
 	case err != nil:
 		return err
 	case info.IsDir():
-		return f.addDirectory(path)
+		return f.addDirectory(path, 1)
 	case info.Mode().IsRegular() && isArchive(path):
 		return f.addArchive(path, info.Size())
 	}
-	f.addFile(path, false)
+	f.addFile(path, 0)
 	return nil
 }
 
-func (f *finder) addFile(path string, amongOthers bool) {
+func (f *finder) addFile(path string, depth int) {
 	read := func() ([]byte, error) { return textfile.ReadRaw(path, maxFileBytes) }
-	f.sources = append(f.sources, source{name: path, read: read, amongOthers: amongOthers})
+	f.sources = append(f.sources, source{name: path, read: read, depth: depth})
 }
 
-func (f *finder) addDirectory(dir string) error {
+func (f *finder) addDirectory(dir string, depth int) error {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil || f.entered[resolved] {
 		return err
@@ -77,7 +77,7 @@ func (f *finder) addDirectory(dir string) error {
 		if isLitter(entry.Name()) {
 			continue
 		}
-		if err := f.addEntry(filepath.Join(dir, entry.Name())); err != nil {
+		if err := f.addEntry(filepath.Join(dir, entry.Name()), depth); err != nil {
 			return err
 		}
 		if len(f.sources) > maxFiles {
@@ -87,11 +87,11 @@ func (f *finder) addDirectory(dir string) error {
 	return nil
 }
 
-func (f *finder) addEntry(path string) error {
+func (f *finder) addEntry(path string, depth int) error {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return f.addDirectory(path)
+		return f.addDirectory(path, depth+1)
 	case parsers[extension(path)] == nil && extension(path) != ".zip":
 		return nil
 	case err != nil:
@@ -101,7 +101,7 @@ func (f *finder) addEntry(path string) error {
 	case extension(path) == ".zip":
 		return f.addArchive(path, info.Size())
 	}
-	f.addFile(path, true)
+	f.addFile(path, depth)
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (f *finder) addArchive(path string, size int64) error {
 		}
 		allowance -= member.UncompressedSize64
 		read := func() ([]byte, error) { return readMember(name, member) }
-		f.sources = append(f.sources, source{name: name, read: read, amongOthers: true})
+		f.sources = append(f.sources, source{name: name, read: read, depth: 1 + strings.Count(member.Name, "/")})
 	}
 	return nil
 }
@@ -161,8 +161,10 @@ func isArchive(path string) bool {
 	return string(magic) == "PK\x03\x04" || string(magic) == "PK\x05\x06"
 }
 
-// isLitter spots hidden files and what macOS and Office leave beside real ones.
+// isLitter spots hidden files, what macOS and Office leave beside real ones, and the code,
+// test data and exploits in a database's checkout.
 func isLitter(name string) bool {
 	hidden := strings.HasPrefix(name, ".") && name != "." && name != ".."
-	return hidden || name == "__MACOSX" || strings.HasPrefix(name, "~$")
+	return hidden || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, ".poc.zip") ||
+		slices.Contains([]string{"__MACOSX", "node_modules", "testdata", "tsconfig.json"}, name)
 }

@@ -1,7 +1,6 @@
 package advisory
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,8 +15,6 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-const maxIDLength = 200
-
 var (
 	namedCWE = regexp.MustCompile(`(?:\bcwe[\s_:#\p{Pd}−]*|cwe\.mitre\.org/data/definitions/)(\d+(?:\s*/\s*\d+\b)*)`)
 	// bareCWEs are numbers alone, or with a title after them.
@@ -28,23 +25,13 @@ var (
 	digits       = regexp.MustCompile(`\d+`)
 	familyName   = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
 
-	placeholders = []string{"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "tbd", "unknown", "nvd-cwe-noinfo", "nvd-cwe-other"}
+	placeholders = []string{"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "tbd", "unknown", "nvd-cwe-noinfo", "nvd-cwe-other", "cwe-nvd-other", "cwe-noinfo", "cwe-other", "cwe-unknown"}
 	// unscoped are the ecosystems of advisories that say only where the code is kept.
 	unscoped = []string{"git", "github", "generic"}
 )
 
 // isPlaceholder spots the ways of writing that there is no value.
 func isPlaceholder(text string) bool { return slices.Contains(placeholders, strings.ToLower(text)) }
-
-func checkID(id string) error {
-	switch {
-	case id == "":
-		return errors.New(`the record has no "id"; add one`)
-	case len(id) > maxIDLength || strings.ContainsFunc(id, unicode.IsControl):
-		return fmt.Errorf("an id has no control characters and at most %d bytes", maxIDLength)
-	}
-	return textfile.CheckDecoded("the id", id)
-}
 
 // parseCWEs reads one or more CWEs, with or without prefixes and titles.
 func parseCWEs(text string) ([]scoring.CWE, error) {

@@ -19,9 +19,9 @@ const (
 )
 
 // parseYAML rewrites each document as JSON, so that one decoder serves both formats.
-func parseYAML(name string, text []byte) ([]statement, error) {
+func parseYAML(name string, text []byte) (content, error) {
 	if len(text) > maxYAMLBytes {
-		return nil, fmt.Errorf("%s: %w: the limit for YAML is %d MiB; split it", name, textfile.ErrTooLarge, maxYAMLBytes>>20)
+		return content{}, fmt.Errorf("%s: %w: the limit for YAML is %d MiB; split it", name, textfile.ErrTooLarge, maxYAMLBytes>>20)
 	}
 	var found collection
 	writer := jsonWriter{budget: maxYAMLExpansion*len(text) + 64<<10}
@@ -30,17 +30,17 @@ func parseYAML(name string, text []byte) ([]statement, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return found.result()
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: not valid YAML: %w%s", name, err, pasteHint(text))
+			return content{}, fmt.Errorf("%s: not valid YAML: %w%s", name, err, pasteHint(text))
 		}
 		if len(root.Content) == 0 || root.Content[0].ShortTag() == "!!null" {
 			continue
 		}
 		writer.out = writer.out[:0]
 		if err := writer.write(root.Content[0], 0); err != nil {
-			return nil, fmt.Errorf("%s:%w", name, err)
+			return content{}, fmt.Errorf("%s:%w", name, err)
 		}
 		if err := found.add(fmt.Sprintf("%s:%d", name, root.Content[0].Line), writer.out); err != nil {
-			return nil, err
+			return content{}, err
 		}
 	}
 }

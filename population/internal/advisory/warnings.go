@@ -1,0 +1,69 @@
+package advisory
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/scoring"
+)
+
+// warnings says how the files may hold less than their reader takes them to.
+func warnings(files []content) []error {
+	return slices.Concat(missingPages(files), passedOver(files), unusable(files))
+}
+
+// missingPages takes files whose names differ only in their digits for the pages of one query.
+func missingPages(files []content) (warnings []error) {
+	series := func(file content) string { return digits.ReplaceAllString(file.name, "") }
+	settled := map[string]bool{}
+	for _, file := range files {
+		settled[series(file)] = settled[series(file)] || file.replied && !file.unfinished
+	}
+	for _, file := range slices.Backward(files) {
+		if file.unfinished && !settled[series(file)] {
+			settled[series(file)] = true
+			warnings = append(warnings, fmt.Errorf(`%s has a "next_page_token", so it is only one page of the list; `+
+				`repeat the query with that as "page_token" until a reply has none, and give every page`, file.name))
+		}
+	}
+	return warnings
+}
+
+func passedOver(files []content) []error {
+	files = slices.DeleteFunc(slices.Clone(files), func(file content) bool { return file.passedOver == nil })
+	if len(files) == 0 {
+		return nil
+	}
+	return []error{fmt.Errorf("passed over %s in no format that Assay reads; the first is %w", plain.Count(len(files), "file"), files[0].passedOver)}
+}
+
+// unusable finds the first of each kind of statement that was read, and can lead to no score as it stands.
+func unusable(files []content) (warnings []error) {
+	builtIn := scoring.DefaultVocabulary().Families
+	families, stubs, whole := map[scoring.Family]string{}, map[string]string{}, map[string]bool{}
+	for _, file := range slices.Backward(files) {
+		for _, s := range slices.Backward(file.statements) {
+			for _, family := range s.Families {
+				families[family] = s.place
+			}
+			if s.stub {
+				stubs[s.ID] = s.place
+			} else {
+				whole[s.ID] = true
+			}
+		}
+	}
+	for _, family := range slices.Sorted(maps.Keys(families)) {
+		if _, known := builtIn[family]; !known {
+			warnings = append(warnings, fmt.Errorf("%s: %q is not a built-in family, so only a registration that defines it can score it", families[family], family))
+		}
+	}
+	maps.DeleteFunc(stubs, func(id, _ string) bool { return whole[id] })
+	if ids := slices.Sorted(maps.Keys(stubs)); len(ids) > 0 {
+		warnings = append(warnings, fmt.Errorf("%s: only an id and a date are given for %s, as in the reply to a batch query; "+
+			"fetch each in full, as from api.osv.dev/v1/vulns/%s", stubs[ids[0]], plain.Count(len(ids), "record"), ids[0]))
+	}
+	return warnings
+}
