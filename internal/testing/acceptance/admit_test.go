@@ -36,6 +36,7 @@ func (r *rig) wantUnspent(t *testing.T, plan assay.Plan, target error, words str
 }
 
 func TestEachScopeAndArmGetsItsOwnConclusion(t *testing.T) {
+	full(t)
 	plan := admission("first")
 	plan.Arms = append(plan.Arms, arm("experimental", "2", blind), arm("twin", "3", demo.Detector))
 	plan.Combinations = []manifest.Combination{{Name: "agreed", Rule: scoring.AllOf, Of: []string{"example", "experimental"}}}
@@ -56,6 +57,7 @@ func TestEachScopeAndArmGetsItsOwnConclusion(t *testing.T) {
 }
 
 func TestAResultSaysWhatWasMeasured(t *testing.T) {
+	full(t)
 	r := admitted()
 	result, blind := r.result("first"), r.population("first").Frozen
 	registration := result.Registration
@@ -70,6 +72,7 @@ func TestAResultSaysWhatWasMeasured(t *testing.T) {
 }
 
 func TestARegistrationCannotChangeBeforeOrAfterTheSpend(t *testing.T) {
+	full(t)
 	configured := must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{Rules: map[string][]scoring.Family{"any": {"xss"}}}))
 	changes := map[string]func(*assay.Plan){
 		"scopes or thresholds":     func(p *assay.Plan) { p.Bars = []scoring.Bar{recallBar(caught, "0.4")} },
@@ -93,6 +96,7 @@ func TestARegistrationCannotChangeBeforeOrAfterTheSpend(t *testing.T) {
 }
 
 func TestAProgramThatChangesIsNoticedAtEachRun(t *testing.T) {
+	full(t)
 	script := filepath.Join(t.TempDir(), "scan")
 	write := func(comment string) {
 		text := "#!/bin/sh\n# " + comment + "\nfind . -type f -exec cat {} + >/dev/null\n" +
@@ -112,6 +116,7 @@ func TestAProgramThatChangesIsNoticedAtEachRun(t *testing.T) {
 }
 
 func TestNothingIsSpentUntilEveryCheckPasses(t *testing.T) {
+	full(t)
 	t.Run("no registration", func(t *testing.T) {
 		frozen().wantUnspent(t, admission("first"), assay.ErrRefused, "has no registration")
 	})
@@ -166,6 +171,7 @@ func TestNothingIsSpentUntilEveryCheckPasses(t *testing.T) {
 }
 
 func TestTheBlindManifestIsReviewedBeforeTheSpend(t *testing.T) {
+	full(t)
 	r := frozen()
 	must(r.owner.Register(r.ctx, admission("first"), false))
 	r.wantUnspent(t, admission("first"), assay.ErrRefused, "needs an independent review")
@@ -181,6 +187,7 @@ func TestTheBlindManifestIsReviewedBeforeTheSpend(t *testing.T) {
 }
 
 func TestFeasibilityIsProvedFromCountsAlone(t *testing.T) {
+	full(t)
 	r, plan := frozen(), admission("first")
 	plan.Bars = []scoring.Bar{recallBar(caught, "0.9"), recallBar(bulk, "0.9")}
 	outlook := must(r.owner.Outlook(r.ctx, plan))
@@ -195,6 +202,7 @@ func TestFeasibilityIsProvedFromCountsAlone(t *testing.T) {
 }
 
 func TestAPlanThatCouldNotBeScoredIsRefused(t *testing.T) {
+	full(t)
 	r := frozen()
 	pythonOnly := must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{Ecosystems: []scoring.Ecosystem{scoring.Python}}))
 	for words, change := range map[string]func(*assay.Plan){
@@ -220,6 +228,7 @@ func TestAPlanThatCouldNotBeScoredIsRefused(t *testing.T) {
 }
 
 func TestTheGuardPassesOnlyWithReviewedExactExceptions(t *testing.T) {
+	full(t)
 	r, plan := registered(), admission("first")
 	history := "We once scanned git@" + string(fullWorld().Repositories[0])[:len(host)] + ":" + string(fullWorld().Repositories[0])[len(host)+1:] + ".git\n"
 	plan.Source = sourceTree(t.TempDir(), map[string]string{"docs/history.md": history})
@@ -240,6 +249,7 @@ func TestTheGuardPassesOnlyWithReviewedExactExceptions(t *testing.T) {
 }
 
 func TestDevelopmentUseDisqualifiesThePopulationThatHeldIt(t *testing.T) {
+	full(t)
 	r := registered()
 	must(r.owner.Draft(r.ctx, manifest.DrawPolicy{}, advisoriesOf(fullWorld())[0]))
 	r.wantUnspent(t, admission("first"), assay.ErrRefused, "is disqualified")
@@ -251,6 +261,7 @@ func TestDevelopmentUseDisqualifiesThePopulationThatHeldIt(t *testing.T) {
 }
 
 func TestAPopulationIsSpentOnce(t *testing.T) {
+	full(t)
 	r := admitted()
 	first := r.result("first")
 	wantError(t, errorOf(r.Admit(r.ctx, admission("first"))), assay.ErrSpent, first.Digest.String())
@@ -269,6 +280,7 @@ func TestAPopulationIsSpentOnce(t *testing.T) {
 }
 
 func TestACopyOfTheStoreCannotSpend(t *testing.T) {
+	full(t)
 	r := registered()
 	copied := r.copyTo(store.Memory(), "elsewhere")
 	must(copied.owner.Verify(r.ctx, nil))
@@ -283,6 +295,7 @@ func TestACopyOfTheStoreCannotSpend(t *testing.T) {
 }
 
 func TestAnAdmissionShowsNothingUntilItCloses(t *testing.T) {
+	full(t)
 	r := registered()
 	wantError(t, errorOf(r.Resume(r.ctx, admission("first"))), assay.ErrRefused, "has not been spent")
 	wantError(t, errorOf(r.Start(r.ctx, admission("first"))), assay.ErrRefused, "only through a spend")
@@ -296,6 +309,7 @@ func TestAnAdmissionShowsNothingUntilItCloses(t *testing.T) {
 }
 
 func TestASecondTryAtACaseNeverCounts(t *testing.T) {
+	full(t)
 	var lucky atomic.Bool
 	moody := assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
 		if lucky.Load() {
@@ -314,6 +328,7 @@ func TestASecondTryAtACaseNeverCounts(t *testing.T) {
 }
 
 func TestFailedCasesCountAgainstAGate(t *testing.T) {
+	full(t)
 	crashesOnHits := assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
 		report, err := demo.Detector(ctx, w)
 		if len(report.Findings) > 0 {
@@ -330,6 +345,7 @@ func TestFailedCasesCountAgainstAGate(t *testing.T) {
 }
 
 func TestAReleaseBindsEveryCaseAndIsReviewed(t *testing.T) {
+	full(t)
 	r := admitted()
 	result := r.result("first")
 	release := must(store.Get(r.ctx, r.store, store.Ref[manifest.Release]{Digest: result.Standing.Release}))
@@ -366,6 +382,7 @@ func proofOf(positive manifest.Positive, seenOnFixed bool) manifest.Proof {
 }
 
 func TestBlockingNeedsAProofForEveryFlaggedPair(t *testing.T) {
+	full(t)
 	r := admitted()
 	r.approve("first", manifest.TopicRelease)
 	pairs := slices.DeleteFunc(r.result("first").Population.Positives, func(p manifest.Positive) bool { return p.Labels[0].Scope != caught })
@@ -378,6 +395,7 @@ func TestBlockingNeedsAProofForEveryFlaggedPair(t *testing.T) {
 }
 
 func TestAResultListsTheArmsEarlierAttempts(t *testing.T) {
+	full(t)
 	r := admitted()
 	r.review(policy("second"), otherWorld())
 	must(r.Freeze(r.ctx, "second"))
@@ -410,6 +428,7 @@ func TestOnlyARealAdmissionGivesAGo(t *testing.T) {
 }
 
 func TestASyntheticAdmissionGivesNoGo(t *testing.T) {
+	full(t)
 	actor, p := demo.NewActor("reviewer@synthetic.invalid"), policy("first")
 	p.Roster = demo.Roster(producer, reviewer, actor)
 	r := empty()
@@ -425,6 +444,7 @@ func TestASyntheticAdmissionGivesNoGo(t *testing.T) {
 }
 
 func TestAnAdmissionLeavesTheDetectorAsItWas(t *testing.T) {
+	full(t)
 	plan := admission("first")
 	plan.Source = sourceTree(t.TempDir(), map[string]string{"rules.txt": "flag string-built commands\n", "rollout.toml": "enabled = false\n"})
 	before := must(census.TreeDigest(plan.Source))

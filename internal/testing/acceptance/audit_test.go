@@ -61,6 +61,7 @@ func TestVerifyRecomputesAResultFromItsObservations(t *testing.T) {
 }
 
 func TestVerifyNoticesAnObservationSwappedForABetterOne(t *testing.T) {
+	full(t)
 	r, plan := registered(), admission("first")
 	plan.Method.RequireJudgment = true
 	result := r.admit(plan)
@@ -87,6 +88,7 @@ func (r *rig) cutLedger() *rig {
 }
 
 func TestVerifyNoticesACutLedger(t *testing.T) {
+	full(t)
 	admitted().cutLedger().wantFault(t, "")
 
 	r := registered()
@@ -97,6 +99,7 @@ func TestVerifyNoticesACutLedger(t *testing.T) {
 }
 
 func TestABundleIsVerifiedOfflineAndCannotBeSpent(t *testing.T) {
+	full(t)
 	open := func(r *rig, root digest.Digest) *assay.Engine {
 		path := filepath.Join(t.TempDir(), "bundle")
 		file := must(os.Create(path))

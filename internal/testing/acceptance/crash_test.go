@@ -86,6 +86,7 @@ func (r *rig) onDisk(t *testing.T) (*rig, string) {
 }
 
 func TestOfThirtyTwoRacingProcessesOneSpends(t *testing.T) {
+	full(t)
 	r, dir := registered().onDisk(t)
 	var racers []*exec.Cmd
 	var guns []io.Closer
@@ -124,6 +125,7 @@ func crashAtEachWrite(t *testing.T, from *rig, step string, inspect func(*rig)) 
 }
 
 func TestAKillDuringTheSpendLeavesItUnspentAndSealedOrSpent(t *testing.T) {
+	full(t)
 	stages := map[string]int{}
 	crashAtEachWrite(t, registered(), "spend", func(r *rig) {
 		stage := r.population("first").Stage
@@ -142,6 +144,7 @@ func TestAKillDuringTheSpendLeavesItUnspentAndSealedOrSpent(t *testing.T) {
 }
 
 func TestAKillDuringTheReleaseResumesToTheSameResult(t *testing.T) {
+	full(t)
 	replayed, want := registered(), admitted().result("first").Digest
 	check(must(replayed.Spend(replayed.ctx, admission("first"))).Replay(replayed.ctx, assay.Shard{}))
 	crashes := 0

@@ -119,7 +119,7 @@ func TestVerifyDerivesWhatAResultMustCountFromTheLedger(t *testing.T) {
 	for words, doctor := range map[string]func(*doctoredResult){
 		"exactly the signed judgments": func(d *doctoredResult) { d.basis.Judgments = d.basis.Judgments[:len(d.basis.Judgments)/2] },
 		"exactly the proofs": func(d *doctoredResult) {
-			d.basis.Proofs = append(d.basis.Proofs, must(store.Put(d.ctx, d.store, proofOf(d.result("first").Population.Positives[0]))))
+			d.basis.Proofs = append(d.basis.Proofs, must(store.Put(d.ctx, d.store, proofOf(d.result("first").Population.Positives[0], false))))
 		},
 		"earlier admissions": func(d *doctoredResult) {
 			d.basis.Earlier = []manifest.EarlierAttempt{{Population: "imagined", Statuses: map[string]manifest.Status{caught.String(): manifest.Go}}}

@@ -30,6 +30,7 @@ func withdrawn() *rig {
 
 // Each forgery takes a true event from one store, alters it, and appends it to another.
 func TestVerifyChecksSignaturesAndTheOrderOfCustody(t *testing.T) {
+	full(t)
 	other := digest.FromString("something else")
 	for words, forgery := range map[string]struct {
 		from   func() *rig
@@ -61,6 +62,7 @@ func TestVerifyChecksSignaturesAndTheOrderOfCustody(t *testing.T) {
 }
 
 func TestVerifyNoticesAReviewSignedInAnothersName(t *testing.T) {
+	full(t)
 	r := registered()
 	review := *r.last("reviewed").Reviewed.Statements[0].Review
 	asSecond := ledger.Capacity{Within: review.Within, Identify: func(ssh.PublicKey) (manifest.Person, error) {
@@ -71,6 +73,7 @@ func TestVerifyNoticesAReviewSignedInAnothersName(t *testing.T) {
 }
 
 func TestVerifyNoticesAResultOfAReplacedRegistration(t *testing.T) {
+	full(t)
 	r, plan := registered(), admission("first")
 	plan.Trial = "in its place"
 	must(r.Register(r.ctx, plan, true))

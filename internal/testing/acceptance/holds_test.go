@@ -25,6 +25,7 @@ func renamedCopy(id manifest.RepositoryID) manifest.RepositoryID {
 }
 
 func TestAReservedRepositoryNeverEntersAnAdmission(t *testing.T) {
+	full(t)
 	id := smallWorld().Repositories[0]
 	roots := must(population.Mirrors{Dir: smallWorld().Mirrors}.Describe(t.Context(), manifest.Repository{ID: id})).Roots
 	elsewhere := manifest.Repository{ID: "github.com/some/fork"}
@@ -68,6 +69,7 @@ func TestDraftsAndDevelopmentReserveWhatTheyTouch(t *testing.T) {
 }
 
 func TestARepositoryServesOneAdmissionOnly(t *testing.T) {
+	full(t)
 	r := sourced()
 	again := func() error { return errorOf(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...)) }
 	wantError(t, again(), assay.ErrRefused, "is held by small")
@@ -93,6 +95,7 @@ func TestARepositoryServesOneAdmissionOnly(t *testing.T) {
 }
 
 func TestOpeningOnePopulationShowsNothingOfAnother(t *testing.T) {
+	full(t)
 	held := fullWorld().Advisories[0].Fixes[0]
 	shared := fmt.Sprintf("id,repository,commit,cwe\nBOTH,https://%s,%s,78\nBOTH,https://%s,%[2]s,78\n", held.Repository, held.Commit, otherWorld().Repositories[0])
 	overlapping := advisoriesOf(fullWorld())[:3]
@@ -122,6 +125,7 @@ func TestOpeningOnePopulationShowsNothingOfAnother(t *testing.T) {
 }
 
 func TestAnAbandonedPopulationIsNeverOpenedAndFreesItsRepositories(t *testing.T) {
+	full(t)
 	r := registered()
 	wantError(t, r.owner.Abandon(r.ctx, "first", reviewer, "a slip"), assay.ErrRefused, "the producer, can abandon")
 	check(r.owner.Abandon(r.ctx, "first", producer, "a slip"))
@@ -136,6 +140,7 @@ func TestAnAbandonedPopulationIsNeverOpenedAndFreesItsRepositories(t *testing.T)
 }
 
 func TestTwoPopulationsTiedAfterSourcingCannotBothBeSpent(t *testing.T) {
+	full(t)
 	r := registered()
 	must(r.Source(r.ctx, policy("two"), producer, advisoriesOf(smallWorld())...))
 	check(r.Reserve(r.ctx, census.Census{Relations: []census.Relation{{From: smallWorld().Repositories[0], To: fullWorld().Repositories[0], Kind: census.Fork}}}))

@@ -18,6 +18,7 @@ import (
 )
 
 func TestAWithdrawnPopulationIsInadmissibleAndKeepsItsBytes(t *testing.T) {
+	full(t)
 	unspent := registered()
 	check(unspent.owner.Withdraw(unspent.ctx, "first", reviewer, "its cases leaked", "second"))
 	unspent.wantUnspent(t, admission("first"), assay.ErrRefused, "is withdrawn (its cases leaked); its replacement is second")
@@ -72,6 +73,7 @@ func TestAPopulationMadeElsewhereCanBeImportedAndWithdrawn(t *testing.T) {
 }
 
 func TestADemotedPopulationServesDevelopmentOnly(t *testing.T) {
+	full(t)
 	r := registered()
 	wantError(t, r.owner.Demote(r.ctx, "first", "to debug a matcher"), store.ErrSealed, "")
 	check(r.Demote(r.ctx, "first", "to debug a matcher"))
@@ -84,6 +86,7 @@ func TestADemotedPopulationServesDevelopmentOnly(t *testing.T) {
 }
 
 func TestARetiredBaselineGivesNoGo(t *testing.T) {
+	full(t)
 	r := registered()
 	registration := r.population("first").Registration
 	wantError(t, r.Retire(r.ctx, registration, outsider, "spite"), assay.ErrRefused, "not on the roster")
@@ -92,6 +95,7 @@ func TestARetiredBaselineGivesNoGo(t *testing.T) {
 }
 
 func TestAParkedArmNeedsAMaintainersDecision(t *testing.T) {
+	full(t)
 	r := registered()
 	check(r.Park(r.ctx, "Example", producer, "access control is not ready", demo.Roster(second)))
 	r.wantUnspent(t, admission("first"), assay.ErrRefused, "is parked")
@@ -168,6 +172,7 @@ func TestADefectFoundAfterTheFreezeRetiresTheBaseline(t *testing.T) {
 }
 
 func TestDroppingAPushAfterTheSpendRetiresTheGo(t *testing.T) {
+	full(t)
 	r := admitted()
 	before := r.result("first")
 	desk, _ := r.desk("first")
@@ -200,6 +205,7 @@ func (r *rig) judgeHits(result *assay.Result, call scoring.Call) {
 }
 
 func TestJudgmentsChangeAnAdmissionOnlyIfItRegisteredThem(t *testing.T) {
+	full(t)
 	plain := admitted()
 	plain.judgeHits(plain.result("first"), scoring.Overturn)
 	wantError(t, errorOf(plain.Rescore(plain.ctx, plain.result("first").Digest)), assay.ErrSpent, "gave the result")

@@ -233,6 +233,7 @@ func (m *machine) invariants(t *rapid.T) {
 }
 
 func TestNoSequenceOfOperationsBreaksARule(t *testing.T) {
+	full(t)
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.steps": "20", "rapid.nofailfile": "true"} {

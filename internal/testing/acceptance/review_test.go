@@ -100,6 +100,7 @@ func TestNobodyReviewsTheirOwnPopulation(t *testing.T) {
 }
 
 func TestAReviewerIsOnTheRosterAndHasDisclosed(t *testing.T) {
+	full(t)
 	r := frozen()
 	desk, dossiers := r.desk("first")
 	wantError(t, r.Disclose(r.ctx, "first", outsider, "none"), assay.ErrRefused, "not on the roster")

@@ -71,6 +71,7 @@ func (r *rig) visible() []byte {
 }
 
 func TestTheStoreGivesNothingAwayBeforeTheSpend(t *testing.T) {
+	full(t)
 	r := registered()
 	desk, dossiers := r.desk("first")
 	check(desk.Advise(r.ctx, manifest.Advice{Candidate: store.Ref[manifest.Candidate]{Digest: dossiers[0].Digest}, Model: "model", Text: dossiers[0].Candidate.ID}))
@@ -82,6 +83,7 @@ func TestTheStoreGivesNothingAwayBeforeTheSpend(t *testing.T) {
 }
 
 func TestNoCallGivesAHeldOutCaseAwayWithoutAKey(t *testing.T) {
+	full(t)
 	r := registered()
 	blind, dir := r.population("first").Frozen, t.TempDir()
 	stranger := r.engine(0, must(age.GenerateX25519Identity()))
@@ -132,6 +134,7 @@ func TestEveryAccessWithAKeyIsLogged(t *testing.T) {
 }
 
 func TestVerifySaysHowMuchItCouldNotOpen(t *testing.T) {
+	full(t)
 	r := registered()
 	roots := []digest.Digest{r.population("first").Frozen.Digest}
 	keyless, keyed := must(r.owner.Verify(r.ctx, roots)), must(r.Verify(r.ctx, roots))
