@@ -22,7 +22,7 @@ linters:
       - path: _test\.go
         linters: [unparam]
       # Every event has the one method that the ledger calls, whether or not it can fail.
-      - path: internal/custody/rules_
+      - path: internal/ledger/rules_
         linters: [unparam]
         text: apply - result
 formatters:

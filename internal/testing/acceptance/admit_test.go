@@ -370,7 +370,7 @@ func TestAReleaseBindsEveryCaseAndIsReviewed(t *testing.T) {
 	approval.Reject, approval.Note = true, "a case is missing"
 	check(r.Approve(r.ctx, "first", reviewer, approval))
 	wantEqual(t, "standing", r.result("first").Standing.Retired, reviewer.Principal+" rejected its release: a case is missing")
-	wantEqual(t, "next step", strings.Fields(r.population("first").Next)[1], "withdraw")
+	wantEqual(t, "next step", strings.Fields(r.population("first").Next)[2], "withdraw")
 }
 
 func proofOf(positive manifest.Positive, seenOnFixed bool) manifest.Proof {
