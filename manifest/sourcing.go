@@ -117,6 +117,8 @@ func (Candidate) Kind() store.Kind { return store.Kind{Name: "candidate", Versio
 
 // A Sourcing is the outcome of following advisories into git history.
 type Sourcing struct {
+	// Rules is zero if the first release made it.
+	Rules     int        `json:"rules,omitempty"`
 	Policy    DrawPolicy `json:"policy"`
 	Synthetic bool       `json:"synthetic"`
 	// Advisories holds every one that was read. No commit they name is ever an ordinary push.

@@ -21,11 +21,11 @@ import (
 func (w *world) expectEligible(want []git.ID, advisories ...manifest.Advisory) {
 	w.t.Helper()
 	w.policy.OrdinaryPerPositive = len(want)
-	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(maps.Keys(drawnCommits(w.draft(advisories...))))); diff != "" {
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(maps.Keys(drawnCommits(w.reviewed(advisories...))))); diff != "" {
 		w.t.Error(diff)
 	}
 	w.policy.OrdinaryPerPositive++
-	if p := w.draft(advisories...); len(p.Ordinary) > 0 {
+	if p := w.reviewed(advisories...); len(p.Ordinary) > 0 {
 		w.t.Errorf("more than %d commits are eligible: %v", len(want), drawnCommits(p))
 	}
 }
@@ -116,7 +116,7 @@ func TestARepeatedChangeIsDrawnOnceEvenAcrossForks(t *testing.T) {
 	second := traversal("B", "zfork", repo.Commit("Fix", files{"app.py": confined + "x = 1\n"}))
 	repo.Git("clone", "--quiet", "--bare", repo.Dir, w.mirrorOf("zfork"))
 	want := map[string]manifest.Reason{"A": "kept", "B": manifest.HistoryTooShort}
-	if diff := cmp.Diff(want, fates(w.draft(first, second))); diff != "" {
+	if diff := cmp.Diff(want, fates(w.reviewed(first, second))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -133,10 +133,44 @@ func TestEachPositiveGetsTwentyPushesOrIsLeftOut(t *testing.T) {
 		fix := repo.Commit("Fix", files{"app.py": strings.Replace(twoFunctions, "open(path)", fmt.Sprintf("open(path, %d)", i), 1)})
 		advisories = append(advisories, traversal(fmt.Sprint("A", i), "shop", fix))
 	}
-	p := w.draft(advisories...)
+	p := w.reviewed(advisories...)
 	want := []manifest.Reason{manifest.HistoryTooShort, "kept", "kept", manifest.RepositoryCap}
 	if got := slices.Sorted(maps.Values(fates(p))); !slices.Equal(got, want) || len(p.Ordinary) != 40 || len(drawnCommits(p)) != 40 {
 		t.Errorf("%v with %d pushes, %d of them distinct", got, len(p.Ordinary), len(drawnCommits(p)))
+	}
+	if len(p.ShortHistories) > 0 {
+		t.Errorf("a reviewed population has short histories: %v", p.ShortHistories)
+	}
+}
+
+func TestADraftKeepsAFixWhoseHistoryIsShortAndSaysSo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	var advisories []manifest.Advisory
+	for name, pushes := range map[string]int{"none": 0, "one": 1, "plenty": 3} {
+		repo := w.repository(name)
+		for range pushes {
+			w.features(repo, 1)
+		}
+		advisories = append(advisories, traversal(name, name, repo.Commit("Fix", files{"app.py": confined})))
+	}
+	p := w.draft(advisories...)
+	want := []manifest.ShortHistory{
+		{Repository: repositoryID("none"), Ecosystem: scoring.Python, Wanted: 2},
+		{Repository: repositoryID("one"), Ecosystem: scoring.Python, Wanted: 2, Drawn: 1},
+	}
+	if diff := cmp.Diff(want, p.ShortHistories); diff != "" || len(p.Positives) != 3 || len(p.Ordinary) != 3 {
+		t.Errorf("%v with %d pushes\n%s", fates(p), len(p.Ordinary), diff)
+	}
+
+	w.policy.NoOrdinary = true
+	if p := w.draft(advisories...); len(p.Positives) != 3 || len(p.Ordinary)+len(p.ShortHistories) > 0 {
+		t.Errorf("asked for no pushes: %v with %d, and short histories %v", fates(p), len(p.Ordinary), p.ShortHistories)
+	}
+	selection := w.selection(advisories...)
+	selection.Grade = manifest.Development
+	if _, err := w.builder.Assemble(t.Context(), selection); err == nil || !strings.Contains(err.Error(), "only a draft") {
+		t.Errorf("a reviewed population without pushes: %v", err)
 	}
 }
 
@@ -152,10 +186,13 @@ func TestPushesInDroppedOrBrokenSyntaxAreDrawnLast(t *testing.T) {
 	current := w.features(repo, 3)
 	advisory := traversal("A", "shop", repo.Commit("Fix", files{"app.py": confined}))
 	w.policy.OrdinaryPerPositive = len(current)
-	if diff := cmp.Diff(setOf(current), drawnCommits(w.draft(advisory))); diff != "" {
+	if diff := cmp.Diff(setOf(current), drawnCommits(w.reviewed(advisory))); diff != "" {
 		t.Error(diff)
 	}
 	w.expectEligible(append(old, current...), advisory)
+	if diff := cmp.Diff(setOf(current), drawnCommits(w.draft(advisory))); diff != "" {
+		t.Errorf("a draft does without them:\n%s", diff)
+	}
 }
 
 func setOf(ids []git.ID) map[git.ID]bool {
@@ -183,6 +220,54 @@ func TestAPushThatHoldsADefectIsDroppedAndReplaced(t *testing.T) {
 	}
 }
 
+func TestAPushDroppedElsewhereLeavesAPopulationAsItWas(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	_, advisories := severalRepositories(w)
+	selection := w.selection(advisories...)
+	elsewhere := stored(w, w.assemble(selection)).Ordinary[0]
+	selection.Chosen = selection.Chosen[1:]
+	want := w.assemble(selection)
+	selection.DroppedPushes = map[string]string{elsewhere.ID(): "its fix was not chosen", "forge.invalid/acme/stranger@abcdef0": "it was never sourced"}
+	if got := w.assemble(selection); got != want {
+		t.Errorf("got %s, want %s; it left out %v", got, want, stored(w, got).Excluded)
+	}
+}
+
+func TestADraftTakesARepositoryInEachOfItsEcosystems(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo := w.repository("shop")
+	repo.Commit("Script", files{"a.js": "a()\n"})
+	python := w.features(repo, 1)[0]
+	script := repo.Commit("Script", files{"b.js": "b()\n"})
+	both := repo.Commit("Both", files{"c.js": "c()\n", "c.py": "c()\n"})
+	fix := repo.Commit("Fix", files{"app.py": confined, "a.js": "safe()\n"})
+	inPython, inScript := traversal("P", "shop", fix), traversal("J", "shop", fix)
+	inPython.Ecosystem, inScript.Ecosystem, inScript.CWEs = scoring.Python, scoring.JavaScript, []scoring.CWE{79}
+
+	p := w.draft(inPython, inScript)
+	var got []string
+	for _, positive := range p.Positives {
+		got = append(got, fmt.Sprint(positive.ID, " ", len(positive.Labels), " ", positive.Labels[0].Scope, " ", stored(w, positive.Vulnerable).Changes[0].Path))
+	}
+	if diff := cmp.Diff([]string{"J 1 xss/javascript a.js", "P 1 path-traversal/python app.py"}, got); diff != "" || len(p.Repositories) != 1 {
+		t.Errorf("in %d repositories:\n%s", len(p.Repositories), diff)
+	}
+	drawn := map[git.ID]scoring.Ecosystem{}
+	for _, push := range p.Ordinary {
+		drawn[git.ID(push.Commit)] += push.Ecosystem
+	}
+	if diff := cmp.Diff(map[git.ID]scoring.Ecosystem{python: scoring.Python, script: scoring.JavaScript, both: scoring.JavaScript}, drawn); diff != "" {
+		t.Errorf("each push is drawn once, for an ecosystem that it changes:\n%s", diff)
+	}
+
+	w.policy.MaxPositivesPerRepository = 1
+	if got := slices.Sorted(maps.Values(fates(w.draft(inPython, inScript)))); !slices.Equal(got, []manifest.Reason{"kept", manifest.RepositoryCap}) {
+		t.Errorf("the cap is on the whole repository, but got %v", got)
+	}
+}
+
 func TestARepositoryHasOneEcosystemOrLacksScopeEvidence(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -195,7 +280,7 @@ func TestARepositoryHasOneEcosystemOrLacksScopeEvidence(t *testing.T) {
 	inBoth := traversal("B", "shop", repo.Commit("Fix", files{"app.py": confined + "x = 1\n", "b.js": "x()\n"}))
 
 	want := map[string]manifest.Reason{"P": manifest.NoScopeEvidence, "J": manifest.NoScopeEvidence, "B": manifest.NoScopeEvidence}
-	if p := w.draft(inPython, inScript, inBoth); !maps.Equal(want, fates(p)) || len(p.Ordinary) > 0 {
+	if p := w.reviewed(inPython, inScript, inBoth); !maps.Equal(want, fates(p)) || len(p.Ordinary) > 0 {
 		t.Errorf("%v with %d pushes", fates(p), len(p.Ordinary))
 	}
 	for ecosystem, pushes := range map[scoring.Ecosystem][]git.ID{scoring.Python: python, scoring.JavaScript: script} {

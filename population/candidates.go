@@ -10,12 +10,6 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// A foundFix is a usable commit in a repository.
-type foundFix struct {
-	repository manifest.RepositoryID
-	fixRecord
-}
-
 // comparePreference puts first the commit most likely to show a defect as it was reported:
 // one on the default branch, that changes a function, and the earliest of those.
 func comparePreference(a, b *foundFix) int {
@@ -23,109 +17,118 @@ func comparePreference(a, b *foundFix) int {
 		return slices.ContainsFunc(f.Sites, func(s manifest.ProposedSite) bool { return s.Site.Function != scoring.Module })
 	}
 	return cmp.Or(
-		count(b.Landed)-count(a.Landed), count(inFunction(b))-count(inFunction(a)), cmp.Compare(a.repository, b.repository),
+		count(b.Landed)-count(a.Landed), count(inFunction(b))-count(inFunction(a)), cmp.Compare(a.repository.ID, b.repository.ID),
 		cmp.Compare(a.Place, b.Place), cmp.Compare(a.Time, b.Time), cmp.Compare(a.Commit, b.Commit),
 	)
 }
 
-// A fixIndex finds what was learnt of the commits that advisories name.
-type fixIndex struct {
-	surveys map[manifest.RepositoryID]*survey
-	// original maps a commit to the preferred one of those that make the same change.
-	original map[manifest.GitID]*foundFix
-}
+// originals maps each usable fix to the preferred one of those that share a commit with it or make the same change.
+type originals map[*foundFix]*foundFix
 
-func indexFixes(surveys []*survey) fixIndex {
-	index := fixIndex{surveys: map[manifest.RepositoryID]*survey{}, original: map[manifest.GitID]*foundFix{}}
+func findOriginals(leads []*lead) originals {
 	var found []*foundFix
-	for _, s := range surveys {
-		for _, name := range append([]manifest.RepositoryID{s.repository.ID}, s.repository.FormerNames...) {
-			index.surveys[name] = s
-		}
-		for _, record := range s.fixes {
-			if record.Obstacle == nil {
-				found = append(found, &foundFix{s.repository.ID, record})
-			}
-		}
+	for _, l := range leads {
+		found = append(found, l.usable()...)
 	}
-	slices.SortFunc(found, comparePreference)
-	byPatch := map[[2]string]*foundFix{}
+	// A whole goes before its parts, which other advisories may name alone.
+	slices.SortStableFunc(found, func(a, b *foundFix) int { return cmp.Or(len(b.Parts)-len(a.Parts), comparePreference(a, b)) })
+	type patch struct {
+		repository manifest.RepositoryID
+		id         string
+	}
+	original, byCommit, byPatch := originals{}, map[manifest.GitID]*foundFix{}, map[patch]*foundFix{}
 	for _, fix := range found {
-		patch := [2]string{string(fix.repository), cmp.Or(fix.PatchID, string(fix.Commit))}
-		first := cmp.Or(index.original[fix.Commit], byPatch[patch], fix)
-		index.original[fix.Commit], byPatch[patch] = first, cmp.Or(byPatch[patch], first)
+		var first *foundFix
+		for _, commit := range fix.commits() {
+			first = cmp.Or(first, byCommit[commit])
+		}
+		change := patch{fix.repository.ID, cmp.Or(fix.PatchID, string(fix.Commit))}
+		first = cmp.Or(first, byPatch[change], fix)
+		original[fix], byPatch[change] = first, cmp.Or(byPatch[change], first)
+		for _, commit := range fix.commits() {
+			byCommit[commit] = cmp.Or(byCommit[commit], first)
+		}
+		for _, id := range fix.partPatches {
+			part := patch{fix.repository.ID, id}
+			byPatch[part] = cmp.Or(byPatch[part], first)
+		}
 	}
-	return index
+	return original
 }
 
 // fixesOf returns an advisory's distinct usable fixes, the preferred one first, and why the others are left out.
-func (index fixIndex) fixesOf(advisory manifest.Advisory) ([]*foundFix, []manifest.Exclusion) {
-	records := make([]fixRecord, len(advisory.Fixes))
+func (original originals) fixesOf(l *lead) ([]*foundFix, []manifest.Exclusion) {
 	var usable []*foundFix
-	for i, fix := range advisory.Fixes {
-		if records[i] = index.surveys[fix.Repository].fixes[fix.Commit]; records[i].Obstacle == nil {
-			usable = append(usable, index.original[records[i].Commit])
-		}
+	for _, fix := range l.usable() {
+		usable = append(usable, original[fix])
 	}
 	if len(usable) == 0 {
-		return nil, []manifest.Exclusion{noUsableFix(advisory, records)}
+		return nil, []manifest.Exclusion{l.noUsableFix()}
 	}
 	slices.SortFunc(usable, comparePreference)
 	best := usable[0]
 	usable = slices.DeleteFunc(slices.Compact(usable), func(fix *foundFix) bool { return best.Landed && !fix.Landed })
 	var excluded []manifest.Exclusion
-	for i, record := range records {
-		id := fixID(advisory.ID, cmp.Or(string(record.Commit), advisory.Fixes[i].Commit))
-		switch original := index.original[record.Commit]; {
-		case record.Obstacle != nil:
-			excluded = append(excluded, record.Obstacle.exclusion(id))
-		case original.Commit != record.Commit:
-			excluded = append(excluded, excludef(manifest.DuplicateFix, "it makes the same change as %s", original.Commit).exclusion(id))
-		case !slices.Contains(usable, original):
+	for _, fix := range l.fixes {
+		id := fixID(l.advisory.ID, cmp.Or(string(fix.Commit), fix.named.Commit))
+		switch {
+		case fix.Obstacle != nil:
+			excluded = append(excluded, fix.Obstacle.exclusion(id))
+		case !slices.Contains(original[fix].commits(), fix.Commit):
+			excluded = append(excluded, excludef(manifest.DuplicateFix, "it makes the same change as %s", original[fix].Commit).exclusion(id))
+		case !slices.Contains(usable, original[fix]):
 			excluded = append(excluded, excludef(manifest.DuplicateFix, "it is off the default branch, where %s is the fix", best.Commit).exclusion(id))
 		}
 	}
 	return usable, excluded
 }
 
-// noUsableFix excludes a whole advisory. An obstacle that can be lifted gives the reason, since the user can act on it.
-func noUsableFix(advisory manifest.Advisory, records []fixRecord) manifest.Exclusion {
-	chief := records[max(0, slices.IndexFunc(records, func(r fixRecord) bool { return r.Obstacle.transient() }))].Obstacle
-	var details []string
-	for _, record := range records {
-		details = append(details, record.Obstacle.Detail)
+// noUsableFix excludes a whole advisory. An obstacle that can be lifted gives the
+// reason, since the user can act on it. Failing that, the one that cost it a likely fix does.
+func (l *lead) noUsableFix() manifest.Exclusion {
+	weight := func(fix *foundFix) int {
+		return 4*count(fix.Obstacle.transient()) + 2*count(fix.Obstacle.Reason == manifest.DoubtfulFix) + count(fix.Obstacle.Reason != manifest.ReleaseCommit)
 	}
-	return manifest.Exclusion{ID: advisory.ID, Reason: chief.Reason, Detail: strings.Join(sortedSet(details), "; ")}
+	chief := slices.MaxFunc(l.fixes, func(a, b *foundFix) int { return weight(a) - weight(b) }).Obstacle
+	var details []string
+	for _, fix := range l.fixes {
+		details = append(details, fix.Obstacle.Detail)
+	}
+	return manifest.Exclusion{ID: l.advisory.ID, Reason: chief.Reason, Detail: strings.Join(sortedSet(details), "; ")}
 }
 
 func fixID(advisory, commit string) string { return advisory + "@" + commit[:min(len(commit), 12)] }
 
 // propose makes one candidate of each distinct fix. An advisory's preferred fix takes its
 // id and comes first. Its other fixes follow as alternatives, of which at most one is ever counted.
-func propose(advisories []manifest.Advisory, surveys []*survey, vocabulary scoring.Vocabulary) ([]manifest.Candidate, []manifest.Exclusion) {
-	index := indexFixes(surveys)
+func propose(leads []*lead, vocabulary scoring.Vocabulary) ([]manifest.Candidate, []manifest.Exclusion) {
+	original := findOriginals(leads)
 	preferredBy, alternativeFor := map[*foundFix][]manifest.Advisory{}, map[*foundFix][]manifest.Advisory{}
 	var excluded []manifest.Exclusion
-	for _, advisory := range advisories {
-		fixes, left := index.fixesOf(advisory)
+	for _, l := range leads {
+		fixes, left := original.fixesOf(l)
 		excluded = append(excluded, left...)
 		for i, fix := range fixes {
 			if i == 0 {
-				preferredBy[fix] = append(preferredBy[fix], advisory)
+				preferredBy[fix] = append(preferredBy[fix], l.advisory)
 			} else {
-				alternativeFor[fix] = append(alternativeFor[fix], advisory)
+				alternativeFor[fix] = append(alternativeFor[fix], l.advisory)
 			}
 		}
 	}
 	var candidates []manifest.Candidate
 	for fix, advisories := range preferredBy {
-		candidates = append(candidates, fix.candidate(advisories[0].ID, advisories, vocabulary))
+		for _, alike := range fix.splitByEcosystem(advisories) {
+			candidates = append(candidates, fix.candidate(alike[0].ID, alike, vocabulary))
+		}
 	}
 	slices.SortFunc(candidates, func(a, b manifest.Candidate) int { return cmp.Compare(a.ID, b.ID) })
 	for _, fix := range slices.SortedFunc(maps.Keys(alternativeFor), comparePreference) {
 		advisories := alternativeFor[fix]
 		if preferredBy[fix] == nil {
-			candidates = append(candidates, fix.candidate(fixID(advisories[0].ID, string(fix.Commit)), advisories, vocabulary))
+			for _, alike := range fix.splitByEcosystem(advisories) {
+				candidates = append(candidates, fix.candidate(fixID(alike[0].ID, string(fix.Commit)), alike, vocabulary))
+			}
 			continue
 		}
 		for _, advisory := range advisories {
@@ -136,14 +139,25 @@ func propose(advisories []manifest.Advisory, surveys []*survey, vocabulary scori
 	return candidates, excluded
 }
 
+// splitByEcosystem parts the advisories of a commit that fixes defects in several ecosystems.
+// Those that name none go with the first that the commit has sites in.
+func (fix *foundFix) splitByEcosystem(advisories []manifest.Advisory) [][]manifest.Advisory {
+	var first scoring.Ecosystem
+	for _, advisory := range advisories {
+		if slices.ContainsFunc(fix.Sites, func(s manifest.ProposedSite) bool { return s.Ecosystem == advisory.Ecosystem }) {
+			first = cmp.Or(first, advisory.Ecosystem)
+		}
+	}
+	groups := groupBy(advisories, func(a manifest.Advisory) scoring.Ecosystem { return cmp.Or(a.Ecosystem, first) })
+	return slices.SortedFunc(maps.Values(groups), func(a, b []manifest.Advisory) int { return cmp.Compare(a[0].ID, b[0].ID) })
+}
+
 func (fix *foundFix) candidate(id string, advisories []manifest.Advisory, vocabulary scoring.Vocabulary) manifest.Candidate {
 	var families []scoring.Family
 	var named, changed []scoring.Ecosystem
 	for _, advisory := range advisories {
 		families = append(families, advisory.Families...)
-		for _, cwe := range advisory.CWEs {
-			families = append(families, vocabulary.FamiliesOf(cwe)...)
-		}
+		families = append(families, vocabulary.FamiliesOfList(advisory.CWEs)...)
 		if advisory.Ecosystem != "" {
 			named = append(named, advisory.Ecosystem)
 		}
@@ -155,8 +169,8 @@ func (fix *foundFix) candidate(id string, advisories []manifest.Advisory, vocabu
 		named = changed
 	}
 	candidate := manifest.Candidate{
-		ID: id, Advisories: advisories, Repository: fix.repository, Commit: fix.Commit, Parent: fix.Parent, FixedOn: fix.date(),
-		Families: sortedSet(families), Sites: fix.Sites, Patch: fix.Patch,
+		ID: id, Advisories: advisories, Repository: fix.repository.ID, Commit: fix.Commit, Parent: fix.Parent, FixedOn: fix.date(),
+		Parts: fix.Parts, Families: sortedSet(families), Sites: fix.Sites, Patch: fix.Patch,
 	}
 	if named = sortedSet(named); len(named) == 1 && slices.Contains(changed, named[0]) {
 		candidate.Ecosystem = named[0]

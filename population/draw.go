@@ -13,9 +13,14 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
-// A drawQuestion holds all that decides one repository's cases. Its version must
-// rise whenever the same question would get another answer.
+// A drawQuestion holds all that decides a repository's cases in one ecosystem.
 type drawQuestion struct {
+	// Edition is zero for a sourcing of the first release, so that the draw its reviewers looked over stands.
+	Edition int `json:"edition,omitempty"`
+	// Draft keeps a positive however few pushes there are.
+	Draft bool `json:"draft,omitempty"`
+	// Ceded counts the places under the repository's cap that its other ecosystems take.
+	Ceded      int                 `json:"ceded,omitempty"`
 	Policy     manifest.DrawPolicy `json:"policy"`
 	Repository manifest.Repository `json:"repository"`
 	Ecosystem  scoring.Ecosystem   `json:"ecosystem"`
@@ -25,7 +30,7 @@ type drawQuestion struct {
 	Fixes        []string `json:"fixes"`
 	ForeignFixes []string `json:"foreign_fixes"`
 	AdvisoryIDs  []string `json:"advisory_ids"`
-	// Dropped pushes hold a defect. Taken ones were drawn in a fork.
+	// Dropped pushes hold a defect. Taken ones were drawn in a fork, or for another ecosystem.
 	Dropped []manifest.GitID `json:"dropped"`
 	Taken   []manifest.GitID `json:"taken"`
 }
@@ -41,6 +46,14 @@ type chosenFix struct {
 	FixedOn    scoring.Date                  `json:"fixed_on"`
 	Labels     []scoring.Label               `json:"labels"`
 	Candidate  store.Ref[manifest.Candidate] `json:"candidate"`
+	Parts      []manifest.GitID              `json:"parts,omitempty"`
+	Stated     []scoring.Site                `json:"stated,omitempty"`
+}
+
+func (f chosenFix) ecosystem() scoring.Ecosystem { return f.Labels[0].Scope.Ecosystem }
+
+func rankedFixes(policy manifest.DrawPolicy, fixes []chosenFix) []chosenFix {
+	return ranked(policy.Seed, fixes, func(f chosenFix) git.ID { return git.ID(f.Commit) })
 }
 
 // A draw is one repository's part of a population.
@@ -55,28 +68,40 @@ func (draw) Kind() store.Kind { return store.Kind{Name: "draw", Version: 1} }
 // maxUnreadable is how many commits may lack objects before the copy is judged too incomplete to draw from.
 const maxUnreadable = 5
 
+func pushesPerPositive(policy manifest.DrawPolicy) int {
+	if policy.NoOrdinary {
+		return 0
+	}
+	return policy.OrdinaryPerPositive
+}
+
 // draw makes a repository's cases. They are final unless the copy lacked something.
 func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool, err error) {
 	local := &localCopy{mirrors: b.Mirrors, repository: q.Repository}
 	defer local.close()
-	s, err := newSieve(ctx, local, b.Parser, q)
+	s, err := newSieve(ctx, local, newParseCache(b.Parser), q)
 	if err != nil {
 		return draw{}, false, err
 	}
-	fixes := ranked(q.Policy.Seed, q.Positives, func(f chosenFix) git.ID { return git.ID(f.Commit) })
-	capped, each := min(len(fixes), q.Policy.MaxPositivesPerRepository), q.Policy.OrdinaryPerPositive
+	fixes := rankedFixes(q.Policy, q.Positives)
+	capped, each := min(len(fixes), q.Policy.MaxPositivesPerRepository-q.Ceded), pushesPerPositive(q.Policy)
 	drawn, unreadable, err := s.first(ctx, capped*min(each, len(s.history.mainline)))
 	if err != nil {
 		return draw{}, false, err
 	}
 	d.Excluded = unreadable
-	batch, kept := b.Store.Batch(), min(capped, len(drawn)/each)
+	batch, kept, eligible := b.Store.Batch(), capped, len(drawn)
+	if !q.Draft {
+		kept = min(capped, len(drawn)/each)
+		drawn = drawn[:kept*each]
+	}
 	for i, fix := range fixes {
 		switch {
 		case i >= capped:
-			d.Excluded = append(d.Excluded, excludef(manifest.RepositoryCap, "%s may give at most %d positives", q.Repository.ID, capped).exclusion(fix.ID))
+			o := excludef(manifest.RepositoryCap, "%s may give at most %d positives", q.Repository.ID, q.Policy.MaxPositivesPerRepository)
+			d.Excluded = append(d.Excluded, o.exclusion(fix.ID))
 		case i >= kept:
-			o := excludef(manifest.HistoryTooShort, "%s has %d eligible ordinary pushes, and this positive would need %d", q.Repository.ID, len(drawn), (i+1)*each)
+			o := excludef(manifest.HistoryTooShort, "%s has %d eligible ordinary pushes, and this positive would need %d", q.Repository.ID, eligible, (i+1)*each)
 			d.Excluded = append(d.Excluded, o.exclusion(fix.ID))
 		default:
 			positive, err := addPair(batch, fix, s.pairs[fix.Commit])
@@ -86,7 +111,7 @@ func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool,
 			d.Positives = append(d.Positives, positive)
 		}
 	}
-	for _, push := range drawn[:kept*each] {
+	for _, push := range drawn {
 		ref, err := store.Add(batch, push.shown)
 		if err != nil {
 			return draw{}, false, err
@@ -102,7 +127,7 @@ type casePair struct{ vulnerable, fixed manifest.Case }
 func addPair(batch *store.Batch, fix chosenFix, cases casePair) (positive manifest.Positive, err error) {
 	positive = manifest.Positive{
 		ID: fix.ID, Advisories: fix.Advisories, Repository: fix.Repository, Commit: fix.Commit,
-		FixedOn: fix.FixedOn, Labels: fix.Labels, Candidate: fix.Candidate,
+		FixedOn: fix.FixedOn, Labels: fix.Labels, Candidate: fix.Candidate, Parts: fix.Parts, Stated: fix.Stated,
 	}
 	if positive.Vulnerable, err = store.Add(batch, cases.vulnerable); err != nil {
 		return positive, err
@@ -121,12 +146,14 @@ const lastResortsPerPush = 10
 
 // first returns up to want eligible pushes in order of rank, those of last resort after all others, and the
 // commits passed over because they could not be read. It looks at no commit that ranks after the last one it needs.
+// A draft, which can do with fewer, takes none that a detector would fail on.
 func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreadable []manifest.Exclusion, err error) {
 	q := s.question
 	commitAt := func(place int) git.ID { return s.history.commits[place] }
 	var lastResorts []drawnPush
+	passedOver := 0
 	for _, place := range ranked(q.Policy.Seed, s.history.mainline[1:], commitAt) {
-		if len(drawn) == want || len(lastResorts) == lastResortsPerPush*want {
+		if len(drawn) == want || passedOver == lastResortsPerPush*want {
 			break
 		}
 		id := commitAt(place)
@@ -139,8 +166,12 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			}
 		case o == nil && err != nil:
 			return nil, nil, err
-		case p != nil && p.isLastResort():
-			lastResorts = append(lastResorts, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
+		case p != nil && p.leavesFaultyCode() && q.Draft:
+			passedOver++
+		case p != nil && (p.leavesFaultyCode() || p.changesCompiledCode()):
+			if passedOver++; len(lastResorts) < want {
+				lastResorts = append(lastResorts, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
+			}
 		case p != nil:
 			drawn = append(drawn, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
 		}

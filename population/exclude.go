@@ -28,7 +28,7 @@ func (o *obstacle) exclusion(id string) manifest.Exclusion {
 	return manifest.Exclusion{ID: id, Reason: o.Reason, Detail: o.Detail}
 }
 
-// transient reports whether a better mirror or network could lift the obstacle. If so, it is never remembered.
+// transient reports whether a better mirror or network could lift the obstacle. If so, it is never stored as an answer.
 func (o *obstacle) transient() bool {
 	return slices.Contains([]manifest.Reason{
 		manifest.RepositoryUnavailable, manifest.CommitNotFound, manifest.AmbiguousCommit, manifest.ShallowHistory, manifest.ObjectsMissing,

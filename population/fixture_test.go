@@ -110,6 +110,14 @@ func (w *world) draft(advisories ...manifest.Advisory) manifest.Population {
 	return stored(w, w.assemble(w.selection(advisories...)))
 }
 
+// reviewed assembles what a freeze would, had reviewers confirmed every proposal.
+func (w *world) reviewed(advisories ...manifest.Advisory) manifest.Population {
+	w.t.Helper()
+	selection := w.selection(advisories...)
+	selection.Grade = manifest.Development
+	return stored(w, w.assemble(selection))
+}
+
 // fates maps each positive to "kept", and each exclusion to its reason.
 func fates(p manifest.Population) map[string]manifest.Reason {
 	fates := map[string]manifest.Reason{}

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/manifest"
@@ -20,9 +19,8 @@ type place struct{ path, function string }
 // A tracer follows labelled functions back through renames and moves. It serves
 // only to keep commits out of the ordinary draw, and never makes a label.
 type tracer struct {
-	repo      *git.Repo
-	parser    Parser
-	ecosystem scoring.Ecosystem
+	*revisionReader
+	parser Parser
 	// found holds every name that the functions have had.
 	found map[place]bool
 }
@@ -85,19 +83,37 @@ func (t *tracer) note(name string, functions map[string]bool) {
 // step follows a file from one commit to another. It returns the file's name there,
 // or "" if it has none, and adds the names that its functions have there.
 func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functions map[string]bool) (string, error) {
-	here, fromTree, err := t.fileAt(ctx, from, name)
+	hereVersion, fromTree, err := t.versionAt(ctx, from, name)
+	if err != nil {
+		return "", err
+	}
+	thereVersion, toTree, err := t.versionAt(ctx, to, name)
+	if err != nil {
+		return "", err
+	}
+	change := git.Change{Path: name, Old: thereVersion, New: hereVersion}
+	if gained, known := t.gained[change]; known && !mayHaveArrived(functions, gained) {
+		return name, nil
+	}
+	here, err := t.read(ctx, name, hereVersion)
 	if err != nil || here == nil {
 		return name, err
 	}
-	there, toTree, err := t.fileAt(ctx, to, name)
+	there, err := t.read(ctx, name, thereVersion)
 	if err == nil && there == nil {
 		there, err = t.renamed(ctx, here, fromTree, toTree)
 	}
 	if err != nil {
 		return "", err
 	}
-	if there != nil && !mayHaveArrived(functions, there.text, here.text) {
-		return there.path, nil
+	if there != nil {
+		gained := gainedWords(there.text, here.text)
+		if there.path == name {
+			t.gained[change] = gained
+		}
+		if !mayHaveArrived(functions, gained) {
+			return there.path, nil
+		}
 	}
 	if err := (fileChange{before: there, after: here}).compare(ctx, t.parser); err != nil {
 		return "", err
@@ -133,7 +149,7 @@ func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames m
 		return unlessTooLarge(err)
 	}
 	for _, change := range p.files {
-		if change.before == nil || !mayHaveArrived(shortNames, strings.Join(change.after.lines(), "\n"), change.before.text) {
+		if change.before == nil || !mayHaveArrived(shortNames, gainedWords(strings.Join(change.after.lines(), "\n"), change.before.text)) {
 			continue
 		}
 		if err := change.compare(ctx, t.parser); err != nil {
@@ -155,19 +171,6 @@ func unlessTooLarge(err error) error {
 		return nil
 	}
 	return err
-}
-
-func (t *tracer) fileAt(ctx context.Context, id git.ID, name string) (*file, git.ID, error) {
-	commit, err := t.repo.Commit(ctx, id)
-	if err != nil {
-		return nil, "", err
-	}
-	entry, err := t.repo.Lookup(ctx, commit.Tree, name)
-	if err != nil {
-		return nil, "", err
-	}
-	f, err := readFile(ctx, t.repo, name, git.Version{Mode: entry.Mode, ID: entry.ID}, t.ecosystem)
-	return f, commit.Tree, unlessTooLarge(err)
 }
 
 // renamed returns the file most like f among those that only the other tree has, or nil.
@@ -201,36 +204,4 @@ func count(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// mayHaveArrived reports whether a word of a function's name is used more often after a
-// change than before. Only then can the name be new, so other revisions need no parsing.
-func mayHaveArrived(functions map[string]bool, before, after string) bool {
-	for function := range functions {
-		if function == scoring.Module {
-			continue
-		}
-		for word := range strings.FieldsFuncSeq(function, endsWord) {
-			if countWord(after, word) > countWord(before, word) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func endsWord(r rune) bool {
-	return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-}
-
-func countWord(text, word string) int {
-	n := 0
-	for {
-		before, after, found := strings.Cut(text, word)
-		if !found {
-			return n
-		}
-		n += count((before == "" || endsWord(rune(before[len(before)-1]))) && (after == "" || endsWord(rune(after[0]))))
-		text = after
-	}
 }

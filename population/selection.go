@@ -32,7 +32,7 @@ type Selection struct {
 	// Excluded says why other candidates were not chosen. The sourcing's own exclusions need not be repeated.
 	Excluded []manifest.Exclusion
 	// DroppedPushes maps the [manifest.Ordinary.ID] of each push found to hold a real defect to the
-	// reason. The draw passes over them.
+	// reason. The draw passes over them. Those of repositories that have no cases here leave no trace.
 	DroppedPushes map[string]string
 }
 
@@ -92,6 +92,7 @@ func compareSites(a, b scoring.Site) int {
 func positiveOf(choice Choice, candidate manifest.Candidate) (chosenFix, error) {
 	positive := chosenFix{
 		ID: candidate.ID, Repository: candidate.Repository, Commit: candidate.Commit, FixedOn: candidate.FixedOn, Candidate: choice.Candidate,
+		Parts: candidate.Parts, Stated: candidate.Stated,
 	}
 	for _, advisory := range candidate.Advisories {
 		positive.Advisories = append(positive.Advisories, advisory.ID)

@@ -13,24 +13,16 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// securityWords matches a message that names an advisory or speaks of a security fix.
-// It errs towards matching, since that only makes the draw take another commit.
-var securityWords = regexp.MustCompile(`(?i)(^|[^a-z0-9])(` +
-	`(cve|cwe|pysec|osv|vu|zdi|nswg-eco|sonatype)[-_ #]?\d|(ghsa|snyk)-\w|hackerone|huntr|advisor(y|ies)|` +
-	`security|insecure|vuln|exploit|attack|malicious|unsafe|saniti[sz]|injection|` +
-	`(xss|csrf|xsrf|ssrf|xxe|re-?dos|d?dos|rce|sqli|ssti|lfi)([^a-z]|$)|cross[- ]site|denial[- ]of[- ]service|catastrophic|` +
-	`(path|dir|directory)[-_ ]?traversal|(zip|tar)[-_ ]?slip|proto(type)?[-_ ]*pollution|open[- ]redirect|request smuggling|` +
-	`(code|command) execution|arbitrary (code|command|file)|privilege escalation|auth\w* bypass)`)
-
 // commitMention matches what may be a commit id in a message.
 var commitMention = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
 
 // A sieve decides which commits of a repository may be ordinary pushes.
 type sieve struct {
-	question drawQuestion
-	repo     *git.Repo
-	parser   Parser
-	history  *history
+	question  drawQuestion
+	repo      *git.Repo
+	parser    Parser
+	history   *history
+	revisions *revisionReader
 
 	// fixes are the ids of advisories' fixes in this repository, and fixFiles the names of the source files they change.
 	fixes    map[git.ID]bool
@@ -51,7 +43,7 @@ func newSieve(ctx context.Context, local *localCopy, parser Parser, q drawQuesti
 		return nil, err
 	}
 	s := &sieve{
-		question: q, repo: local.repo, parser: parser, history: h,
+		question: q, repo: local.repo, parser: parser, history: h, revisions: newRevisionReader(local.repo, q.Ecosystem),
 		fixes: map[git.ID]bool{}, fixFiles: map[string]bool{}, fixPatches: map[string]bool{}, usedPatches: map[string]bool{},
 		suspectUntil: map[place]int{}, pairs: map[manifest.GitID]casePair{},
 	}
@@ -60,13 +52,16 @@ func newSieve(ctx context.Context, local *localCopy, parser Parser, q drawQuesti
 			return nil, err
 		}
 	}
+	if q.Policy.NoOrdinary {
+		return s, nil
+	}
 	for _, name := range q.Fixes {
 		if err := s.learnFix(ctx, name); err != nil {
 			return nil, err
 		}
 	}
 	for _, id := range slices.Concat(q.Dropped, q.Taken) {
-		if p, err := readFix(ctx, s.repo, parser, git.ID(id)); err == nil {
+		if p, err := s.readCompared(ctx, git.ID(id)); err == nil {
 			s.usedPatches[p.patchID(q.Ecosystem, applied)] = true
 		} else if asObstacle(err) == nil {
 			return nil, err
@@ -75,24 +70,41 @@ func newSieve(ctx context.Context, local *localCopy, parser Parser, q drawQuesti
 	return s, nil
 }
 
+func (s *sieve) readCompared(ctx context.Context, id git.ID) (*push, error) {
+	p, err := readPush(ctx, s.repo, id, s.question.Ecosystem)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.compare(ctx, s.parser)
+}
+
 func (s *sieve) learnPositive(ctx context.Context, local *localCopy, fix chosenFix) error {
 	id, err := local.resolve(ctx, string(fix.Commit))
 	if err != nil {
 		return err
 	}
-	p, err := readFix(ctx, s.repo, s.parser, id)
+	var p *push
+	if len(fix.Parts) > 0 {
+		// Each part is an advisory's fix too, and is learnt as one.
+		p, _, err = readParts(ctx, s.repo, s.parser, fix.Parts)
+	} else {
+		s.fixes[id] = true
+		p, err = readFix(ctx, s.repo, s.parser, id)
+	}
 	if err != nil {
 		return err
 	}
-	s.fixes[id] = true
 	s.learnPatch(p)
 	ecosystem := s.question.Ecosystem
 	s.pairs[fix.Commit] = casePair{vulnerable: p.asCase(fix.Repository, ecosystem, undone), fixed: p.asCase(fix.Repository, ecosystem, applied)}
+	if s.question.Policy.NoOrdinary {
+		return nil
+	}
 	var sites []scoring.Site
 	for _, label := range fix.Labels {
 		sites = append(sites, label.Sites...)
 	}
-	t := tracer{repo: s.repo, parser: s.parser, ecosystem: ecosystem, found: map[place]bool{}}
+	t := tracer{revisionReader: s.revisions, parser: s.parser, found: map[place]bool{}}
 	if err := t.traceFix(ctx, s.history, id, p.parent, sites); err != nil {
 		return err
 	}
@@ -140,7 +152,7 @@ func (s *sieve) learnPatch(p *push) {
 func (s *sieve) admit(ctx context.Context, id git.ID) (*push, error) {
 	q := s.question
 	commit, err := s.repo.Commit(ctx, id)
-	if err != nil || s.isSecurityChange(id, commit) || slices.Contains(q.Dropped, manifest.GitID(id)) {
+	if err != nil || s.isSecurityChange(id, commit) || slices.Contains(q.Dropped, manifest.GitID(id)) || slices.Contains(q.Taken, manifest.GitID(id)) {
 		return nil, err
 	}
 	p, err := openPush(ctx, s.repo, commit)
@@ -173,11 +185,15 @@ func (p *push) leavesChangedCode() bool {
 	return slices.ContainsFunc(p.files, func(c fileChange) bool { return len(c.after.changedUnits()) > 0 })
 }
 
-// isLastResort reports whether a push is unlike those that a detector will meet: it leaves a changed
-// file broken or in syntax that the language has dropped, or it only changes a compiler's output.
-// Most detectors fail on the first two, and each such case would widen every false-alarm rate into bounds.
-func (p *push) isLastResort() bool {
-	return slices.ContainsFunc(p.files, func(c fileChange) bool { return c.after != nil && (c.after.faulty || c.after.looksCompiled()) })
+// leavesFaultyCode reports whether a push leaves a changed file broken, or in syntax that the language
+// has dropped. Most detectors fail on those, and each such case widens every false-alarm rate into bounds.
+func (p *push) leavesFaultyCode() bool {
+	return slices.ContainsFunc(p.files, func(c fileChange) bool { return c.after != nil && c.after.faulty })
+}
+
+// changesCompiledCode reports whether a push changes a compiler's output, unlike those that a detector will meet.
+func (p *push) changesCompiledCode() bool {
+	return slices.ContainsFunc(p.files, func(c fileChange) bool { return c.after != nil && c.after.looksCompiled() })
 }
 
 func (s *sieve) isSecurityChange(id git.ID, commit git.Commit) bool {
@@ -185,12 +201,7 @@ func (s *sieve) isSecurityChange(id git.ID, commit git.Commit) bool {
 	if s.isFix(string(id)) || securityWords.MatchString(message) {
 		return true
 	}
-	// A table may number its rows, and a message that holds "12" does not name row 12.
-	const shortestID = 6
-	namesAdvisory := func(advisory string) bool {
-		return len(advisory) >= shortestID && strings.Contains(message, strings.ToLower(advisory))
-	}
-	return slices.ContainsFunc(s.question.AdvisoryIDs, namesAdvisory) || slices.ContainsFunc(commitMention.FindAllString(message, -1), s.isFix)
+	return namesAny(message, s.question.AdvisoryIDs) || slices.ContainsFunc(commitMention.FindAllString(message, -1), s.isFix)
 }
 
 // isFix reports whether a commit id, or the start of one, agrees with an advisory's.

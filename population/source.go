@@ -16,6 +16,9 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
+// sourcingRules tells a sourcing made today from one of the first release, which has none.
+const sourcingRules = 2
+
 // Source follows advisories into git history, and proposes each usable fix as a candidate.
 //
 // A repository's tip is pinned the first time it is sourced under a policy. What a better
@@ -27,7 +30,7 @@ func (b *Builder) Source(ctx context.Context, policy manifest.DrawPolicy, vocabu
 	if err := errors.Join(err, b.check(), checkPolicy(policy)); err != nil {
 		return none, err
 	}
-	sourcing := manifest.Sourcing{Policy: policy, Advisories: advisories}
+	sourcing := manifest.Sourcing{Rules: sourcingRules, Policy: policy, Advisories: advisories}
 	if sourcing.Synthetic, err = allSynthetic(advisories); err != nil {
 		return none, err
 	}
@@ -51,7 +54,14 @@ func (b *Builder) Source(ctx context.Context, policy manifest.DrawPolicy, vocabu
 			sourcing.Repositories = append(sourcing.Repositories, s.repository)
 		}
 	}
-	candidates, excluded := propose(usable, surveys, vocabulary)
+	leads := followLeads(usable, surveys)
+	if err := b.joinParts(ctx, leads); err != nil {
+		return none, err
+	}
+	candidates, excluded := propose(leads, vocabulary)
+	if err := b.placeStated(ctx, candidates, sourcing.Repositories); err != nil {
+		return none, err
+	}
 	sourcing.Excluded = sortExclusions(append(sourcing.Excluded, excluded...))
 	batch := b.Store.Batch()
 	for _, candidate := range candidates {
@@ -80,6 +90,7 @@ func canonicalAdvisories(advisories []manifest.Advisory) ([]manifest.Advisory, e
 			a.Fixes[i].FormerNames = sortedSet(a.Fixes[i].FormerNames)
 		}
 		slices.SortFunc(a.Fixes, compareFixes)
+		a.Stated = slices.Compact(slices.SortedFunc(slices.Values(a.Stated), compareStated))
 		a.Fixes = append([]manifest.Fix(nil), slices.CompactFunc(a.Fixes, func(x, y manifest.Fix) bool { return compareFixes(x, y) == 0 })...)
 		if other, repeated := byID[a.ID]; repeated && !sameAdvisory(a, other) {
 			return nil, fmt.Errorf("two different advisories have the id %q; read them together with ReadAdvisories, which joins them", a.ID)
@@ -90,7 +101,17 @@ func canonicalAdvisories(advisories []manifest.Advisory) ([]manifest.Advisory, e
 }
 
 func compareFixes(a, b manifest.Fix) int {
-	return cmp.Or(cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Commit, b.Commit), slices.Compare(a.FormerNames, b.FormerNames))
+	return cmp.Or(
+		cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Commit, b.Commit), slices.Compare(a.FormerNames, b.FormerNames),
+		count(a.FromVersion)-count(b.FromVersion), count(b.Part)-count(a.Part),
+	)
+}
+
+func compareStated(a, b manifest.StatedPlace) int {
+	return cmp.Or(
+		cmp.Compare(a.Source, b.Source), cmp.Compare(a.Package, b.Package), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.EndLine, b.EndLine), cmp.Compare(a.Function, b.Function), cmp.Compare(a.Text, b.Text), cmp.Compare(a.Commit, b.Commit),
+	)
 }
 
 func sameAdvisory(a, b manifest.Advisory) bool {
@@ -125,6 +146,8 @@ func screen(advisory manifest.Advisory) *obstacle {
 		return excludef(manifest.UnsupportedEcosystem, "%s is not scored", advisory.Ecosystem)
 	case len(advisory.Fixes) == 0:
 		return excludef(manifest.NoFixCommit, "it names no fix commit")
+	case !slices.ContainsFunc(advisory.Fixes, func(fix manifest.Fix) bool { return !fix.FromVersion }):
+		return excludef(manifest.ReleaseCommit, "it names only the commit of the fixed version; a table can supply the fix")
 	}
 	return nil
 }

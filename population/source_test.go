@@ -55,7 +55,7 @@ func TestWhatCannotBeUsedIsExcludedWithItsReason(t *testing.T) {
 	advisories = append(advisories, traversal("shallow-history", "shallow", root), traversal("history-too-short", "short", short.Commit("Fix", files{"app.py": confined})))
 	short.Git("clone", "--quiet", "--bare", "--depth=1", "file://"+short.Dir, w.mirrorOf("shallow"))
 
-	p := w.draft(advisories...)
+	p := w.reviewed(advisories...)
 	got := fates(p)
 	for _, advisory := range advisories {
 		if string(got[advisory.ID]) != advisory.ID {
@@ -122,6 +122,7 @@ func TestOneDefectIsCountedOnce(t *testing.T) {
 	adapted := repo.Commit("Adapt", files{"app.py": strings.Replace(twoFunctions, "join(", "safe_join(", 1)})
 	repo.Switch("main")
 	fix := repo.Commit("Fix", files{"app.py": confined})
+	w.features(repo, 1)
 	followUp := repo.Commit("Follow up", files{"app.py": strings.Replace(confined, "join(", "jail(", 1)})
 	repo.Git("clone", "--quiet", "--bare", repo.Dir, w.mirrorOf("zfork"))
 
@@ -292,7 +293,7 @@ func TestATransientFailureIsTriedAgain(t *testing.T) {
 	advisory := traversal("A", "shop", fix)
 	expect := func(want manifest.Reason) {
 		t.Helper()
-		if got := fates(w.draft(advisory))["A"]; got != want {
+		if got := fates(w.reviewed(advisory))["A"]; got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assaybench/assay/internal/git"
@@ -37,8 +38,9 @@ type pin struct {
 
 func (pin) Kind() store.Kind { return store.Kind{Name: "pin", Version: 1} }
 
-// A fixQuestion asks what a commit changed. Its version must rise whenever the same commit would get other sites.
+// A fixQuestion asks what a commit changed.
 type fixQuestion struct {
+	Edition    int                   `json:"edition"`
 	Repository manifest.RepositoryID `json:"repository"`
 	Tip        manifest.GitID        `json:"tip"`
 	Commit     string                `json:"commit"`
@@ -46,7 +48,7 @@ type fixQuestion struct {
 
 func (fixQuestion) Kind() store.Kind { return store.Kind{Name: "fix-question", Version: 1} }
 
-// A fixRecord is a commit that an advisory names, or the obstacle to using it.
+// A fixRecord is a commit that an advisory names, with any obstacle to using it.
 type fixRecord struct {
 	Obstacle *obstacle      `json:"obstacle,omitempty"`
 	Commit   manifest.GitID `json:"commit"`
@@ -54,14 +56,30 @@ type fixRecord struct {
 	// Time is the committer's, in seconds since the Unix epoch.
 	Time int64 `json:"time"`
 	// Landed is whether the tip contains the commit, and Place is then its place in that history.
-	Landed  bool                    `json:"landed"`
-	Place   int                     `json:"place"`
+	Landed bool `json:"landed"`
+	Place  int  `json:"place"`
+	// Step is where on the first-parent line it landed, or else where its branch left.
+	Step int `json:"step,omitempty"`
+	// A commit that has not landed is Beyond commits past the one whose place is Fork.
+	Fork    int                     `json:"fork,omitempty"`
+	Beyond  int                     `json:"beyond,omitempty"`
+	Merge   bool                    `json:"merge,omitempty"`
+	Message string                  `json:"message,omitempty"`
+	Parts   []manifest.GitID        `json:"parts,omitempty"`
 	PatchID string                  `json:"patch_id"`
 	Sites   []manifest.ProposedSite `json:"sites"`
 	Patch   string                  `json:"patch"`
 }
 
 func (fixRecord) Kind() store.Kind { return store.Kind{Name: "fix", Version: 1} }
+
+// settled makes a lasting obstacle part of the answer. Any other error stays one.
+func (r fixRecord) settled(err error) (_ fixRecord, final bool, _ error) {
+	if o := asObstacle(err); o != nil && !o.transient() {
+		r.Obstacle, err = o, nil
+	}
+	return r, true, err
+}
 
 func (r fixRecord) date() scoring.Date {
 	day := time.Unix(r.Time, 0).UTC()
@@ -74,7 +92,7 @@ func (r fixRecord) date() scoring.Date {
 func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *survey) error {
 	local := &localCopy{mirrors: b.Mirrors, repository: s.repository}
 	defer local.close()
-	pinned, pinErr := remember(ctx, b.Store, pinQuestion{policy, s.repository.ID}, func() (pin, bool, error) {
+	pinned, pinErr := memoized(ctx, b.Store, pinQuestion{policy, s.repository.ID}, func() (pin, bool, error) {
 		pinned, err := local.pin(ctx)
 		return pinned, true, err
 	})
@@ -86,12 +104,9 @@ func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *sur
 	for _, commit := range slices.Sorted(maps.Keys(s.fixes)) {
 		record, err := fixRecord{}, pinErr
 		if err == nil {
-			record, err = remember(ctx, b.Store, fixQuestion{s.repository.ID, pinned.Tip, commit}, func() (fixRecord, bool, error) {
+			record, err = memoized(ctx, b.Store, fixQuestion{edition, s.repository.ID, pinned.Tip, commit}, func() (fixRecord, bool, error) {
 				record, err := b.examine(ctx, local, commit)
-				if o := asObstacle(err); o != nil && !o.transient() {
-					return fixRecord{Obstacle: o}, true, nil
-				}
-				return record, true, err
+				return record.settled(err)
 			})
 		}
 		if o := asObstacle(err); o != nil {
@@ -128,6 +143,7 @@ func (c *localCopy) pin(ctx context.Context) (pin, error) {
 	return pin{}, excludef(manifest.RepositoryUnavailable, "the copy of %s has no default branch; point its HEAD at one", c.repository.ID)
 }
 
+// examine reads a commit. With an obstacle it still returns what it learnt, since the commit may bear on an advisory's others.
 func (b *Builder) examine(ctx context.Context, local *localCopy, name string) (fixRecord, error) {
 	id, err := local.resolve(ctx, name)
 	switch {
@@ -142,21 +158,60 @@ func (b *Builder) examine(ctx context.Context, local *localCopy, name string) (f
 	if err != nil {
 		return fixRecord{}, err
 	}
-	p, err := readFix(ctx, local.repo, b.Parser, id)
+	record, err := locateCommit(ctx, local.repo, h, id)
 	if err != nil {
 		return fixRecord{}, err
 	}
-	if err := p.checkLegible(); err != nil {
+	p, err := readFix(ctx, local.repo, b.Parser, id)
+	if err != nil {
+		return record, err
+	}
+	return record.withChange(ctx, p)
+}
+
+// locateCommit records where a commit stands in a history.
+func locateCommit(ctx context.Context, repo *git.Repo, h *history, id git.ID) (fixRecord, error) {
+	const longestMessage, longestBranch = 4 << 10, 5000
+	commit, err := repo.Commit(ctx, id)
+	if err != nil {
 		return fixRecord{}, err
 	}
 	record := fixRecord{
-		Commit: manifest.GitID(id), Parent: manifest.GitID(p.parent), Time: p.time.Unix(), PatchID: p.patchID("", applied), Sites: p.sites(),
+		Commit: manifest.GitID(id), Time: commit.Time.Unix(), Merge: len(commit.Parents) > 1,
+		Message: strings.ToValidUTF8(commit.Message[:min(len(commit.Message), longestMessage)], ""),
 	}
-	if record.Place, record.Landed = h.place[id]; len(record.Sites) == 0 {
-		return fixRecord{}, p.whyNoSites()
+	if len(commit.Parents) > 0 {
+		record.Parent = manifest.GitID(commit.Parents[0])
 	}
-	record.Patch, err = unifiedDiff(ctx, local.repo, p.edits)
-	return record, err
+	if record.Place, record.Landed = h.place[id]; record.Landed {
+		record.Step = h.step(id)
+		return record, nil
+	}
+	for len(commit.Parents) > 0 && record.Beyond < longestBranch {
+		id, record.Beyond = commit.Parents[0], record.Beyond+1
+		if place, landed := h.place[id]; landed {
+			record.Fork, record.Step = place, h.step(id)
+			break
+		}
+		if commit, err = repo.Commit(ctx, id); err != nil {
+			return fixRecord{}, err
+		}
+	}
+	return record, nil
+}
+
+// withChange adds what a push changed, and returns the obstacle if that cannot be a fix.
+func (r fixRecord) withChange(ctx context.Context, p *push) (_ fixRecord, err error) {
+	if r.Patch, err = unifiedDiff(ctx, p.repo, p.edits); err != nil {
+		return r, err
+	}
+	if err := p.checkLegible(); err != nil {
+		return r, err
+	}
+	if r.PatchID, r.Sites = p.patchID("", applied), p.sites(); len(r.Sites) == 0 {
+		return r, p.whyNoSites()
+	}
+	return r, nil
 }
 
 func (p *push) whyNoSites() *obstacle {
@@ -166,7 +221,7 @@ func (p *push) whyNoSites() *obstacle {
 	case len(p.files) == 0:
 		return excludef(manifest.NoSites, "the commit changes no %s but tests, docs, vendored, generated or minified files", lang.Titles())
 	case p.patchID("", applied) == "":
-		return excludef(manifest.NoSites, "the commit changes no code, only comments, layout or the names of files")
+		return excludef(manifest.NoSites, "the commit changes no code, only comments, layout, version strings or the names of files")
 	}
 	return excludef(manifest.NoSites, "the commit only adds files or functions, so nothing it changed stood in its parent")
 }

@@ -53,15 +53,29 @@ func (a *app) sourceDraft(ctx context.Context, s *session, draw drawFlags) error
 	if err != nil {
 		return err
 	}
+	sourcing, err := store.Get(ctx, s.store, cases.Sourcing)
+	if err != nil {
+		return err
+	}
 	document := struct {
-		Grade      manifest.Grade       `json:"grade"`
-		Population string               `json:"population"`
-		Counts     manifest.Counts      `json:"counts"`
-		Excluded   []manifest.Exclusion `json:"excluded"`
-	}{manifest.Draft, draft.String(), cases.Counts(), cases.Excluded}
+		Grade          manifest.Grade          `json:"grade"`
+		Population     string                  `json:"population"`
+		Counts         manifest.Counts         `json:"counts"`
+		Excluded       []manifest.Exclusion    `json:"excluded"`
+		Funnel         manifest.Funnel         `json:"funnel"`
+		ShortHistories []manifest.ShortHistory `json:"short_histories,omitempty"`
+	}{manifest.Draft, draft.String(), cases.Counts(), cases.Excluded, cases.Funnel(sourcing), cases.ShortHistories}
 	return emit(a, document, func(p page) {
 		p.line("Draft, which nobody has reviewed: %s", draft)
+		f := document.Funnel
+		p.line("Advisories: %d read, %d kept, %d merged into those, %d left out", f.Advisories, f.Kept, len(f.Merged), f.Advisories-f.Kept-len(f.Merged))
 		p.counts(document.Counts)
+		for _, short := range cases.ShortHistories {
+			p.line("  short history\t%s\t%s\t%d of %d ordinary pushes", short.Repository, short.Ecosystem, short.Drawn, short.Wanted)
+		}
+		for _, id := range slices.Sorted(maps.Keys(f.Merged)) {
+			p.line("  merged\t%s\tinto %s", id, f.Merged[id])
+		}
 		p.exclusions(cases.Excluded)
 	})
 }

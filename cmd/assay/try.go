@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,9 +26,24 @@ func (f *drawFlags) add(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.advisories, "advisories", nil, "OSV records or a CSV of fixes: a file, directory or zip at this `path` (repeatable)")
 	flags.StringVar(&f.policy.Seed, "seed", "", "seed of the ordinary draw (default assay)")
-	flags.IntVar(&f.policy.OrdinaryPerPositive, "ordinary", 0, "ordinary pushes to draw per fix (default 20)")
+	flags.Var(ordinaryFlag{&f.policy}, "ordinary", "ordinary pushes to draw per fix; 0 draws none, and measures no false alarms (default 20)")
 	flags.IntVar(&f.policy.MaxPositivesPerRepository, "max-per-repository", 0, "most fixes to take from one repository (default 5)")
 	require(command, "advisories")
+}
+
+// ordinaryFlag tells "--ordinary 0" from no flag at all, which a zero field would not.
+type ordinaryFlag struct{ policy *manifest.DrawPolicy }
+
+func (ordinaryFlag) Type() string     { return "int" }
+func (f ordinaryFlag) String() string { return strconv.Itoa(f.policy.OrdinaryPerPositive) }
+
+func (f ordinaryFlag) Set(text string) error {
+	n, err := strconv.ParseInt(text, 0, 0)
+	if err != nil || n < 0 {
+		return errors.New("give a whole number, 0 or more")
+	}
+	f.policy.OrdinaryPerPositive, f.policy.NoOrdinary = int(n), n == 0
+	return nil
 }
 
 // armFlags describe a plan without a file.

@@ -54,7 +54,11 @@ func ReadRoster(path string) (string, error) {
 // DrawDefaults fills the zero fields of a draw policy.
 func DrawDefaults(draw manifest.DrawPolicy) manifest.DrawPolicy {
 	defaults := population.DefaultDrawPolicy()
+	if draw.NoOrdinary {
+		draw.OrdinaryPerPositive, defaults.OrdinaryPerPositive = 0, 0
+	}
 	return manifest.DrawPolicy{
+		NoOrdinary:                draw.NoOrdinary,
 		Seed:                      cmp.Or(draw.Seed, defaults.Seed),
 		OrdinaryPerPositive:       cmp.Or(draw.OrdinaryPerPositive, defaults.OrdinaryPerPositive),
 		MaxFiles:                  cmp.Or(draw.MaxFiles, defaults.MaxFiles),
