@@ -7,15 +7,9 @@ import (
 	"path/filepath"
 )
 
-// networkSettings are the variables that a clone needs on a network with a proxy or its own authority.
-var networkSettings = []string{
-	"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
-	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH",
-}
-
-// Clone makes a bare copy of an https repository at dir. It offers no credentials
-// and never prompts. The directory appears whole or not at all, and it is no
-// error if another process makes it first.
+// Clone makes a bare copy of an https repository at dir, with the user's proxy, certificate
+// authority and credential helper. It never prompts. The directory appears whole or not at
+// all, and it is no error if another process makes it first.
 func Clone(ctx context.Context, url, dir string) (err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
@@ -28,8 +22,10 @@ func Clone(ctx context.Context, url, dir string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
-	if _, err := output(command(ctx, networkEnv(), "clone", "--bare", "--quiet", "--template=", "--", url, partial)); err != nil {
-		return errors.Join(ctx.Err(), err)
+	// Fetch needs references to be files.
+	env := []string{"GIT_DEFAULT_REF_FORMAT=files"}
+	if err := transfer(ctx, url, env, "clone", "--bare", "--quiet", "--template=", "--", url, partial); err != nil {
+		return err
 	}
 	if err := os.Rename(partial, dir); err != nil && !exists(filepath.Join(dir, "HEAD")) {
 		return err
@@ -39,25 +35,23 @@ func Clone(ctx context.Context, url, dir string) (err error) {
 
 // Fetch brings a clone made by [Clone] up to date with its origin's branches. If commit
 // is a full id, it fetches that commit instead, which may be on no branch.
-func (r *Repo) Fetch(ctx context.Context, url string, commit ID) error {
+func (r *Repo) Fetch(ctx context.Context, url string, commit ID) (err error) {
 	refspec := "+refs/heads/*:refs/heads/*"
 	if isHex(string(commit)) {
 		refspec = "+" + string(commit) + ":refs/fetched/" + string(commit)
 	}
-	env := append(networkEnv(), "GIT_DIR="+r.gitDir)
-	if _, err := output(command(ctx, env, "fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", url, refspec)); err != nil {
-		return errors.Join(ctx.Err(), err)
+	// This shadow shares the clone's references too, but still not its hooks or configuration.
+	s, err := makeShadow(r.sha256)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func networkEnv() []string {
-	// A transfer that stalls for a minute fails instead of hanging the run.
-	env := []string{"GIT_ALLOW_PROTOCOL=https", "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60"}
-	for _, name := range networkSettings {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
+	defer func() { err = errors.Join(err, s.remove()) }()
+	err = os.Remove(filepath.Join(s.Name(), "refs"))
+	for _, name := range []string{"refs", "packed-refs", "shallow"} {
+		err = errors.Join(err, os.Symlink(filepath.Join(r.commonDir, name), filepath.Join(s.Name(), name)))
 	}
-	return env
+	if err != nil {
+		return err
+	}
+	return transfer(ctx, url, r.through(s), "fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", url, refspec)
 }

@@ -3,7 +3,8 @@
 // Git is pointed at a repository's objects from an empty repository of our own.
 // So no configuration, attribute, hook, graft, replacement or promisor remote,
 // whether the user's or the repository's, can change what is read, run a program
-// or reach the network.
+// or reach the network. Cloning and fetching take only the user's settings for
+// https and for credentials.
 //
 // Objects come from "git cat-file --batch", and each is checked against its id.
 package git
@@ -119,7 +120,12 @@ func exists(path string) bool {
 
 // onObjects prepares a git command that sees the repository's objects and nothing else of it.
 func (r *Repo) onObjects(ctx context.Context, args ...string) *exec.Cmd {
-	return command(ctx, []string{"GIT_DIR=" + r.shadow.Name(), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.commonDir, "objects")}, args...)
+	return command(ctx, r.through(r.shadow), args...)
+}
+
+// through returns the variables that give a shadow the repository's objects.
+func (r *Repo) through(s *shadow) []string {
+	return []string{"GIT_DIR=" + s.Name(), "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.commonDir, "objects")}
 }
 
 // command prepares a git command that inherits no git setting and may use no transport.
@@ -153,5 +159,9 @@ func failure(cmd *exec.Cmd, err error, stderr string) error {
 	if errors.Is(err, exec.ErrNotFound) {
 		return ErrNotInstalled
 	}
-	return fmt.Errorf("git %s: %w: %s", cmd.Args[1], err, strings.TrimSpace(stderr))
+	verb := cmd.Args[1]
+	if verb == "-c" {
+		verb = cmd.Args[3]
+	}
+	return fmt.Errorf("git %s: %w: %s", verb, err, strings.TrimSpace(stderr))
 }

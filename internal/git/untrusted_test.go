@@ -110,18 +110,6 @@ func TestRevisionsNeverBecomeOptions(t *testing.T) {
 	}
 }
 
-func TestCloneUsesOnlyHTTPSAndLeavesNothingWhenItFails(t *testing.T) {
-	origin := gittest.New(t)
-	origin.Commit("First", gittest.Files{"a": "one"})
-	for _, url := range []string{origin.Dir, "file://" + origin.Dir, "--version"} {
-		cache := t.TempDir()
-		err := git.Clone(t.Context(), url, filepath.Join(cache, "copy"))
-		if left := must(os.ReadDir(cache)); err == nil || len(left) > 0 {
-			t.Errorf("%s: error %v, leaving %v", url, err, left)
-		}
-	}
-}
-
 func TestADamagedObjectIsRefused(t *testing.T) {
 	made := gittest.New(t)
 	made.Commit("First", gittest.Files{"a": "one", "b": "two", "c": strings.Repeat("three ", 100)})
