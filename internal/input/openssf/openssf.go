@@ -22,7 +22,7 @@ type Record struct {
 		Weaknesses []struct {
 			Location struct {
 				File string
-				Line json.Number
+				Line json.RawMessage // A number, perhaps quoted.
 			}
 			Explanation string
 		}
@@ -51,7 +51,7 @@ func (r Record) Lines() ([]Line, error) {
 	var lines []Line
 	for _, weakness := range r.PrePatch.Weaknesses {
 		at := weakness.Location
-		number, _ := strconv.Atoi(strings.TrimSuffix(at.Line.String(), ".0"))
+		number, _ := strconv.Atoi(strings.TrimSuffix(strings.Trim(string(at.Line), `"`), ".0"))
 		if at.File == "" || number < 1 {
 			return nil, errors.New("a weakness needs a location with a file and a line")
 		}
