@@ -23,6 +23,7 @@ func LoadPlan(path string) (Plan, error) {
 	}
 	plan := Plan{
 		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial,
+		Sample: int(file.Sample), SampleSeed: file.SampleSeed,
 		Source: beside(path, file.Source), Exceptions: beside(path, file.Exceptions), Replay: file.Replay.Policy(),
 		Method: scoring.Method{
 			Vocabulary: scoring.DefaultVocabulary(), Attribution: file.Method.Attribution,

@@ -25,6 +25,10 @@ import (
 type Plan struct {
 	// Population is the name of a frozen population, or a digest from [Engine.Draft].
 	Population string
+	// Sample, if set, keeps only that many of a draft's fixes, spread evenly over its scopes, with their share of its
+	// ordinary pushes. With the same SampleSeed, a larger sample holds a smaller one, whose answers it reuses.
+	Sample     int
+	SampleSeed string
 	// Grade defaults to draft for a digest and to development for a name.
 	Grade manifest.Grade
 	// Arms all run over the same cases, and are reported apart.
@@ -113,14 +117,24 @@ func registeredFamilies(planned, registered map[scoring.Family][]scoring.CWE) ma
 
 func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error {
 	r := &p.registration
+	if plan.Sample < 0 || plan.Sample == 0 && plan.SampleSeed != "" {
+		return errors.New("a sample needs a size of 1 or more")
+	}
 	if draft, err := store.ParseDigest(plan.Population); err == nil {
 		r.Grade, r.Population.Digest = cmp.Or(plan.Grade, manifest.Draft), draft
 		cases, err := store.Get(ctx, e.store, r.Population)
 		if err == nil && (cases.Grade != manifest.Draft || r.Grade != manifest.Draft) {
 			return ledger.Refuse("a digest stands only for a draft; give a reviewed population by its name")
 		}
+		if err == nil && plan.Sample > 0 {
+			cases = sample(cases, plan.Sample, plan.SampleSeed)
+			r.Population, err = store.Add(p.unsaved, cases)
+		}
 		p.counts = cases.Counts()
 		return err
+	}
+	if plan.Sample > 0 {
+		return ledger.Refuse("a reviewed population is run whole; take the sample from a draft, with assay try")
 	}
 	_, c, err := e.collection(ctx, plan.Population)
 	if err != nil {

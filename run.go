@@ -2,7 +2,6 @@ package assay
 
 import (
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -107,23 +106,4 @@ func (e *Engine) Probe(ctx context.Context, arm Arm) error {
 func (e *Engine) private() []string {
 	paths := append([]string{e.config.Dir, e.config.Mirrors.Dir, e.config.Mirrors.Cache}, e.config.Private...)
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
-}
-
-// Output writes the raw output that is still kept of the attempts behind a result.
-// It is the tools' own text, unescaped, and may quote the cases.
-func (e *Engine) Output(ctx context.Context, w io.Writer, result *Result) error {
-	baseline, err := e.baseline(ctx, result)
-	if err != nil {
-		return err
-	}
-	for i := range baseline.Arms {
-		job, err := baseline.Job(i)
-		if err != nil {
-			return err
-		}
-		if err := job.WriteLogs(ctx, w); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -32,5 +32,6 @@ const (
 	NoSites               Reason = "no-sites"
 	HistoryTooShort       Reason = "history-too-short"
 	RepositoryCap         Reason = "repository-cap"
+	NotSampled            Reason = "not-sampled"
 	NoScopeEvidence       Reason = "no-scope-evidence"
 )

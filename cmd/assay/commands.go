@@ -32,7 +32,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.replayCommand(),
 		a.reportCommand(),
 		group("result", "Work with a result",
-			twice(a.compareCommand, a.outputCommand, a.rescoreCommand, a.claimCommand)...),
+			twice(a.compareCommand, a.outputCommand, a.checkoutCommand, a.rerunCommand, a.rescoreCommand, a.claimCommand)...),
 		group("suite", "Use a ready-made set of cases",
 			twice(a.starterCommand)...),
 	)

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -43,6 +42,9 @@ Shards of an admission need assay admit --spend-only first.`,
 		if err != nil {
 			return err
 		}
+		if arms.estimate {
+			return a.estimate(ctx, s, plan)
+		}
 		begin := s.engine.Start
 		if plan.Grade == manifest.Admission {
 			begin = s.engine.Resume
@@ -59,6 +61,7 @@ Shards of an admission need assay admit --spend-only first.`,
 	arms.add(command)
 	command.Flags().StringVar(&population, "population", "", "a frozen population's `name`, or a draft's digest from assay population source")
 	command.Flags().StringVar(&shardText, "shard", "", "run only part `I/N` of the cases; I counts from 0")
+	command.MarkFlagsMutuallyExclusive("shard", "estimate")
 	return command
 }
 
@@ -74,7 +77,7 @@ func planFrom(command *cobra.Command, args []string, population string, arms arm
 	}
 	var ignored []string
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && flag.Name != "shard" {
+		if flag.Changed && flag.Name != "shard" && flag.Name != "estimate" {
 			ignored = append(ignored, "--"+flag.Name)
 		}
 	})
@@ -147,33 +150,6 @@ func (a *app) rescoreCommand() *cobra.Command {
 				return err
 			}
 			return a.printResult(result)
-		}),
-	}
-}
-
-func (a *app) outputCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "output RESULT",
-		Short:   "Print the detector's own output behind a result, while it is kept",
-		Example: "  assay result output 5f1c0a | less",
-		Args:    cobra.ExactArgs(1),
-		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			result, err := s.result(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			var logs strings.Builder
-			if err := s.engine.Output(ctx, &logs, result); err != nil {
-				return err
-			}
-			if a.json {
-				return emit(a, map[string]string{"output": logs.String()}, nil)
-			}
-			if logs.Len() == 0 {
-				a.tell("No output is kept for this result.")
-			}
-			_, err = fmt.Fprint(a.stdout, plain.Lines(logs.String()))
-			return err
 		}),
 	}
 }

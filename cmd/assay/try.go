@@ -51,6 +51,7 @@ type armFlags struct {
 	arms                []string
 	attribution, cost   string
 	timeout, budgetTime time.Duration
+	estimate            bool
 	plan                assay.Plan
 }
 
@@ -65,6 +66,9 @@ func (f *armFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.cost, "budget-cost", "0", "stop once the detector has reported this `amount` of cost; 0 is no limit")
 	flags.BoolVar(&f.plan.Replay.RequireIsolation, "require-isolation", false, "refuse to run outside bubblewrap")
 	flags.StringVar(&f.plan.Trial, "trial", "", "a new `label` runs the detector afresh instead of reusing its stored answers")
+	flags.IntVar(&f.plan.Sample, "sample", 0, "run only this many `fixes` of a draft, spread evenly over its scopes; raise it later to widen the sample")
+	flags.StringVar(&f.plan.SampleSeed, "sample-seed", "", "another `seed` gives another sample")
+	flags.BoolVar(&f.estimate, "estimate", false, "count the calls and bytes that are left to run, and run nothing")
 }
 
 // build returns the plan, less its population. argv is a command to run as one more arm.
@@ -78,24 +82,29 @@ func (f *armFlags) build(argv []string) (plan assay.Plan, err error) {
 	if plan.Replay.BudgetCost, err = config.ParseCost(f.cost); err != nil {
 		return plan, err
 	}
-	for _, name := range f.arms {
-		arm, err := assay.LoadArm(name)
-		if err != nil {
-			return plan, err
-		}
-		plan.Arms = append(plan.Arms, arm)
-	}
-	if len(argv) > 0 {
-		arm, err := assay.Command(argv...)
-		if err != nil {
-			return plan, err
-		}
-		plan.Arms = append(plan.Arms, arm)
+	if plan.Arms, err = loadArms(f.arms, argv); err != nil {
+		return plan, err
 	}
 	if len(plan.Arms) == 0 {
 		return plan, errors.New("name a detector with --arm, or give its command after --")
 	}
 	return plan, plan.Method.Validate()
+}
+
+// loadArms returns the presets and arm files with these names, and then the command, if there is one.
+func loadArms(names, argv []string) (arms []assay.Arm, _ error) {
+	for _, name := range names {
+		arm, err := assay.LoadArm(name)
+		if err != nil {
+			return nil, err
+		}
+		arms = append(arms, arm)
+	}
+	if len(argv) == 0 {
+		return arms, nil
+	}
+	arm, err := assay.Command(argv...)
+	return append(arms, arm), err
 }
 
 // onlyAfterDash allows at most n arguments before "--".
@@ -136,6 +145,14 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 		plan, err := arms.build(argv)
 		if err != nil {
 			return err
+		}
+		if arms.estimate {
+			draft, err := s.engine.Draft(ctx, draw.policy, draw.advisories...)
+			if err != nil {
+				return err
+			}
+			plan.Population = draft.String()
+			return a.estimate(ctx, s, plan)
 		}
 		result, err := s.engine.TryPlan(ctx, plan, draw.policy, draw.advisories...)
 		if err = explainQuoting(err, argv); errors.Is(err, assay.ErrInstrument) && a.json {

@@ -68,6 +68,11 @@ func (s Snapshot) Starter(ctx context.Context, slot Slot) (string, error) {
 	return began.Session, err
 }
 
+// Answer returns the observation that counts, of a slot that has one.
+func (s Snapshot) Answer(ctx context.Context, slot Slot) (manifest.Observation, error) {
+	return follow[manifest.Observation](ctx, s.store, s.Of(slot).answer)
+}
+
 // Names returns every name that the job has written.
 func (j Job) Names(ctx context.Context) (map[string]store.Link, error) {
 	return j.Store.Names(ctx, j.prefix())

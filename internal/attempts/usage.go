@@ -2,8 +2,6 @@ package attempts
 
 import (
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -52,33 +50,4 @@ func (s Snapshot) Used(ctx context.Context, chosen func(session string) bool) (U
 		sum.Cost += last.Cost
 	}
 	return sum, nil
-}
-
-// WriteLogs writes the raw output of a job that has not yet expired. It needs only
-// the job's Store, Run and Identity. The text is the tool's: private, and not safe for a terminal.
-func (j Job) WriteLogs(ctx context.Context, w io.Writer) error {
-	names, err := j.Read(ctx)
-	if err != nil {
-		return err
-	}
-	for _, session := range slices.Sorted(maps.Keys(names.usages)) {
-		links := names.usages[session]
-		for _, number := range slices.Sorted(maps.Keys(links)) {
-			u, err := follow[Usage](ctx, j.Store, links[number])
-			if err != nil {
-				return err
-			}
-			if u.Log == "" {
-				continue
-			}
-			log, err := j.Store.GetTransient(ctx, u.Log)
-			if err != nil && !errors.Is(err, store.ErrNotFound) {
-				return err
-			}
-			if _, err := w.Write(log); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -18,6 +18,8 @@ import (
 type PlanFile struct {
 	Population string         `toml:"population"`
 	Grade      manifest.Grade `toml:"grade"`
+	Sample     uint32         `toml:"sample"`
+	SampleSeed string         `toml:"sample_seed"`
 	Primary    string         `toml:"primary"`
 	Source     string         `toml:"source"`
 	Exceptions string         `toml:"exceptions"`

@@ -26,10 +26,13 @@ func (b *Baseline) Job(arm int) (attempts.Job, error) {
 		return job, nil
 	}
 	// Other runs share observations unless they differ in something that an observation depends on,
-	// so a new threshold, a longer timeout or one more roll repeats no finished work.
+	// so a new threshold, a longer timeout, one more roll or a wider sample repeats no finished work.
 	shared := manifest.Registration{
-		Rules: r.Rules, Population: r.Population, Trial: r.Trial,
+		Rules: r.Rules, Trial: r.Trial,
 		Replay: manifest.ReplayPolicy{RequireIsolation: r.Replay.RequireIsolation, CanaryEvery: r.Replay.CanaryEvery},
+	}
+	if r.Rules == 0 {
+		shared.Population = r.Population // Rules 1 kept each population's answers apart.
 	}
 	if NeedsBase(r) {
 		shared.Method.Attribution = scoring.NewSinceBase

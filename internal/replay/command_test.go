@@ -238,7 +238,7 @@ func TestOnlyDeclaredVariablesReachTheArmAndNoValueIsStored(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	var log strings.Builder
-	if err := f.WriteLogs(t.Context(), &log); err != nil {
+	if err := f.WriteLogs(t.Context(), &log, "arm", nil); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.Contains(log.String(), "token $TEST_TOKEN") || strings.Contains(log.String(), "hunter2") {
@@ -255,7 +255,7 @@ func TestRawOutputExpiresAndObservationsStay(t *testing.T) {
 	for _, day := range []int{1, 3} {
 		must(f.Store.Expire(t.Context(), time.Now().AddDate(0, 0, day)))
 		var log strings.Builder
-		if err := f.WriteLogs(t.Context(), &log); err != nil || strings.Contains(log.String(), "chatter") != (day == 1) {
+		if err := f.WriteLogs(t.Context(), &log, "arm", nil); err != nil || strings.Contains(log.String(), "chatter") != (day == 1) {
 			t.Errorf("on day %d the log is %q (%v)", day, &log, err)
 		}
 	}

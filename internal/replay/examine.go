@@ -34,7 +34,7 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 		return scan{}, err
 	}
 	w.lastStderr = result.stderr
-	w.keep(result)
+	w.keep(s, result)
 	skipped := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(result.Skipped)) {
 		if skipped[w.relative(name)] = result.Skipped[name]; !s.head.Has(w.relative(name)) && !result.failed() {

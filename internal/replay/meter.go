@@ -13,11 +13,8 @@ import (
 // heartbeat is how often a run records its use, which also shows others that it is alive.
 const heartbeat = 10 * time.Second
 
-// The raw output kept of one stream of one run, and the amount that forces a record.
-const (
-	maxLoggedStream = 256 << 10
-	maxUnsavedLog   = 8 << 20
-)
+// maxUnsavedLog is the amount of raw output that forces a record.
+const maxUnsavedLog = 8 << 20
 
 // A meter keeps one session's records of use and its budgets.
 type meter struct {
@@ -116,24 +113,6 @@ func (m *meter) beat(ctx context.Context, stop <-chan struct{}) error {
 		}
 		if err := m.count(ctx, names); err != nil {
 			return err
-		}
-	}
-}
-
-// keep adds a run's raw output to the log, which reaches the store only after the answers in it have.
-func (w *worker) keep(result scan) {
-	if w.policy.RetentionDays == 0 || len(result.stdout)+len(result.stderr) == 0 {
-		return
-	}
-	w.log = fmt.Appendf(w.log, "=== %s\n", w.heading)
-	for _, stream := range []struct {
-		name string
-		data []byte
-	}{{"report", result.stdout}, {"standard error", result.stderr}} {
-		if len(stream.data) > 0 {
-			// Cutting first could leave half of a secret.
-			text := w.scrub.text(string(stream.data[:min(len(stream.data), 4*maxLoggedStream)]))
-			w.log = fmt.Appendf(w.log, "--- %s\n%s\n", stream.name, clip(text, maxLoggedStream))
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
@@ -46,7 +47,9 @@ type worker struct {
 	// excused is how many cases may fail unrun before a dead canary is tried again.
 	excused int
 
-	heading    string
+	// about says what is being run, for the log. logLimit, if set, replaces maxLoggedStream.
+	about      attempts.Entry
+	logLimit   int
 	log        []byte
 	lastStderr []byte
 }
@@ -57,8 +60,10 @@ type answer struct {
 }
 
 // guarded reports whether answers wait for a canary. A preset's own is in each of its batches.
-func (w *worker) guarded() bool {
-	return w.policy.CanaryEvery > 0 && w.canary != nil && (w.preset == nil || w.spec.Canary != nil)
+func (w *worker) guarded() bool { return w.guardedUnder(w.policy) }
+
+func (a *Arm) guardedUnder(policy manifest.ReplayPolicy) bool {
+	return policy.CanaryEvery > 0 && a.canary != nil && (a.preset == nil || a.spec.Canary != nil)
 }
 
 func (w *worker) batchLimit() int {
@@ -116,7 +121,7 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 	heads, bases := make([]sighting, len(tasks)), make([]sighting, len(tasks))
 	if blocked.failed() {
 		heads = slices.Repeat([]sighting{{failure: blocked}}, len(tasks))
-	} else if err := w.observe(ctx, l, tasks, laid, heads, bases); err != nil {
+	} else if err := w.observe(ctx, l.source, w.queue.cache(l, cacheKey{tasks[0].Roll, w.trustedAt}), tasks, laid, heads, bases); err != nil {
 		return err
 	}
 	for i, t := range tasks {
@@ -164,7 +169,7 @@ func (w *worker) ready(ctx context.Context, cases int) (failure, error) {
 }
 
 func (w *worker) runCanary(ctx context.Context) (failure, error) {
-	w.heading, w.trustedAt = "canary", w.session.deadCanaries.Load()
+	w.about, w.trustedAt = attempts.Entry{Canary: true}, w.session.deadCanaries.Load()
 	problem, err := w.tryCanary(ctx)
 	if w.trusted = err == nil && !problem.failed(); !w.trusted {
 		w.session.deadCanaries.Add(1)
@@ -208,13 +213,12 @@ func eachAtOnce(count int, write func(i int) error) error {
 }
 
 // observe fills heads and, if the job needs them, bases.
-func (w *worker) observe(ctx context.Context, l *lane, tasks []task, laid bool, heads, bases []sighting) error {
-	w.heading = fmt.Sprintf("roll %d of", tasks[0].Roll)
+func (w *worker) observe(ctx context.Context, source *workspace.Source, cache *fileCache, tasks []task, laid bool, heads, bases []sighting) error {
 	var scenes []scene
+	var about []attempts.Entry
 	var into []*sighting
 	for i, t := range tasks {
-		w.heading += fmt.Sprintf(" %s (attempt %d)", t.Case, t.Attempt)
-		forward, backward, err := scenesOf(ctx, l.source, t.Push)
+		forward, backward, err := scenesOf(ctx, source, t.Push)
 		if errors.Is(err, workspace.ErrUnusable) {
 			heads[i].failure = broken("%v", err)
 			continue
@@ -222,19 +226,22 @@ func (w *worker) observe(ctx context.Context, l *lane, tasks []task, laid bool, 
 			return err
 		}
 		forward.laid = laid
-		scenes, into = append(scenes, forward), append(into, &heads[i])
-		if w.session.NeedBase {
-			scenes, into = append(scenes, backward), append(into, &bases[i])
+		w.about = attempts.Entry{Case: t.Case, Roll: t.Roll, Attempt: t.Attempt}
+		scenes, into, about = append(scenes, forward), append(into, &heads[i]), append(about, w.about)
+		if w.about.Base = true; w.session.NeedBase {
+			scenes, into, about = append(scenes, backward), append(into, &bases[i]), append(about, w.about)
 		}
 	}
 	if w.spec.FileByFile {
-		all, err := w.examineFiles(ctx, w.queue.cache(l, cacheKey{tasks[0].Roll, w.trustedAt}), scenes)
+		all, err := w.examineFiles(ctx, cache, scenes)
 		for i, seen := range all {
+			w.keepPaths(about[i], scenes[i])
 			*into[i] = seen
 		}
 		return err
 	}
 	for i, s := range scenes {
+		w.about = about[i]
 		seen, err := w.examine(ctx, s)
 		if *into[i] = seen; err != nil || seen.failed() {
 			return err

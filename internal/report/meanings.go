@@ -56,6 +56,7 @@ var reasonMeanings = map[manifest.Reason]string{
 	manifest.NoSites:               "the fix changes no application source",
 	manifest.HistoryTooShort:       "too few ordinary pushes to draw from",
 	manifest.RepositoryCap:         "the repository already has its share of fixes",
+	manifest.NotSampled:            "it is not in this sample",
 	manifest.NoScopeEvidence:       "the family or the ecosystem could not be settled",
 	manifest.AmbiguousCommit:       "the abbreviated commit matches more than one",
 	manifest.ShallowHistory:        "the clone is shallow",
@@ -82,6 +83,7 @@ var draftCures = map[manifest.Reason]string{
 	manifest.ShallowHistory:        "run git fetch --unshallow in the mirror",
 	manifest.HistoryTooShort:       "ask for fewer pushes with --ordinary",
 	manifest.RepositoryCap:         "raise --max-per-repository",
+	manifest.NotSampled:            "raise --sample; the answers so far are reused",
 }
 
 // limitsOfMethod hold for every result.
