@@ -16,6 +16,8 @@ type localCopy struct {
 	openErr    error
 	history    *history
 	refreshed  bool
+	// stale says why the clone could not be brought up to date.
+	stale *git.TransferError
 }
 
 func (c *localCopy) open(ctx context.Context) (*git.Repo, error) {
@@ -27,11 +29,13 @@ func (c *localCopy) open(ctx context.Context) (*git.Repo, error) {
 
 func (c *localCopy) locate(ctx context.Context) (*git.Repo, error) {
 	dir, err := c.mirrors.Locate(ctx, c.repository)
-	switch {
+	switch refused, _ := errors.AsType[*git.TransferError](err); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, git.ErrNotInstalled):
 		return nil, err
+	case refused != nil:
+		return nil, excludef(manifest.RepositoryUnavailable, "%s could not be cloned: %s; or supply a mirror", c.repository.ID, refused.Advice)
 	case errors.Is(err, ErrUnavailable) && c.mirrors.mayClone(c.repository.ID):
 		return nil, excludef(manifest.RepositoryUnavailable, "%s could not be cloned; check its name and the network, or supply a mirror", c.repository.ID)
 	case errors.Is(err, ErrUnavailable):
@@ -83,7 +87,7 @@ func (c *localCopy) resolve(ctx context.Context, commit string) (git.ID, error) 
 	// If a fetch fails, the commit is still missing, which is what the caller is told.
 	if !c.refreshed {
 		c.refreshed = true
-		_ = repo.Fetch(ctx, cloneURL(c.repository.ID), "")
+		c.stale, _ = errors.AsType[*git.TransferError](repo.Fetch(ctx, cloneURL(c.repository.ID), ""))
 	}
 	if id, err = repo.ResolveID(ctx, commit); errors.Is(err, git.ErrMissing) && len(commit) >= fullIDLength {
 		_ = repo.Fetch(ctx, cloneURL(c.repository.ID), git.ID(commit))

@@ -63,6 +63,8 @@ func serveOverHTTPS(t *testing.T, root string) string {
 	}
 	t.Setenv("GIT_SSL_CAINFO", authority)
 	t.Setenv("no_proxy", "*")
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	return strings.TrimPrefix(server.URL, "https://")
 }
 
@@ -92,5 +94,12 @@ func TestWithoutMirrorsRepositoriesAreClonedAndKeptUpToDate(t *testing.T) {
 	repo.Git("update-ref", "-d", "refs/heads/topic")
 	if got := fates(w.draft(served("B", "shop", newer[:8]), served("C", "shop", proposed))); got["B"] != "kept" || got["C"] != "kept" {
 		t.Errorf("fixes made since the clone: %v", got)
+	}
+
+	t.Setenv("GIT_SSL_CAINFO", filepath.Join(cache, "no-authority.pem"))
+	unfetched := served("D", "shop", repo.Commit("Fix", files{"app.py": confined + "x = 3\n"}))
+	excluded := w.draft(first, unfetched, served("Y", "other", "abcdef0")).Excluded
+	if len(excluded) != 2 || !strings.Contains(excluded[0].Detail, "http.sslCAInfo") || !strings.Contains(excluded[1].Detail, "http.sslCAInfo") {
+		t.Errorf("a failed fetch and a failed clone do not both say what would work: %v", excluded)
 	}
 }

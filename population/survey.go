@@ -147,6 +147,9 @@ func (c *localCopy) pin(ctx context.Context) (pin, error) {
 func (b *Builder) examine(ctx context.Context, local *localCopy, name string) (fixRecord, error) {
 	id, err := local.resolve(ctx, name)
 	switch {
+	case errors.Is(err, git.ErrMissing) && local.stale != nil:
+		return fixRecord{}, excludef(manifest.CommitNotFound, "the clone of %s lacks commit %s, and could not be updated: %s",
+			local.repository.ID, name, local.stale.Advice)
 	case errors.Is(err, git.ErrMissing):
 		return fixRecord{}, excludef(manifest.CommitNotFound, "%s has no commit %s", local.repository.ID, name)
 	case errors.Is(err, git.ErrAmbiguous):
