@@ -2,7 +2,9 @@ package assay
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -27,7 +29,7 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	if err := e.ledger.ExposeSeed(ctx, draw.Seed); err != nil {
 		return "", err
 	}
-	read, err := population.ReadAdvisoriesWarning(e.config.Warn, advisories...)
+	read, err := e.readAdvisories(advisories)
 	if err != nil {
 		return "", err
 	}
@@ -46,6 +48,14 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	selection.DroppedPushes = state.Defects(nil)
 	cases, err := builder.Assemble(ctx, selection)
 	return cases.Digest, err
+}
+
+func (e *Engine) readAdvisories(paths []string) ([]manifest.Advisory, error) {
+	advisories, err := population.ReadAdvisoriesWarning(e.config.Warn, paths...)
+	if err == nil && len(advisories) == 0 {
+		err = fmt.Errorf("there are no advisories in %s, so there is nothing to source; if a query wrote it, nothing matched", strings.Join(paths, ", "))
+	}
+	return advisories, err
 }
 
 func source(ctx context.Context, builder *population.Builder, draw manifest.DrawPolicy, advisories []manifest.Advisory) (store.Ref[manifest.Sourcing], manifest.Sourcing, error) {
@@ -88,7 +98,7 @@ type Sourced struct {
 // An admission holds every repository that it sources, reviewed or not, and
 // leaves out those that another holds. So source only what you mean to use up.
 func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer, advisories ...string) (Sourced, error) {
-	read, err := population.ReadAdvisoriesWarning(e.config.Warn, advisories...)
+	read, err := e.readAdvisories(advisories)
 	if err != nil {
 		return Sourced{}, err
 	}

@@ -19,6 +19,9 @@ func Describe(w io.Writer, d assay.Dossier) {
 	c := d.Candidate
 	say(w, "%s  %s", c.ID, d.Digest)
 	say(w, "%s, commit %s, parent %.12s, fixed on %s", c.Repository, c.Commit, c.Parent, c.FixedOn)
+	if len(c.Parts) > 0 {
+		say(w, "The fix is in parts: %s", join(c.Parts, ", "))
+	}
 	say(w, "Proposed: %s in %s", cmp.Or(join(c.Families, ", "), "no family"), cmp.Or(string(c.Ecosystem), "no ecosystem"))
 	printAdvisories(w, c.Advisories)
 	heading(w, "The fix")
@@ -30,9 +33,26 @@ func Describe(w io.Writer, d assay.Dossier) {
 			say(w, "%s", note)
 		}
 	}
+	printStated(w, StatedIn(c))
 	for _, key := range AdviceOn(d) {
 		heading(w, "MODEL ADVICE from %s. It is not a review, and never counts", d.Advice[key].Model)
 		Quote(w, d.Advice[key].Text)
+	}
+}
+
+func printStated(w io.Writer, stated Stated) {
+	if len(stated.Claims) == 0 {
+		return
+	}
+	heading(w, "Where its sources say the defect lies. This makes no site")
+	for _, claim := range stated.Claims {
+		say(w, "  | Stated: %s", claim)
+	}
+	for _, found := range stated.Found {
+		say(w, "  | Found: %s", found)
+	}
+	if len(stated.Found) == 0 {
+		say(w, "None of that was found in the parent's source.")
 	}
 }
 

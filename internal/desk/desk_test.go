@@ -90,3 +90,31 @@ func TestATerminalSaysWhatItLeavesOutAndNotWhatOthersAnswered(t *testing.T) {
 		t.Error(text.String())
 	}
 }
+
+func TestAReviewerIsShownWhereSourcesSayTheDefectLies(t *testing.T) {
+	found, lost := dossier("found", "xss"), dossier("lost", "xss")
+	found.Candidate.Sites = found.Candidate.Sites[:1]
+	found.Candidate.Advisories = []manifest.Advisory{{Stated: []manifest.StatedPlace{
+		{Source: "A data set", Path: "a.py", Line: 1}, {Package: "example.test/b", Function: "g\x1b[2J"},
+	}}}
+	found.Candidate.Stated = []scoring.Site{{Path: "a.py", Function: "f", StartLine: 1, EndLine: 1}, {Path: "b.py", Function: "g", StartLine: 1, EndLine: 9}}
+	lost.Candidate.Advisories = []manifest.Advisory{{Stated: []manifest.StatedPlace{{Path: "page.html", Line: 3, EndLine: 4}}}}
+	var terminal strings.Builder
+	desk.Describe(&terminal, found)
+	desk.Describe(&terminal, lost)
+	sheet, err := desk.Template([]assay.Dossier{found, lost})
+	if err != nil {
+		t.Fatal(err)
+	}
+	inBoth := []string{"f in a.py:1-1, in site 1", "g in b.py:1-9, outside every site", "page.html:3-4 (a table)"}
+	for text, wants := range map[string][]string{
+		terminal.String(): append(inBoth, "a.py:1 (A data set)", "None of that was found"),
+		sheet:             append(inBoth, "not found in the parent"),
+	} {
+		for _, want := range wants {
+			if !strings.Contains(text, want) || strings.Contains(text, "\x1b") {
+				t.Errorf("want %q and no escape in:\n%s", want, text)
+			}
+		}
+	}
+}

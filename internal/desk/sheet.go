@@ -18,7 +18,7 @@ import (
 func Template(dossiers []assay.Dossier) (string, error) {
 	rows := [][]string{{
 		"id", Questions[0].Field, Questions[1].Field, Questions[2].Field, "entry_point", "family", "ecosystem", "sites", "note",
-		"site_choices", "summary", "repository", "commit", "digest", "advice",
+		"site_choices", "summary", "repository", "commit", "digest", "advice", "stated",
 	}}
 	for _, d := range dossiers {
 		c := d.Candidate
@@ -34,6 +34,7 @@ func Template(dossiers []assay.Dossier) (string, error) {
 			row := []string{
 				idCell(c.ID), "", "", "", "", string(family), string(c.Ecosystem), siteNumbers(sitesIn(c, c.Ecosystem)), "",
 				strings.Join(choices, " "), Summary(c), string(c.Repository), string(c.Commit), d.Digest.String(), join(AdviceOn(d), " "),
+				StatedIn(c).cell(),
 			}
 			for i := range row {
 				row[i] = plain.Cell(row[i])

@@ -74,6 +74,7 @@ type fixView struct {
 	Summary   string
 	Patch     []code
 	Sites     []siteView
+	Stated    desk.Stated
 	Advice    []manifest.Advice
 	Questions [3]desk.Question
 	// Form holds the answers so far, and Groups has one for each family with its sites.
@@ -107,7 +108,7 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		form = formOfProposal(c)
 	}
 	view := &fixView{
-		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.patch(c.Patch), Questions: desk.Questions,
+		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.patch(c.Patch), Questions: desk.Questions, Stated: desk.StatedIn(c),
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
 	}
 	for _, ecosystem := range append(lang.Ecosystems(), desk.Unsettled) {

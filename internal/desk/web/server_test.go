@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -167,5 +169,17 @@ func TestHalfAReviewIsRefusedAndKept(t *testing.T) {
 	huge.Set("note", strings.Repeat("x", 1<<20))
 	if got := ask(client, page.url, huge); !strings.Contains(got.body, "too large") || len(r.dossiers()[0].Reviews) > 0 {
 		t.Errorf("a huge form got %d, and the reviews are %v", got.status, r.dossiers()[0].Reviews)
+	}
+}
+
+func TestAPageShowsWhereASourceSaysTheDefectLies(t *testing.T) {
+	r := newRig(t)
+	r.addTwoSiteFix()
+	table := "id,path,line\nSYNTHETIC-0001,app/reports.py,2\n"
+	check(os.WriteFile(filepath.Join(r.dir, "advisories", "demo", "lines.csv"), []byte(table), 0o600))
+	r.source()
+	link, _ := r.serve(r.fixes())
+	if page := ask(newClient(), link, nil); !strings.Contains(page.body, ":2 (a table)") || !strings.Contains(page.body, ":2-2, outside every site") {
+		t.Errorf("got %d:\n%s", page.status, page.body)
 	}
 }
