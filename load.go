@@ -59,9 +59,13 @@ func LoadPolicy(path string) (Policy, error) {
 	if err != nil {
 		return Policy{}, fmt.Errorf("%s: review.roster: %w", path, err)
 	}
+	ecosystems, err := config.NeededEcosystems(file.Ecosystems)
+	if err != nil {
+		return Policy{}, fmt.Errorf("%s: %w", path, err)
+	}
 	return Policy{
 		Name: file.Name, Grade: file.Grade, Roster: roster, Reviewers: int(file.Review.Reviewers),
-		Evaluators: file.Evaluators, Keyholders: file.Keyholders,
+		Evaluators: file.Evaluators, Keyholders: file.Keyholders, Ecosystems: ecosystems,
 		Draw: manifest.DrawPolicy{
 			Seed: file.Draw.Seed, OrdinaryPerPositive: int(file.Draw.OrdinaryPerPositive), MaxFiles: int(file.Draw.MaxFiles),
 			MaxLines: int(file.Draw.MaxLines), MaxPositivesPerRepository: int(file.Draw.MaxPositivesPerRepository),

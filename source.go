@@ -83,6 +83,8 @@ type Policy struct {
 	Evaluators []string
 	// Keyholders are the age recipients that an admission is sealed to.
 	Keyholders []string
+	// Ecosystems are the two or more in which a full population must have cases. The default is Python and JavaScript.
+	Ecosystems []scoring.Ecosystem
 }
 
 // Sourced says what came of following advisories into history.
@@ -106,6 +108,9 @@ func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer,
 		Name: policy.Name, Grade: policy.Grade, Draw: config.DrawDefaults(policy.Draw),
 		Review:     manifest.ReviewPolicy{Roster: policy.Roster, Reviewers: max(policy.Reviewers, 1)},
 		Evaluators: slices.Compact(slices.Sorted(slices.Values(policy.Evaluators))),
+	}
+	if record.Ecosystems, err = config.NeededEcosystems(policy.Ecosystems); err != nil {
+		return Sourced{}, err
 	}
 	vault, err := e.ledger.Begin(ctx, record, producer, policy.Keyholders, e.config.Identities)
 	if err != nil {

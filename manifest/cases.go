@@ -111,6 +111,8 @@ type Population struct {
 	Excluded []Exclusion `json:"excluded"`
 	// ShortHistories is empty but for a draft, which keeps a fix however few pushes go with it.
 	ShortHistories []ShortHistory `json:"short_histories,omitempty"`
+	// Ecosystems are those of its [Policy].
+	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
 }
 
 // Kind implements [store.Object].

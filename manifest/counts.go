@@ -9,8 +9,9 @@ import (
 
 // What a full population has at least. Anything less is a pilot.
 const (
-	fullPositives = 40
-	fullFamilies  = 2
+	fullPositives  = 40
+	fullFamilies   = 2
+	fullEcosystems = 2
 )
 
 // Counts describe a population without naming anything in it.
@@ -20,6 +21,8 @@ type Counts struct {
 	Scopes    []ScopeCount              `json:"scopes"`
 	Ordinary  map[scoring.Ecosystem]int `json:"ordinary"`
 	Excluded  map[Reason]int            `json:"excluded"`
+	// Ecosystems are those that the population's [Policy] needs. None means Python and JavaScript, for ever.
+	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
 }
 
 // A ScopeCount is the number of pairs verified for one scope.
@@ -30,7 +33,7 @@ type ScopeCount struct {
 
 // Counts returns the counts of the population.
 func (p Population) Counts() Counts {
-	counts := Counts{Positives: len(p.Positives), Ordinary: map[scoring.Ecosystem]int{}, Excluded: map[Reason]int{}}
+	counts := Counts{Positives: len(p.Positives), Ordinary: map[scoring.Ecosystem]int{}, Excluded: map[Reason]int{}, Ecosystems: slices.Clone(p.Ecosystems)}
 	pairs := map[scoring.Scope]int{}
 	for _, positive := range p.Positives {
 		for _, label := range positive.Labels {
@@ -75,7 +78,14 @@ func (c Counts) Shortfalls() []string {
 	if len(families) < fullFamilies {
 		shortfalls = append(shortfalls, fmt.Sprintf("fewer than %d families", fullFamilies))
 	}
-	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
+	needed := []scoring.Ecosystem{scoring.Python, scoring.JavaScript}
+	if len(c.Ecosystems) > 0 {
+		needed = slices.Compact(slices.Sorted(slices.Values(c.Ecosystems)))
+	}
+	if len(needed) < fullEcosystems {
+		shortfalls = append(shortfalls, fmt.Sprintf("its policy names fewer than %d ecosystems", fullEcosystems))
+	}
+	for _, ecosystem := range needed {
 		if !ecosystems[ecosystem] {
 			shortfalls = append(shortfalls, "no "+string(ecosystem)+" cases")
 		}

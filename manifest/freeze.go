@@ -16,6 +16,8 @@ type Policy struct {
 	Review ReviewPolicy `json:"review"`
 	// Evaluators must each have a sound calibration before the freeze.
 	Evaluators []string `json:"evaluators,omitempty"`
+	// Ecosystems are those in which a full population has cases, in order. None means Python and JavaScript.
+	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
 }
 
 // Kind implements [store.Object].

@@ -50,7 +50,7 @@ func (b *Builder) Assemble(ctx context.Context, selection Selection) (store.Ref[
 	}
 	population := manifest.Population{
 		Name: selection.Name, Grade: selection.Grade, Synthetic: sourcing.Synthetic || selection.Synthetic, Sourcing: selection.Sourcing,
-		Excluded: slices.Concat(sourcing.Excluded, selection.Excluded, repeats, unsettled),
+		Excluded: slices.Concat(sourcing.Excluded, selection.Excluded, repeats, unsettled), Ecosystems: selection.Ecosystems,
 	}
 	for i, d := range draws {
 		addDraw(&population, questions[i], d, selection.DroppedPushes)

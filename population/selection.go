@@ -28,7 +28,9 @@ type Selection struct {
 	Sourcing store.Ref[manifest.Sourcing]
 	// Synthetic marks the population as such even if its repositories are real, as when its reviews are made up.
 	Synthetic bool
-	Chosen    []Choice
+	// Ecosystems are those that a full population needs, as [manifest.Policy] has them.
+	Ecosystems []scoring.Ecosystem
+	Chosen     []Choice
 	// Excluded says why other candidates were not chosen. The sourcing's own exclusions need not be repeated.
 	Excluded []manifest.Exclusion
 	// DroppedPushes maps the [manifest.Ordinary.ID] of each push found to hold a real defect to the

@@ -4,23 +4,27 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/internal/input/tomlfile"
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/scoring"
 )
 
 const maxRosterBytes = 1 << 20
 
 // A PolicyFile is a policy as it is written.
 type PolicyFile struct {
-	Name       string         `toml:"name"`
-	Grade      manifest.Grade `toml:"grade"`
-	Keyholders []string       `toml:"keyholders"`
-	Evaluators []string       `toml:"evaluators"`
+	Name       string              `toml:"name"`
+	Grade      manifest.Grade      `toml:"grade"`
+	Keyholders []string            `toml:"keyholders"`
+	Evaluators []string            `toml:"evaluators"`
+	Ecosystems []scoring.Ecosystem `toml:"ecosystems"`
 	Draw       struct {
 		Seed                      string `toml:"seed"`
 		OrdinaryPerPositive       uint16 `toml:"ordinary_per_positive"`
@@ -36,6 +40,27 @@ type PolicyFile struct {
 
 // ReadPolicy reads a policy file.
 func ReadPolicy(path string) (PolicyFile, error) { return tomlfile.Read[PolicyFile](path) }
+
+// NeededEcosystems checks a policy's ecosystems, and returns them as they are recorded: in order,
+// and left out if they are the default, so that to spell the default out changes no digest.
+func NeededEcosystems(names []scoring.Ecosystem) ([]scoring.Ecosystem, error) {
+	var needed []scoring.Ecosystem
+	for _, name := range names {
+		language := lang.Named(strings.TrimSpace(string(name)))
+		if language == nil {
+			return nil, fmt.Errorf("ecosystems: %q is not one that Assay reads; use %s", name, lang.Choices())
+		}
+		needed = append(needed, language.Ecosystem)
+	}
+	slices.Sort(needed)
+	switch needed = slices.Compact(needed); {
+	case len(needed) == 1:
+		return nil, fmt.Errorf("ecosystems: a full population needs two or more, so name another beside %s; an arm may still claim just one", needed[0])
+	case slices.Equal(needed, []scoring.Ecosystem{scoring.JavaScript, scoring.Python}):
+		return nil, nil
+	}
+	return needed, nil
+}
 
 // ReadRoster returns the text of an allowed_signers file, with Unix line ends
 // so that a checkout on another system freezes to the same identity.

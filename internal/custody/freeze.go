@@ -27,7 +27,10 @@ func (v *Vault) Weigh(ctx context.Context, state *ledger.State) (ledger.Weighing
 // Selection returns the input of the draw.
 func (v *Vault) Selection(state *ledger.State, weighing ledger.Weighing) population.Selection {
 	policy, defects := v.Policy, state.Defects(state.Collections[v.Policy.Name])
-	selection := population.Selection{Name: policy.Name, Grade: policy.Grade, Sourcing: weighing.Sourcing, Synthetic: weighing.Synthetic(policy), DroppedPushes: defects}
+	selection := population.Selection{
+		Name: policy.Name, Grade: policy.Grade, Ecosystems: policy.Ecosystems,
+		Sourcing: weighing.Sourcing, Synthetic: weighing.Synthetic(policy), DroppedPushes: defects,
+	}
 	maps.Copy(selection.DroppedPushes, weighing.Reviews.DroppedPushes())
 	for _, weighed := range weighing.Candidates {
 		if len(weighed.Labels) == 0 {

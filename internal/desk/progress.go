@@ -18,8 +18,9 @@ import (
 
 // A Goal is what the reviews of a population work towards.
 type Goal struct {
-	Draw manifest.DrawPolicy
-	Bars []scoring.Bar
+	Draw       manifest.DrawPolicy
+	Bars       []scoring.Bar
+	Ecosystems []scoring.Ecosystem
 }
 
 // GoalOf returns a population's draw policy, and the bars of its registration if it has one.
@@ -45,7 +46,7 @@ func GoalOf(ctx context.Context, s *store.Store, name string, identities []age.I
 	if c.Registration != "" {
 		registration, err = store.Get(ctx, s, store.Ref[manifest.Registration]{Digest: c.Registration})
 	}
-	return Goal{vault.Policy.Draw, registration.Bars}, err
+	return Goal{vault.Policy.Draw, registration.Bars, vault.Policy.Ecosystems}, err
 }
 
 // Progress is the most that a freeze could now take. It reads no repository, so
@@ -124,7 +125,7 @@ func (g Goal) counts(dossiers []assay.Dossier) manifest.Counts {
 		taken[s]++
 		return taken[s] <= g.Draw.MaxPositivesPerRepository
 	}
-	counts := manifest.Counts{Ordinary: map[scoring.Ecosystem]int{}}
+	counts := manifest.Counts{Ordinary: map[scoring.Ecosystem]int{}, Ecosystems: g.Ecosystems}
 	for _, d := range dossiers {
 		if len(d.Labels) > 0 && fits(share{repository: d.Candidate.Repository}) {
 			counts.Positives++

@@ -64,6 +64,8 @@ func (a auditor) frozen(ctx context.Context, c *ledger.Collection, past ledger.P
 		return wrong("it was not made under the policy of %s", c.Name)
 	case freeze.Population.Digest != past.Population || cases.Sourcing != weighing.Sourcing || !sameCounts(cases.Counts(), past.Counts):
 		return wrong("its counts or digests are not those of its population")
+	case !slices.Equal(past.Counts.Ecosystems, policy.Ecosystems):
+		return wrong("the ecosystems that it needs are not those of its policy")
 	case past.Synthetic != (cases.Synthetic || weighing.Synthetic(policy)):
 		return wrong("it is wrongly marked as synthetic or real")
 	case !slices.Equal(freeze.Reviews, weighing.Reviews.Refs()):
@@ -87,7 +89,8 @@ func droppedByStrangers(cases manifest.Population, past ledger.PastFreeze, revie
 }
 
 func sameCounts(a, b manifest.Counts) bool {
-	return a.Positives == b.Positives && slices.Equal(a.Scopes, b.Scopes) && maps.Equal(a.Ordinary, b.Ordinary) && maps.Equal(a.Excluded, b.Excluded)
+	return a.Positives == b.Positives && slices.Equal(a.Scopes, b.Scopes) && maps.Equal(a.Ordinary, b.Ordinary) && maps.Equal(a.Excluded, b.Excluded) &&
+		slices.Equal(a.Ecosystems, b.Ecosystems)
 }
 
 // confirmed checks that every label is one that the reviews establish.
@@ -96,8 +99,12 @@ func confirmed(cases manifest.Population, weighing ledger.Weighing) error {
 		backs := func(weighed ledger.Weighed) bool {
 			return weighed.Ref == positive.Candidate && len(weighed.Labels) > 0 && reflect.DeepEqual(weighed.Labels, positive.Labels)
 		}
-		if !slices.ContainsFunc(weighing.Candidates, backs) {
+		at := slices.IndexFunc(weighing.Candidates, backs)
+		if at < 0 {
 			return wrong("the labels of positive %d are not those its reviewers confirmed", i+1)
+		}
+		if shown := weighing.Candidates[at].Candidate; !reflect.DeepEqual(shown.Stated, positive.Stated) || !slices.Equal(shown.Parts, positive.Parts) {
+			return wrong("the stated lines or the parts of positive %d are not those its reviewers were shown", i+1)
 		}
 	}
 	return nil

@@ -60,8 +60,6 @@ type (
 	}
 )
 
-var registries = map[scoring.Ecosystem]string{scoring.Python: "PyPI", scoring.JavaScript: "npm"}
-
 func toOSV(a manifest.Advisory) osvRecord {
 	repository := string(a.Fixes[0].Repository)
 	return osvRecord{
@@ -70,7 +68,7 @@ func toOSV(a manifest.Advisory) osvRecord {
 		Summary:  a.Summary,
 		Details:  a.Details,
 		Affected: []osvAffected{{
-			Package: osvPackage{registries[a.Ecosystem], "synthetic-" + path.Base(repository)},
+			Package: osvPackage{languageOf(a.Ecosystem, false).registry, "synthetic-" + path.Base(repository)},
 			Ranges:  []osvRange{{"GIT", "https://" + repository, []osvEvent{{Introduced: "0"}, {Fixed: a.Fixes[0].Commit}}}},
 		}},
 		Database: osvDatabase{[]string{fmt.Sprintf("CWE-%d", a.CWEs[0])}},

@@ -18,9 +18,9 @@ var rules = []struct {
 	pattern *regexp.Regexp
 	message string
 }{
-	{SQLInjection, "built-query", regexp.MustCompile(`\.(?:execute|prepare|query)` + builtString), "The query is built from strings."},
-	{CommandInjection, "built-command", regexp.MustCompile(`\b(?:os\.system|subprocess\.run|exec|execSync)` + builtString), "The shell command is built from strings."},
-	{PathTraversal, "built-path", regexp.MustCompile(`\b(?:open|readFile|readFileSync)` + builtString), "The file's path is built from strings."},
+	{SQLInjection, "built-query", regexp.MustCompile(`\.(?:execute|executeQuery|prepare|query|QueryRow)` + builtString), "The query is built from strings."},
+	{CommandInjection, "built-command", regexp.MustCompile(`\b(?:os\.system|subprocess\.run|exec|execSync)` + builtString + `|"sh", "-c", "[^"]*"\+`), "The shell command is built from strings."},
+	{PathTraversal, "built-path", regexp.MustCompile(`\b(?:open|readFile|readFileSync|ReadFile|FileInputStream)` + builtString), "The file's path is built from strings."},
 }
 
 // Detect is an example detector. It reads the files of tree that paths

@@ -71,11 +71,7 @@ func (h *history) start() {
 	if h.licensed {
 		files = append(files, file{"LICENSE", render("licence", snippet{})})
 	}
-	if h.language.ecosystem == scoring.Python {
-		files = append(files, file{"pyproject.toml", h.language.render("project", snippet{})})
-	} else {
-		files = append(files, file{"package.json", h.language.render("project", snippet{})})
-	}
+	files = append(files, file{h.language.project, h.language.render("project", snippet{})})
 	for _, d := range h.defects {
 		files = append(files, h.defectFile(d, false))
 	}
@@ -126,7 +122,7 @@ func (h *history) ordinaryCommit(n int) {
 // addChore adds code that looks like a blatant defect and is built from constants alone.
 func (h *history) addChore(family scoring.Family, number int) {
 	noun := fmt.Sprintf("chore%d", number)
-	s := snippet{Function: h.language.functionName("run", noun), Number: number}
+	s := snippet{Function: h.language.functionName("run", noun), Noun: noun, Number: number}
 	h.commit("Add a nightly chore", file{h.language.sourcePath(noun), h.language.render(string(family)+"/chore", s)})
 }
 
@@ -135,9 +131,12 @@ func (h *history) helperFile(n int) file {
 	module := n / helpersPerModule
 	first := module * helpersPerModule
 	var text strings.Builder
-	text.WriteString(h.language.render("helpers", snippet{}))
+	text.WriteString(h.language.render("helpers", snippet{Noun: nth(helperModules, module)}))
 	for _, f := range h.helpers[first:min(first+helpersPerModule, len(h.helpers))] {
 		text.WriteString(h.language.render(f.template, f.snippet))
+	}
+	if h.language.classes {
+		text.WriteString("}\n")
 	}
 	return file{h.language.sourcePath(nth(helperModules, module)), text.String()}
 }

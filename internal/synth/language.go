@@ -1,7 +1,9 @@
 package synth
 
 import (
+	"cmp"
 	"embed"
+	"fmt"
 	"strings"
 	"text/template"
 
@@ -16,39 +18,54 @@ var templates = template.Must(template.ParseFS(templateFiles, "templates/*.tmpl"
 // A language spells names and paths, and renders the sample code.
 type language struct {
 	ecosystem scoring.Ecosystem
-	extension string
+	// registry is the ecosystem's name in OSV, and project the file that describes a package.
+	registry, project string
+	// source and test are paths without their extension, in which %s is a module's name.
+	source, test string
+	// extension is that of its files. Every second repository has typedExtension instead, if there is one.
+	extension, typedExtension string
+	// snakeCase is set if names are spelt like_this, and classes if a file is named after the class that it holds.
+	snakeCase, classes bool
 }
 
+var languages = []language{
+	{ecosystem: scoring.Python, registry: "PyPI", project: "pyproject.toml", source: "app/%s", test: "tests/test_%s", extension: ".py", snakeCase: true},
+	{ecosystem: scoring.JavaScript, registry: "npm", project: "package.json", source: "src/%s", test: "test/%s.test", extension: ".js", typedExtension: ".ts"},
+	{ecosystem: "go", registry: "Go", project: "go.mod", source: "app/%s", test: "app/%s_test", extension: ".go"},
+	{ecosystem: "java", registry: "Maven", project: "pom.xml", source: "src/main/java/app/%s", test: "src/test/java/app/%sTest", extension: ".java", classes: true},
+}
+
+// languageOf returns the zero language for an ecosystem that has no sample code.
 func languageOf(ecosystem scoring.Ecosystem, typed bool) language {
-	switch {
-	case ecosystem == scoring.Python:
-		return language{ecosystem, ".py"}
-	case typed:
-		return language{ecosystem, ".ts"}
+	for _, l := range languages {
+		if l.ecosystem == ecosystem {
+			if typed {
+				l.extension = cmp.Or(l.typedExtension, l.extension)
+			}
+			return l
+		}
 	}
-	return language{ecosystem, ".js"}
+	return language{}
 }
 
-func (l language) sourcePath(module string) string {
-	if l.ecosystem == scoring.Python {
-		return "app/" + module + l.extension
-	}
-	return "src/" + module + l.extension
-}
+func (l language) sourcePath(module string) string { return l.path(l.source, module) }
+func (l language) testPath(module string) string   { return l.path(l.test, module) }
 
-func (l language) testPath(module string) string {
-	if l.ecosystem == scoring.Python {
-		return "tests/test_" + module + l.extension
+func (l language) path(pattern, module string) string {
+	if l.classes {
+		module = capitalized(module)
 	}
-	return "test/" + module + ".test" + l.extension
+	return fmt.Sprintf(pattern, module) + l.extension
 }
 
 func (l language) functionName(verb, noun string) string {
-	if l.ecosystem == scoring.Python {
+	if l.snakeCase {
 		return verb + "_" + noun
 	}
-	return verb + strings.ToUpper(noun[:1]) + noun[1:]
+	return verb + capitalized(noun)
 }
+
+func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // A snippet holds the values that a template fills in.
 type snippet struct {
@@ -56,6 +73,9 @@ type snippet struct {
 	Number                    int
 	Blatant, Fixed            bool
 }
+
+// Class names the class of a file that is about the noun.
+func (s snippet) Class() string { return capitalized(s.Noun) }
 
 // Type is a TypeScript annotation, and nothing in JavaScript.
 func (s snippet) Type(name string) string {

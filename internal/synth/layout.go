@@ -64,8 +64,8 @@ type defect struct {
 func (p Plan) projects() []project {
 	var projects []project
 	numbered := 0
-	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
-		defects := p.defects(ecosystem, numbered)
+	for _, l := range languages {
+		defects := p.defects(l.ecosystem, numbered)
 		numbered += len(defects)
 		earlier, typed := 0, false
 		for share := range slices.Chunk(defects, p.FixesPerRepository) {
@@ -75,7 +75,7 @@ func (p Plan) projects() []project {
 			next := project{
 				id:       manifest.RepositoryID(id),
 				name:     name,
-				language: languageOf(ecosystem, typed),
+				language: languageOf(l.ecosystem, typed),
 				licensed: len(projects)%4 != 3,
 				defects:  share,
 				ordinary: needed + max(3, needed/10),

@@ -1,5 +1,5 @@
-// Package synth generates a small world to measure a detector in: Python and
-// JavaScript repositories with real git histories, and advisories that name
+// Package synth generates a small world to measure a detector in: Python, JavaScript,
+// Go and Java repositories with real git histories, and advisories that name
 // their fixes. The same [Plan] gives the same commits on every machine.
 //
 // Most repositories have an MIT licence and every fourth has none. Every second
@@ -21,7 +21,7 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// The families that can be generated, in either ecosystem.
+// The families that can be generated, in any of the ecosystems.
 const (
 	SQLInjection     scoring.Family = "sql-injection"
 	CommandInjection scoring.Family = "command-injection"
@@ -120,7 +120,7 @@ func (p Plan) check() error {
 	}
 	for _, s := range p.Scopes {
 		_, known := weaknesses[s.Scope.Family]
-		if !known || (s.Scope.Ecosystem != scoring.Python && s.Scope.Ecosystem != scoring.JavaScript) {
+		if !known || languageOf(s.Scope.Ecosystem, false) == (language{}) {
 			return fmt.Errorf("there is no sample code for %s", s.Scope)
 		}
 		if s.Blatant < 0 || s.Blatant > s.Fixes {

@@ -15,10 +15,10 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// everyScope plans one blatant and one subtle fix in each of the six scopes.
+// everyScope plans one blatant and one subtle fix in each of the twelve scopes.
 func everyScope() synth.Plan {
 	var plan synth.Plan
-	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
+	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript, "go", "java"} {
 		for _, family := range []scoring.Family{synth.SQLInjection, synth.CommandInjection, synth.PathTraversal} {
 			scope := scoring.Scope{Family: family, Ecosystem: ecosystem}
 			plan.Scopes = append(plan.Scopes, synth.ScopePlan{Scope: scope, Fixes: 2, Blatant: 1})
@@ -68,13 +68,13 @@ func detect(t *testing.T, world synth.World, id manifest.RepositoryID, revision 
 
 func TestDetectFindsBlatantDefectsOnlyAndIsQuietOnceFixed(t *testing.T) {
 	world := generate(t, t.TempDir(), everyScope())
-	if len(world.Advisories) != 12 {
-		t.Fatalf("got %d advisories, want 12", len(world.Advisories))
+	if len(world.Advisories) != 24 {
+		t.Fatalf("got %d advisories, want 24", len(world.Advisories))
 	}
 	for i, a := range world.Advisories {
 		fix := a.Fixes[0]
 		changed := strings.Fields(git(t, world, fix.Repository, "", "show", "--format=", "--name-only", fix.Commit))
-		if len(changed) != 3 || changed[0] != "CHANGELOG.md" || !strings.HasPrefix(changed[2], "test") {
+		if len(changed) != 3 || changed[0] != "CHANGELOG.md" || !strings.Contains(changed[2], "test") {
 			t.Fatalf("%s changes %v, want a changelog, a source file and a test", a.Summary, changed)
 		}
 		var want []scoring.CWE
@@ -177,9 +177,34 @@ func TestDetectFailsOnAFileItCannotRead(t *testing.T) {
 func BenchmarkGenerate48Fixes(b *testing.B) {
 	plan := everyScope()
 	for i := range plan.Scopes {
-		plan.Scopes[i].Fixes = 8
+		plan.Scopes[i].Fixes = 4
 	}
 	for b.Loop() {
 		generate(b, b.TempDir(), plan)
+	}
+}
+
+func TestTheGoAndJavaThatItWritesCompile(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs compilers")
+	}
+	for ecosystem, command := range map[scoring.Ecosystem]string{"go": "go build ./...", "java": "javac -d classes src/*/java/app/*.java"} {
+		t.Run(string(ecosystem), func(t *testing.T) {
+			if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil {
+				t.Skip(err)
+			}
+			plan := everyScope()
+			plan.Scopes = slices.DeleteFunc(plan.Scopes, func(s synth.ScopePlan) bool { return s.Scope.Ecosystem != ecosystem })
+			plan.FixesPerRepository, plan.OrdinaryPerFix = 6, 25
+			world := generate(t, t.TempDir(), plan)
+			for _, revision := range []string{world.Advisories[0].Fixes[0].Commit + "^", "HEAD"} {
+				build := exec.Command("sh", "-c", command)
+				build.Dir = t.TempDir()
+				git(t, world, world.Repositories[0], "", "--work-tree", build.Dir, "checkout", revision, "--", ".")
+				if out, err := build.CombinedOutput(); err != nil {
+					t.Errorf("%s: %v\n%s", revision, err, out)
+				}
+			}
+		})
 	}
 }

@@ -53,6 +53,11 @@ func TestVerifyNoticesADoctoredFreeze(t *testing.T) {
 			d.cases.Excluded = append(d.cases.Excluded, manifest.Exclusion{ID: "a noisy push", Reason: manifest.PushHoldsDefect})
 			d.event.Counts = d.cases.Counts()
 		},
+		"not those of its policy": func(d *doctoredFreeze) {
+			d.cases.Ecosystems = []scoring.Ecosystem{scoring.JavaScript}
+			d.event.Counts = d.cases.Counts()
+		},
+		"not those its reviewers were shown": func(d *doctoredFreeze) { d.cases.Positives[0].Stated = d.cases.Positives[0].Labels[0].Sites },
 		"has no calibration": func(d *doctoredFreeze) {
 			d.freeze.Calibrations = append(d.freeze.Calibrations, must(store.Put(d.ctx, d.store, manifest.Calibration{})))
 		},
@@ -108,7 +113,6 @@ func (r *rig) forgeResult(honest *assay.Result, doctor func(*doctoredResult)) {
 	d.record(event.Scored)
 	r.forge(event)
 }
-
 
 func TestVerifyDerivesWhatAResultMustCountFromTheLedger(t *testing.T) {
 	full(t)
