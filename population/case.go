@@ -28,25 +28,58 @@ func (c fileChange) facing(d direction) (base, head *file) {
 }
 
 // asCase returns the push as a detector is shown it. Every role's case is made here,
-// so that recall and false alarms rest on the same idea of a changed function.
+// so that recall and false alarms rest on the same idea of what changed.
 func (p *push) asCase(repository manifest.RepositoryID, ecosystem scoring.Ecosystem, d direction) manifest.Case {
 	parent := manifest.Tree{Commit: manifest.GitID(p.parent)}
 	edited := parent
 	for _, edit := range p.edits {
 		edited.Edits = append(edited.Edits, manifest.Edit{Path: []byte(edit.Path), Mode: uint32(edit.New.Mode), Blob: manifest.GitID(edit.New.ID)})
 	}
+	files := p.filesOf(ecosystem)
 	c := manifest.Case{Repository: repository, Ecosystem: ecosystem, Base: parent, Head: edited}
-	if d == undone {
-		c.Base, c.Head = edited, parent
+	if c.Removed, c.Added = countEdits(files); d == undone {
+		c.Base, c.Head, c.Added, c.Removed = edited, parent, c.Removed, c.Added
 	}
-	for _, change := range p.files {
+	var changed []*unit
+	for _, change := range files {
 		// No detector can show that it read a file with nothing in it.
-		if base, head := change.facing(d); head.hasCode() && head.dialect.Ecosystem == ecosystem {
-			c.Changes = append(c.Changes, describeChange(base, head))
+		if base, head := change.facing(d); head.hasCode() {
+			c.Changes, changed = append(c.Changes, describeChange(base, head)), append(changed, head.changedUnits()...)
 		}
 	}
 	slices.SortFunc(c.Changes, func(a, b scoring.Change) int { return strings.Compare(a.Path, b.Path) })
+	c.Cuts = cutsOf(changed)
 	return c
+}
+
+// asPair returns a fix's two cases. The fixed one is judged only where the sites have gone, and presents only that:
+// were the helpers that a fix adds in its diff too, the larger diff of a pair would be the fixed one.
+func (p *push) asPair(repository manifest.RepositoryID, ecosystem scoring.Ecosystem) (vulnerable, fixed manifest.Case) {
+	vulnerable, fixed = p.asCase(repository, ecosystem, undone), p.asCase(repository, ecosystem, applied)
+	var heirs, standIns, others []*unit
+	arrivals := p.newFunctions()
+	for _, change := range p.filesOf(ecosystem) {
+		for _, u := range change.before.changedUnits() {
+			heirs = append(heirs, u.heirs(arrivals)...)
+			if next := u.neighbour(); next != nil {
+				standIns = append(standIns, next.twin)
+			}
+		}
+		others = append(others, change.after.allUnits()...)
+	}
+	if len(heirs) == 0 {
+		// The fix deleted every site, and a diff must show something.
+		rank := func(u *unit) int { return 2*count(u.isImport) + count(u.isModule()) }
+		slices.SortStableFunc(others, func(a, b *unit) int { return rank(a) - rank(b) })
+		others = filter(append(standIns, others...), func(u *unit) bool { return len(u.code) > 0 })
+		heirs = others[:min(1, len(others))]
+	}
+	fixed.Cuts = cutsOf(heirs)
+	return vulnerable, fixed
+}
+
+func (p *push) filesOf(ecosystem scoring.Ecosystem) []fileChange {
+	return filter(p.files, func(c fileChange) bool { return c.ecosystem() == ecosystem })
 }
 
 func (f *file) hasCode() bool {
@@ -58,31 +91,11 @@ func describeChange(base, head *file) scoring.Change {
 	if base != nil {
 		change.BasePath = base.path
 	}
-	for _, u := range head.changedUnits() {
-		change.Functions = append(change.Functions, u.site())
-	}
-	for _, number := range head.editedLines() {
+	change.Functions = sitesOf(head.changedUnits())
+	for _, number := range editedLines(head.changedUnits()) {
 		change.Lines = appendLines(change.Lines, scoring.Lines{Start: number, End: number})
 	}
 	return change
-}
-
-func (f *file) changedUnits() []*unit {
-	if !f.hasCode() {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(f.units), func(u *unit) bool { return !u.changed() })
-}
-
-func (f *file) editedLines() []int {
-	var numbers []int
-	for _, u := range f.units {
-		for _, i := range u.edited {
-			numbers = append(numbers, u.numbers[i])
-		}
-	}
-	slices.Sort(numbers)
-	return numbers
 }
 
 // checkLegible returns an exclusion if what the push changed cannot be stated with confidence.
@@ -92,7 +105,7 @@ func (p *push) checkLegible() error {
 			if !utf8.ValidString(f.path) {
 				return excludef(manifest.UnreadableSource, "the name %q is not UTF-8, so no finding can name it", f.path)
 			}
-			edited := f.editedLines()
+			edited := editedLines(f.units)
 			for _, lines := range f.damaged {
 				if i, _ := slices.BinarySearch(edited, lines.Start); i < len(edited) && edited[i] <= lines.End {
 					side := "before"

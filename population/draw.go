@@ -121,6 +121,14 @@ func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool,
 	return d, len(unreadable) == 0 && !s.lacksFix, batch.Commit(ctx)
 }
 
+// kept returns what is stored of a case. A population begun by the first release can only be shown undone.
+func (q drawQuestion) kept(c manifest.Case) manifest.Case {
+	if q.Edition == 0 {
+		c.Cuts, c.Added, c.Removed = nil, 0, 0
+	}
+	return c
+}
+
 // A casePair is a fix replayed both ways.
 type casePair struct{ vulnerable, fixed manifest.Case }
 
@@ -170,10 +178,10 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			passedOver++
 		case p != nil && (p.leavesFaultyCode() || p.changesCompiledCode()):
 			if passedOver++; len(lastResorts) < want {
-				lastResorts = append(lastResorts, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
+				lastResorts = append(lastResorts, drawnPush{id, q.kept(p.asCase(q.Repository.ID, q.Ecosystem, applied))})
 			}
 		case p != nil:
-			drawn = append(drawn, drawnPush{id, p.asCase(q.Repository.ID, q.Ecosystem, applied)})
+			drawn = append(drawn, drawnPush{id, q.kept(p.asCase(q.Repository.ID, q.Ecosystem, applied))})
 		}
 	}
 	return append(drawn, lastResorts[:min(len(lastResorts), want-len(drawn))]...), unreadable, nil

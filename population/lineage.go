@@ -119,7 +119,7 @@ func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functio
 		return "", err
 	}
 	arrived := map[string]bool{}
-	for _, u := range here.units[1:] {
+	for _, u := range here.functions() {
 		if functions[u.name] && u.twin == nil {
 			arrived[shortName(u.name)] = true
 		} else if functions[u.name] {
@@ -155,7 +155,7 @@ func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames m
 		if err := change.compare(ctx, t.parser); err != nil {
 			return err
 		}
-		for _, u := range unmatched(change.before.units[1:]) {
+		for _, u := range unmatched(change.before.functions()) {
 			if shortNames[shortName(u.name)] && !t.found[place{u.file.path, u.name}] {
 				if err := t.trace(ctx, parent, u.file.path, map[string]bool{u.name: true}); err != nil {
 					return err

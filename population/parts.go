@@ -151,7 +151,7 @@ func readParts(ctx context.Context, repo *git.Repo, parser Parser, parts []manif
 	if err := whole.readSource(ctx, "", maxFixFiles); err != nil {
 		return nil, nil, err
 	}
-	return whole, joined, whole.compare(ctx, parser)
+	return whole, joined, whole.compareAsFix(ctx, parser)
 }
 
 // onTopOf adds the push's edits to those already made to a tree, and reports whether its source files were as it expects.

@@ -146,14 +146,7 @@ func (c *classifier) list(ctx context.Context, dir string) ([]string, error) {
 	}
 	var names []string
 	for _, tree := range c.trees {
-		found, err := c.repo.Lookup(ctx, tree, dir)
-		if err != nil {
-			return nil, err
-		}
-		if found.Mode != git.ModeTree {
-			continue
-		}
-		entries, err := c.repo.Tree(ctx, found.ID)
+		entries, err := c.entries(ctx, tree, dir)
 		if err != nil {
 			return nil, err
 		}
@@ -163,4 +156,16 @@ func (c *classifier) list(ctx context.Context, dir string) ([]string, error) {
 	}
 	c.listings[dir] = names
 	return names, nil
+}
+
+// entries returns what a tree has in a directory, or at its top for "".
+func (c *classifier) entries(ctx context.Context, tree git.ID, dir string) ([]git.TreeEntry, error) {
+	if dir != "" {
+		found, err := c.repo.Lookup(ctx, tree, dir)
+		if err != nil || found.Mode != git.ModeTree {
+			return nil, err
+		}
+		tree = found.ID
+	}
+	return c.repo.Tree(ctx, tree)
 }

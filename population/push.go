@@ -42,6 +42,8 @@ func (c fileChange) either() *file {
 	return c.before
 }
 
+func (c fileChange) ecosystem() scoring.Ecosystem { return c.either().dialect.Ecosystem }
+
 func (c fileChange) sides() []*file {
 	return slices.DeleteFunc([]*file{c.before, c.after}, func(f *file) bool { return f == nil })
 }
@@ -216,12 +218,16 @@ func readFile(ctx context.Context, repo *git.Repo, name string, version git.Vers
 
 // size counts the source lines that the push adds and removes.
 func (p *push) size() int {
-	total := 0
-	for _, change := range p.files {
-		removed, added := diffLines(change.before.lines(), change.after.lines())
-		total += len(removed) + len(added)
+	removed, added := countEdits(p.files)
+	return removed + added
+}
+
+func countEdits(files []fileChange) (removed, added int) {
+	for _, change := range files {
+		gone, come := diffLines(change.before.lines(), change.after.lines())
+		removed, added = removed+len(gone), added+len(come)
 	}
-	return total
+	return removed, added
 }
 
 // compare parses the source that was read, and finds the code that changed.
@@ -230,6 +236,9 @@ func (p *push) compare(ctx context.Context, parser Parser) error {
 		if err := change.compare(ctx, parser); err != nil {
 			return err
 		}
+	}
+	for _, files := range groupBy(p.files, fileChange.ecosystem) {
+		markChanges(files)
 	}
 	return nil
 }
@@ -240,6 +249,6 @@ func (c fileChange) compare(ctx context.Context, parser Parser) error {
 			return err
 		}
 	}
-	matchUnits(c.before.allUnits(), c.after.allUnits())
-	return nil
+	matchUnits(c.before, c.after)
+	return c.forgiveCosmetics(ctx)
 }

@@ -96,7 +96,8 @@ func (s *sieve) learnPositive(ctx context.Context, local *localCopy, fix chosenF
 	}
 	s.learnPatch(p)
 	ecosystem := s.question.Ecosystem
-	s.pairs[fix.Commit] = casePair{vulnerable: p.asCase(fix.Repository, ecosystem, undone), fixed: p.asCase(fix.Repository, ecosystem, applied)}
+	vulnerable, fixed := p.asPair(fix.Repository, ecosystem)
+	s.pairs[fix.Commit] = casePair{vulnerable: s.question.kept(vulnerable), fixed: s.question.kept(fixed)}
 	if s.question.Policy.NoOrdinary {
 		return nil
 	}

@@ -20,8 +20,8 @@ var ErrDoubtfulSites = errors.New("these sites may be wrong")
 // maxFixFiles bounds a fix. A commit beyond it is a release or a rewrite, and locates nothing.
 const maxFixFiles = 200
 
-// Sites returns the functions whose code a commit changed, as they stood in its first
-// parent. The commit is an id, a branch or a tag of the repository at repoDir.
+// Sites returns the functions and statements that a commit changed, as they stood in its
+// first parent. The commit is an id, a branch or a tag of the repository at repoDir.
 // An error that wraps [ErrDoubtfulSites] comes with the sites all the same.
 func Sites(ctx context.Context, parser Parser, repoDir, commit string) (sites []manifest.ProposedSite, err error) {
 	repo, err := git.Open(ctx, repoDir)
@@ -58,7 +58,7 @@ func readFix(ctx context.Context, repo *git.Repo, parser Parser, id git.ID) (*pu
 	if err := p.readSource(ctx, "", maxFixFiles); err != nil {
 		return nil, err
 	}
-	return p, p.compare(ctx, parser)
+	return p, p.compareAsFix(ctx, parser)
 }
 
 func (p *push) sites() []manifest.ProposedSite {
@@ -71,7 +71,7 @@ func (p *push) sites() []manifest.ProposedSite {
 			sites = append(sites, manifest.ProposedSite{
 				Site:       u.site(),
 				Ecosystem:  u.file.dialect.Ecosystem,
-				Fixed:      u.follow(arrivals),
+				Fixed:      sitesOf(u.heirs(arrivals)),
 				Source:     strings.Join(lines[shown.Start-1:shown.End], "\n") + "\n",
 				SourceLine: shown.Start,
 			})
@@ -85,9 +85,7 @@ func (p *push) sites() []manifest.ProposedSite {
 func (p *push) newFunctions() map[string][]*unit {
 	var added []*unit
 	for _, change := range p.files {
-		if change.after != nil {
-			added = append(added, unmatched(change.after.units[1:])...)
-		}
+		added = append(added, unmatched(change.after.functions())...)
 	}
 	// A name that many functions share does not say where one of them went.
 	const maxNamesakes = 8
@@ -98,37 +96,40 @@ func (p *push) newFunctions() map[string][]*unit {
 
 func shortName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
 
-// follow returns where a unit's code is after the push: in its twin and in any function
-// new within that, or else in new functions of the same name, to which it has moved.
-func (u *unit) follow(arrivals map[string][]*unit) []scoring.Site {
+// heirs returns where a unit's code is after the push: in its twin, with what is new within
+// or inserted next to that, or else in new functions of the same name, to which it has moved.
+func (u *unit) heirs(arrivals map[string][]*unit) []*unit {
 	heirs := arrivals[shortName(u.name)]
 	if u.twin != nil {
-		heirs = []*unit{u.twin}
+		heirs = append([]*unit{u.twin}, u.inserted...)
 		if !u.isModule() {
-			heirs = append(heirs, u.twin.newChildren()...)
+			heirs = append(heirs, unmatched(u.twin.children)...)
 		}
 	}
+	return filter(heirs, func(heir *unit) bool {
+		return len(heir.code) > 0 && heir.file.dialect.Language == u.file.dialect.Language
+	})
+}
+
+func sitesOf(units []*unit) []scoring.Site {
 	var sites []scoring.Site
-	for _, heir := range heirs {
-		if heir.file.hasCode() && heir.file.dialect.Ecosystem == u.file.dialect.Ecosystem {
-			sites = append(sites, heir.site())
-		}
+	for _, u := range units {
+		sites = append(sites, u.site())
 	}
 	return sites
 }
 
-// excerpt returns the lines of a unit to show a reviewer: all of them, or those around the first change.
+// excerpt returns the lines to show a reviewer: all of a unit, or those around its first change. A statement comes with a few around it.
 func (u *unit) excerpt() scoring.Lines {
-	const maxFunctionLines, maxModuleLines, lead = 600, 120, 20
-	limit := maxFunctionLines
+	const maxFunctionLines, maxStatementLines, lead, margin = 600, 120, 20, 5
+	limit, lines := maxFunctionLines, u.extent
 	if u.isModule() {
-		limit = maxModuleLines
+		limit, lines = maxStatementLines, scoring.Lines{Start: max(1, lines.Start-margin), End: min(u.file.units[0].extent.End, lines.End+margin)}
 	}
-	start := u.extent.Start
-	if u.extent.End-start >= limit {
-		start = max(start, u.firstChange()-lead)
+	if lines.End-lines.Start >= limit {
+		lines.Start = max(lines.Start, u.firstChange()-lead)
 	}
-	return scoring.Lines{Start: start, End: min(u.extent.End, start+limit-1)}
+	return scoring.Lines{Start: lines.Start, End: min(lines.End, lines.Start+limit-1)}
 }
 
 // firstChange returns the line at which the unit first differs from its twin.

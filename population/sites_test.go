@@ -37,7 +37,7 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 	edit := func(old, replacement string) string { return strings.Replace(twoFunctions, old, replacement, 1) }
 	ends := func(text, end string) string { return strings.ReplaceAll(text, "\n", end) }
 	utf16 := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
-	read, module := []string{"read 3-5"}, []string{"<module> 1-2"}
+	read := []string{"read 3-5"}
 	for name, tc := range map[string]struct {
 		path, before, after string
 		want                []string
@@ -52,7 +52,7 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 		"helper added and used":  {"a.py", twoFunctions, strings.Replace(confined, "def size", "def confine(p):\n    return p\n\ndef size", 1), read},
 		"inner function added":   {"a.py", twoFunctions, edit("    path =", "    def join(n): return n\n    path ="), read},
 		"only a function added":  {"a.py", twoFunctions, edit("def size", "def new():\n    return 1\n\ndef size"), nil},
-		"module code after":      {"a.py", twoFunctions, edit("def size", "LIMIT = 1\ndef size"), module},
+		"module code after":      {"a.py", twoFunctions, edit("def size", "LIMIT = 1\ndef size"), []string{"size 7-8"}},
 		"comments and blanks":    {"a.py", twoFunctions, edit("    path = join(name)\n", "    '''Doc.'''\n\n    # why\n    path = join(name)  # how\n"), nil},
 		"functions reordered":    {"a.py", "def a(): f()\ndef b(): g()\n", "def b(): g()\ndef a(): f()\n", nil},
 		"indentation is code":    {"a.py", "def f():\n  if a:\n    b()\n  c()\n", "def f():\n  if a:\n    b()\n    c()\n", []string{"f 1-4"}},
@@ -65,15 +65,15 @@ func TestSitesAreTheChangedFunctionsAsTheyStoodInTheParent(t *testing.T) {
 		"byte order mark":        {"a.py", "\ufeff" + twoFunctions, confined, read},
 		"UTF-16":                 {"a.py", utf16(twoFunctions), utf16(confined), read},
 		"Latin-1":                {"a.py", "def f():\n  return 'caf\xe9'\n", "def f():\n  return 'caf\xe9s'\n", []string{"f 1-2"}},
-		"no final line feed":     {"a.py", "x = 1\ny = 2", "x = 1\ny = 3", []string{"<module> 1-2"}},
+		"no final line feed":     {"a.py", "x = 1\ny = 2", "x = 1\ny = 3", []string{"<module> 2-2"}},
 		"Python script":          {"bin/run", "#!/usr/bin/env python3.11\ndef f(): a()\n", "#!/usr/bin/env python3.11\ndef f(): b()\n", []string{"f 2-2"}},
-		"Node script":            {"run", "#!/usr/bin/env -S node -r x\nf(1)\n", "#!/usr/bin/env -S node -r x\nf(2)\n", []string{"<module> 1-2"}},
+		"Node script":            {"run", "#!/usr/bin/env -S node -r x\nf(1)\n", "#!/usr/bin/env -S node -r x\nf(2)\n", []string{"<module> 2-2"}},
 		"shell script":           {"run", "#!/bin/sh\na\n", "#!/bin/sh\nb\n", nil},
 		"symlink":                {"a.py", gittest.Symlink("b.py"), gittest.Symlink("c.py"), nil},
 		"video named .ts":        {"a.ts", "G\x00\xff\x01", "G\x00\xff\x02", nil},
 		"mode alone":             {"a.py", twoFunctions, gittest.Executable(twoFunctions), nil},
 		"anonymous callback":     {"a.mjs", "function f() {\n  g(() => {\n    a()\n  })\n}\n", "function f() {\n  g(() => {\n    b()\n  })\n}\n", []string{"f 1-5"}},
-		"wrapper":                {"a.cjs", "(function () {\n  var r = /a+/\n})()\n", "(function () {\n  var r = /a/\n})()\n", []string{"<module> 1-3"}},
+		"wrapper":                {"a.cjs", "(function () {\n  var r = /a+/\n})()\n", "(function () {\n  var r = /a/\n})()\n", []string{"<module> 2-2"}},
 		"middleware added":       {"a.js", "listen()\n", "app.use(function guard() {\n})\nlisten()\n", []string{"<module> 1-1"}},
 		"script reindented":      {"a.mts", "function f() {\n  a(1)\n}\n", "function f() {\n\ta(/* n */ 1)\n}\n", nil},
 		"type in a comment":      {"a.js", "function f(a, b) {\n}\n", "function f(a /*: A */, b /*: B */) /*: C */ {\n}\n", nil},
@@ -107,40 +107,6 @@ func TestASiteLeavesOutTheFunctionsWithinIt(t *testing.T) {
 	}}
 	if diff := cmp.Diff(want, sites); err != nil || diff != "" {
 		t.Error(err, diff)
-	}
-}
-
-func TestAModulesSiteIsTheStretchesBetweenFunctionsThatChanged(t *testing.T) {
-	const module = "import os\nA = 1\ndef f(): pass\nB = 2\nrun(B)\ndef g(): pass\nC = 3\n"
-	held := func(site scoring.Site) (lines []int) {
-		for line := range 10 {
-			if site.Contains("a.py", line) {
-				lines = append(lines, line)
-			}
-		}
-		return lines
-	}
-	for name, tc := range map[string]struct {
-		edits         []string
-		before, after []int
-	}{
-		"an import":           {[]string{"import os", "import os, sys"}, []int{1, 2}, []int{1, 2}},
-		"a guard":             {[]string{"run(B)", "check(B)\nrun(B)"}, []int{4, 5}, []int{4, 5, 6}},
-		"a guard at the edge": {[]string{"B = 2", "check()\nB = 2"}, []int{4, 5}, []int{4, 5, 6}},
-		"a removal":           {[]string{"run(B)\n", ""}, []int{4, 5}, []int{4}},
-		"a whole stretch":     {[]string{"C = 3", "C = 4"}, []int{7}, []int{7}},
-		"two stretches":       {[]string{"A = 1", "A = 0", "C = 3", "C = 4"}, []int{1, 2, 7}, []int{1, 2, 7}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			sites, err := sitesOf(t, files{"a.py": module}, files{"a.py": strings.NewReplacer(tc.edits...).Replace(module)})
-			if err != nil || len(sites) != 1 || len(sites[0].Fixed) != 1 {
-				t.Fatalf("sites %+v, error %v", sites, err)
-			}
-			if diff := cmp.Diff([][]int{tc.before, tc.after}, [][]int{held(sites[0].Site), held(sites[0].Fixed[0])}); diff != "" {
-				t.Error(diff)
-			}
-		})
 	}
 }
 
@@ -199,7 +165,7 @@ func TestABuildsOutputBesideItsSourceHoldsNoSite(t *testing.T) {
 		},
 		"two copies": {files{"a.js": part, "b.js": part}, files{"a.js": fixed(part), "b.js": fixed(part)}, []string{"a.js", "b.js"}},
 		"code moved into a larger file": {
-			files{"a.js": part, "all.js": rest}, files{"a.js": fixed(part), "all.js": inlined + rest}, []string{"a.js", "all.js"},
+			files{"a.js": part, "all.js": rest}, files{"a.js": fixed(part), "all.js": inlined + strings.Replace(rest, "options", "{}", 1)}, []string{"a.js", "all.js"},
 		},
 		"CoffeeScript": {
 			files{"src/a.coffee": "f 1\n", "lib/a.js": "f(1)\n", "bin/a.js": "f(1)\n"},

@@ -17,7 +17,13 @@ type file struct {
 	path    string
 	dialect *lang.Dialect
 	text    string
-	// units has the module first, then the functions in the order they start. It is set by parse.
+
+	// The rest is set by parse.
+	outline Outline
+	// code is the text with its comments blanked, and lineEnds has the place of each line feed.
+	code     string
+	lineEnds []int
+	// units has the whole file first, then its functions and statements in the order they start.
 	units []*unit
 	// damaged are the runs of lines in which the parser lost its way.
 	damaged []scoring.Lines
@@ -25,69 +31,107 @@ type file struct {
 	faulty bool
 }
 
-// A unit is a function or the module, with the code that lies in it and in no function within it.
+// A unit is a function, a statement outside every function, or a whole file.
+// Its code is what lies in it and in no unit within it.
 type unit struct {
-	file     *file
+	file *file
+	// name is [scoring.Module] for all but a function.
 	name     string
+	isImport bool
 	span     Span
 	extent   scoring.Lines
+	parent   *unit
 	children []*unit
 	// code has a line's text without comments, and numbers has its place in the file.
 	code    []string
 	numbers []int
-	// stretches has, for each line of code, the number of children that come before it.
-	stretches []int
 
 	// twin is the same unit on the other side of a push, and edited indexes the code that the twin lacks.
 	twin   *unit
 	edited []int
+	// moved is set for a statement that the push put in another order or block.
+	moved bool
+	// changed is set if the push counts as changing the unit: see [markChanges].
+	changed bool
+	// inserted are the statements that the push put next to it, if that is why.
+	inserted []*unit
 }
 
-func (f *file) parse(ctx context.Context, parser Parser) error {
-	outline, err := parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text))
-	if err != nil {
+func (f *file) parse(ctx context.Context, parser Parser) (err error) {
+	if f.outline, err = parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text)); err != nil {
 		return fmt.Errorf("parsing %q: %w", f.path, err)
 	}
-	r := unitReader{code: withoutComments(f.text, outline.Comments), keepIndent: f.dialect.IndentMatters}
+	f.code, f.lineEnds, f.damaged = withoutComments(f.text, f.outline.Comments), nil, nil
 	for i := range len(f.text) {
 		if f.text[i] == '\n' {
-			r.lineEnds = append(r.lineEnds, i)
+			f.lineEnds = append(f.lineEnds, i)
 		}
 	}
-	f.nest(outline.Functions)
+	f.nest(f.outlinedUnits())
 	for _, u := range slices.Backward(f.units) {
-		r.fill(u)
+		u.fill()
 	}
-	f.units[0].extent = scoring.Lines{Start: 1, End: max(1, r.lineOf(len(f.text)-1))}
-	f.faulty = len(outline.Errors) > 0
-	for _, span := range outline.Errors {
+	f.units[0].extent = scoring.Lines{Start: 1, End: f.lineOf(len(f.text) - 1)}
+	f.faulty = len(f.outline.Errors) > 0
+	for _, span := range f.outline.Errors {
 		// A fault within one line leaves the functions around it as they are.
-		if lines := (scoring.Lines{Start: r.lineOf(span.Start), End: r.lineOf(span.End - 1)}); lines.End > lines.Start {
+		if lines := f.linesOf(span); lines.End > lines.Start {
 			f.damaged = append(f.damaged, lines)
 		}
 	}
 	return nil
 }
 
-// nest arranges functions under the module and under each other.
-func (f *file) nest(functions []Function) {
-	functions = slices.Clone(functions)
-	slices.SortStableFunc(functions, func(a, b Function) int {
-		return cmp.Or(cmp.Compare(a.Span.Start, b.Span.Start), cmp.Compare(b.Span.End, a.Span.End))
-	})
-	f.units = []*unit{{file: f, name: scoring.Module, span: Span{End: len(f.text)}}}
-	open := slices.Clone(f.units)
-	for _, function := range functions {
-		for len(open) > 1 && open[len(open)-1].span.End <= function.Span.Start {
-			open = open[:len(open)-1]
+func (f *file) lineOf(offset int) int { return 1 + sort.SearchInts(f.lineEnds, offset) }
+
+func (f *file) linesOf(span Span) scoring.Lines {
+	return scoring.Lines{Start: f.lineOf(span.Start), End: f.lineOf(span.End - 1)}
+}
+
+// outlinedUnits returns the functions, and the statements that are more than a function.
+func (f *file) outlinedUnits() []*unit {
+	var statements, functions []*unit
+	ends := map[int]int{}
+	for _, function := range f.outline.Functions {
+		u := &unit{file: f, name: function.Name, span: f.within(function.Span)}
+		functions, ends[u.span.Start] = append(functions, u), max(ends[u.span.Start], u.span.End)
+	}
+	for _, statement := range f.outline.Statements {
+		span := f.within(statement.Span)
+		if end, shared := ends[span.Start]; !shared || end < span.End && !isPadding(f.code[end:span.End], ",;") {
+			statements = append(statements, &unit{file: f, name: scoring.Module, isImport: statement.Import, span: span})
 		}
-		parent := open[len(open)-1]
-		span := Span{Start: max(0, function.Span.Start), End: min(function.Span.End, parent.span.End)}
-		if span.Start >= span.End {
+	}
+	return append(statements, functions...)
+}
+
+// within keeps a parser's span to the text.
+func (f *file) within(span Span) Span {
+	start := min(max(0, span.Start), len(f.text))
+	return Span{Start: start, End: min(max(start, span.End), len(f.text))}
+}
+
+// isPadding reports whether code holds only spaces, comments and the given marks.
+func isPadding(code, marks string) bool { return strings.TrimLeft(code, " \t\f\n"+blanked+marks) == "" }
+
+func outerFirst(a, b Span) int {
+	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
+}
+
+// nest arranges units under the file and under each other. A statement in a function is just that function's code.
+func (f *file) nest(units []*unit) {
+	slices.SortStableFunc(units, func(a, b *unit) int { return outerFirst(a.span, b.span) })
+	parent := &unit{file: f, name: scoring.Module, span: Span{End: len(f.text)}}
+	f.units = []*unit{parent}
+	for _, u := range units {
+		for parent.parent != nil && parent.span.End <= u.span.Start {
+			parent = parent.parent
+		}
+		if u.span.End = min(u.span.End, parent.span.End); u.span.Start >= u.span.End || u.isModule() && !parent.isModule() {
 			continue
 		}
-		u := &unit{file: f, name: function.Name, span: span}
-		parent.children, f.units, open = append(parent.children, u), append(f.units, u), append(open, u)
+		u.parent, parent.children, f.units = parent, append(parent.children, u), append(f.units, u)
+		parent = u
 	}
 }
 
@@ -122,25 +166,16 @@ func dropBlanked(line string) string {
 	}
 }
 
-// A unitReader deals a file's code out to its units.
-type unitReader struct {
-	code       string
-	lineEnds   []int
-	keepIndent bool
-}
-
-func (r unitReader) lineOf(offset int) int { return 1 + sort.SearchInts(r.lineEnds, offset) }
-
 // fill sets a unit's code and extent. Its children have been filled.
-func (r unitReader) fill(u *unit) {
+func (u *unit) fill() {
 	from := u.span.Start
-	for i, child := range u.children {
-		r.take(u, i, from, child.span.Start)
+	for _, child := range u.children {
+		u.take(from, child.span.Start)
 		from = child.span.End
 	}
-	r.take(u, len(u.children), from, u.span.End)
+	u.take(from, u.span.End)
 	// A parser may count the comments after a function as part of it.
-	u.extent.Start = r.lineOf(u.span.Start)
+	u.extent.Start = u.file.lineOf(u.span.Start)
 	u.extent.End = u.extent.Start
 	if n := len(u.numbers); n > 0 {
 		u.extent.End = u.numbers[n-1]
@@ -150,28 +185,42 @@ func (r unitReader) fill(u *unit) {
 	}
 }
 
-func (r unitReader) take(u *unit, stretch, from, to int) {
-	for i, line := range strings.Split(r.code[from:to], "\n") {
+func (u *unit) take(from, to int) {
+	first := u.file.lineOf(from)
+	for i, line := range strings.Split(u.file.code[from:to], "\n") {
 		line = strings.TrimRight(dropBlanked(line), " \t\f")
-		if !r.keepIndent {
+		if !u.file.dialect.IndentMatters {
 			line = strings.TrimLeft(line, " \t\f")
 		}
-		// The comma or bracket that follows a function is not worth calling the parent's code.
-		if afterChild := i == 0 && from > u.span.Start; line == "" || afterChild && strings.Trim(line, ",;) ") == "" {
+		// The comma or bracket that follows a unit is not worth calling the parent's code, nor is a stray semicolon.
+		if afterChild := i == 0 && from > u.span.Start; isPadding(line, ";") || afterChild && isPadding(line, ",;)") {
 			continue
 		}
-		u.code, u.numbers, u.stretches = append(u.code, line), append(u.numbers, r.lineOf(from)+i), append(u.stretches, stretch)
+		u.code, u.numbers = append(u.code, line), append(u.numbers, first+i)
 	}
 }
 
-func (u *unit) isModule() bool { return u == u.file.units[0] }
+// isModule reports whether the unit lies outside every function.
+func (u *unit) isModule() bool { return u.name == scoring.Module }
 
-// site returns the unit's lines, except those that hold only functions within it.
-// Of a module it returns only the stretches that the push changed.
+func (u *unit) isStatement() bool { return u.isModule() && u.parent != nil }
+
+func (f *file) functions() []*unit {
+	return slices.DeleteFunc(slices.Clone(f.allUnits()), (*unit).isModule)
+}
+
+// site returns the unit's lines, except those that hold only units within it.
 func (u *unit) site() scoring.Site {
 	site := scoring.Site{Path: strings.ToValidUTF8(u.file.path, "\ufffd"), Function: u.name, StartLine: u.extent.Start, EndLine: u.extent.End}
-	if u.isModule() && len(u.code) > 0 {
-		return narrowed(site, u.changedStretches())
+	if u.isModule() && len(u.children) > 0 && len(u.code) > 0 {
+		// The comments between a class's members are theirs, not the class's.
+		site.StartLine, site.EndLine = u.numbers[0], u.numbers[len(u.numbers)-1]
+		for i, number := range u.numbers[1:] {
+			if number > u.numbers[i]+1 {
+				site.Except = append(site.Except, scoring.Lines{Start: u.numbers[i] + 1, End: number - 1})
+			}
+		}
+		return site
 	}
 	for _, child := range u.children {
 		lines := child.extent
@@ -197,61 +246,14 @@ func appendLines(ranges []scoring.Lines, lines scoring.Lines) []scoring.Lines {
 	return append(ranges, lines)
 }
 
-// changed reports whether a push added, altered or removed code in the unit. A function
-// that gains or loses an inner function has changed; a module that does has not.
-func (u *unit) changed() bool {
-	if len(u.edited) > 0 {
-		return true
-	}
-	if u.twin == nil {
-		return false
-	}
-	return len(u.twin.edited) > 0 || !u.isModule() && len(u.twin.newChildren()) > 0
-}
-
-func (u *unit) newChildren() []*unit {
-	return slices.DeleteFunc(slices.Clone(u.children), func(child *unit) bool { return child.twin != nil })
-}
-
-// matchUnits finds each unit's twin, by name and then by likeness, and the code that differs.
-func matchUnits(before, after []*unit) {
-	join := func(a, b *unit) {
-		a.twin, b.twin = b, a
-		a.edited, b.edited = diffLines(a.code, b.code)
-		if a.isModule() && b.isModule() {
-			placeEdits(a, b)
-		}
-	}
-	code := func(u *unit) []string { return u.code }
-	// Twins that did not change go first, so that they cannot be taken for a namesake that did.
-	for _, key := range []func(*unit) string{
-		func(u *unit) string { return u.name + blanked + strings.Join(u.code, "\n") },
-		func(u *unit) string { return u.name },
-	} {
-		others := groupBy(unmatched(after), key)
-		for key, units := range groupBy(unmatched(before), key) {
-			restBefore, restAfter := pairAlike(units, others[key], 0, code, join)
-			for i := range min(len(restBefore), len(restAfter)) {
-				join(restBefore[i], restAfter[i])
-			}
-		}
-	}
-	pairAlike(unmatched(before), unmatched(after), renameLikeness, code, join)
-	for _, u := range unmatched(slices.Concat(before, after)) {
-		for i := range u.code {
-			u.edited = append(u.edited, i)
-		}
-	}
-}
-
-func unmatched(units []*unit) []*unit {
-	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.twin != nil })
-}
-
 func groupBy[T any, K comparable](items []T, key func(T) K) map[K][]T {
 	groups := map[K][]T{}
 	for _, item := range items {
 		groups[key(item)] = append(groups[key(item)], item)
 	}
 	return groups
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -1,10 +1,14 @@
 package syntax
 
 import (
+	"bytes"
 	"cmp"
+	"context"
+	"regexp"
 	"slices"
 	"strings"
 
+	sitter "github.com/smacker/go-tree-sitter"
 	"github.com/smacker/go-tree-sitter/javascript"
 	"github.com/smacker/go-tree-sitter/typescript/tsx"
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
@@ -13,15 +17,65 @@ import (
 )
 
 func init() {
+	plain, typed, both := scriptTree(javascript.GetLanguage).outline, scriptTree(typescript.GetLanguage).outline, scriptTree(tsx.GetLanguage).outline
 	// Files named .js often hold Flow annotations, most of which the TSX grammar accepts.
-	grammars["javascript"] = []grammar{{javascript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}}
-	grammars["typescript"] = []grammar{{typescript.GetLanguage, visitScript}, {tsx.GetLanguage, visitScript}}
-	grammars["tsx"] = []grammar{{tsx.GetLanguage, visitScript}}
+	grammars["javascript"] = []grammar{plain, both, respeltScript(plain)}
+	grammars["typescript"] = []grammar{typed, both, respeltScript(typed)}
+	grammars["tsx"] = []grammar{both, respeltScript(both)}
+}
+
+func scriptTree(language func() *sitter.Language) treeGrammar {
+	return treeGrammar{
+		language: language,
+		visit:    visitScript,
+		literals: []string{"string", "template_string", "regex"},
+		spelt: map[string]string{
+			"program": "", "statement_block": "", "parenthesized_expression": "", "empty_statement": "",
+			"formal_parameters": "", "required_parameter": "",
+		},
+	}
+}
+
+// newerScript is syntax that is newer than the grammars. In each, the first group can give way to an older word.
+var newerScript = []struct {
+	pattern *regexp.Regexp
+	older   string
+}{
+	{regexp.MustCompile(`\b((?:await +)?using) +[\w$]+ *(?:[=:]|of\b)`), "const"},
+	{regexp.MustCompile(`\b(?:import|export) +(defer|source|type) +(?:\*|[\w$]+ +(?:from\b|=))`), ""},
+	{regexp.MustCompile(`['"] *((?:with|assert) *\{[^{}\n]*\})`), ""},
+	{regexp.MustCompile(`[<,] *((?:in +out|in|out|const)) +[A-Z]`), ""},
+	{regexp.MustCompile(`\b(accessor) +[\w$#]+ *[!?:=;\n]`), ""},
+}
+
+// respeltScript reads newer syntax by spelling it as older, in as many bytes.
+func respeltScript(read grammar) grammar {
+	return func(ctx context.Context, source []byte) (population.Outline, error) {
+		text := bytes.Clone(source)
+		for _, newer := range newerScript {
+			for _, at := range newer.pattern.FindAllSubmatchIndex(source, -1) {
+				blank(text[at[2]:at[3]])
+				copy(text[at[2]:at[3]], newer.older)
+			}
+		}
+		return read(ctx, text)
+	}
 }
 
 // visitScript serves JavaScript and TypeScript, whose grammars name their nodes alike.
 func visitScript(w *walk, n node) bool {
+	switch {
+	case n.kind == "hash_bang_line":
+		w.outline.Comments = append(w.outline.Comments, n.span())
+	case n.kind == "decorator", n.kind == "empty_statement":
+	case n.kind == "method_definition", n.parent.kind == "class_body":
+		w.list(population.Statement{Span: withDecorators(n)})
+	case n.parent.kind == "program", n.parent.kind == "statement_block":
+		w.list(population.Statement{Span: n.span(), Import: !n.inFunction && w.onlyImports(n.Node)})
+	}
 	switch n.kind {
+	case "program":
+		return true
 	case "class_declaration", "abstract_class_declaration", "internal_module", "module":
 		w.enter(unquote(w.field(n.Node, "name")))
 	case "class", "object":
@@ -37,6 +91,43 @@ func visitScript(w *walk, n node) bool {
 	return w.mentions(n, "{", "=>", "//", "/*", "<!--")
 }
 
+// onlyImports reports whether a statement, or a part of one, does nothing but load modules or set strict mode.
+func (w *walk) onlyImports(n *sitter.Node) bool {
+	if n == nil {
+		return false
+	}
+	switch n.Type() {
+	case "import_statement", "comment":
+		return true
+	case "export_statement":
+		return n.ChildByFieldName("source") != nil
+	case "string":
+		return unquote(w.text(n)) == "use strict"
+	case "expression_statement", "lexical_declaration", "variable_declaration", "await_expression":
+		for i := range int(n.NamedChildCount()) {
+			if !w.onlyImports(n.NamedChild(i)) {
+				return false
+			}
+		}
+		return true
+	case "variable_declarator":
+		return w.onlyImports(n.ChildByFieldName("value"))
+	case "member_expression":
+		return w.onlyImports(n.ChildByFieldName("object"))
+	case "call_expression":
+		arguments := n.ChildByFieldName("arguments")
+		if arguments == nil || arguments.NamedChildCount() != 1 {
+			return false
+		}
+		// Compilers wrap a module in a helper whose name says so.
+		if callee := w.field(n, "function"); callee != "require" && callee != "import" {
+			return (strings.HasPrefix(callee, "_interopRequire") || strings.HasPrefix(callee, "__import")) && w.onlyImports(arguments.NamedChild(0))
+		}
+		return arguments.NamedChild(0).Type() == "string"
+	}
+	return false
+}
+
 // functionValue decides what a function expression is. One without a name is part
 // of the function around it, and is a site of its own only if there is none.
 func (w *walk) functionValue(n node) {
@@ -44,6 +135,9 @@ func (w *walk) functionValue(n node) {
 	own := w.field(n.Node, "name")
 	switch {
 	case bound != "":
+		if holder.kind == "pair" {
+			w.list(population.Statement{Span: holder.span()})
+		}
 		w.define(preferred(bound, own), statement(holder).span())
 	case !n.inFunction && w.wrapsModule(n):
 	case own != "":

@@ -1,15 +1,10 @@
-// Package syntax finds functions in every language that Assay reads, with tree-sitter.
-// It is the only library package of Assay that needs cgo.
+// Package syntax outlines source in every language that Assay reads, mostly with
+// tree-sitter. It is the only library package of Assay that needs cgo.
 package syntax
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/assaybench/assay/population"
 )
@@ -19,16 +14,8 @@ func New() population.Parser { return parser{} }
 
 type parser struct{}
 
-// A grammar is a tree-sitter language and the rule that picks functions out of its trees.
-type grammar struct {
-	language func() *sitter.Language
-	visit    visitor
-}
-
-// A visitor outlines one node, and reports whether anything within it may belong in
-// the outline too. Most expressions hold nothing that does, and visiting a node costs
-// more than parsing it.
-type visitor func(*walk, node) (descend bool)
+// A grammar is one way to outline source.
+type grammar func(ctx context.Context, source []byte) (population.Outline, error)
 
 // grammars lists what to try for each language, in order. Each language's file adds its own.
 var grammars = map[population.Language][]grammar{}
@@ -38,8 +25,8 @@ func (parser) Parse(ctx context.Context, language population.Language, source []
 	if grammars[language] == nil {
 		return best, fmt.Errorf("no grammar for %q", language)
 	}
-	for i, g := range grammars[language] {
-		outline, err := g.outline(ctx, source)
+	for i, read := range grammars[language] {
+		outline, err := read(ctx, source)
 		if err != nil {
 			return population.Outline{}, err
 		}
@@ -61,133 +48,8 @@ func damage(outline population.Outline) int {
 	return total
 }
 
-func (g grammar) outline(ctx context.Context, source []byte) (population.Outline, error) {
-	p := sitter.NewParser()
-	defer p.Close()
-	language := g.language()
-	p.SetLanguage(language)
-	tree, err := p.ParseCtx(ctx, nil, source)
-	if err != nil {
-		return population.Outline{}, err
+func blank(text []byte) {
+	for i := range text {
+		text[i] = ' '
 	}
-	defer tree.Close()
-	w := walk{source: source, language: language, kinds: map[sitter.Symbol]string{}}
-	w.run(tree.RootNode(), g.visit)
-	return w.outline, nil
-}
-
-// A node is a syntax node that knows its place. Tree-sitter finds a parent by
-// searching from the root, which is too slow to do for every function.
-type node struct {
-	*sitter.Node
-	kind   string
-	parent *node
-	// scope is the dotted name that things defined here are qualified with.
-	scope string
-	// inFunction is whether the node lies in a function that can be a site.
-	inFunction bool
-}
-
-func (n node) span() population.Span {
-	return population.Span{Start: int(n.StartByte()), End: int(n.EndByte())}
-}
-
-// is reports whether the node is its parent's child of the given field.
-func (n node) is(field string) bool {
-	child := n.parent.ChildByFieldName(field)
-	return child != nil && child.Equal(n.Node)
-}
-
-// A walk visits a tree once, and collects its outline.
-type walk struct {
-	source   []byte
-	language *sitter.Language
-	kinds    map[sitter.Symbol]string
-	outline  population.Outline
-	// current is the node being visited. What a visit sets on it, its children inherit.
-	current *node
-}
-
-func (w *walk) run(root *sitter.Node, visit visitor) {
-	cursor := sitter.NewTreeCursor(root)
-	defer cursor.Close()
-	damaged := root.HasError()
-	parent := &node{Node: root}
-	for {
-		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
-		n.kind, w.current = w.kind(n.Symbol()), n
-		descend := damaged && n.HasError()
-		switch {
-		case n.kind == "comment", n.kind == "html_comment":
-			w.outline.Comments = append(w.outline.Comments, n.span())
-		case damaged && (n.kind == "ERROR" || n.IsMissing()):
-			w.outline.Errors = append(w.outline.Errors, n.span())
-		case n.kind != "":
-			descend = visit(w, *n) || descend
-		}
-		if descend && cursor.GoToFirstChild() {
-			parent = n
-			continue
-		}
-		for !cursor.GoToNextSibling() {
-			if !cursor.GoToParent() {
-				return
-			}
-			parent = parent.parent
-		}
-	}
-}
-
-// kind names a symbol. Keywords get no name, since "class" and "function" are also kinds of node.
-func (w *walk) kind(symbol sitter.Symbol) string {
-	kind, known := w.kinds[symbol]
-	if !known {
-		if w.language.SymbolType(symbol) == sitter.SymbolTypeRegular {
-			kind = w.language.SymbolName(symbol)
-		}
-		w.kinds[symbol] = kind
-	}
-	return kind
-}
-
-// mentions reports whether a node's text holds any of the markers.
-func (w *walk) mentions(n node, markers ...string) bool {
-	// A long node is not searched, or deep nesting would take quadratic time.
-	const longestSearched = 4096
-	text := w.source[n.StartByte():n.EndByte()]
-	return len(text) > longestSearched || slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
-}
-
-// maxName bounds a name, which otherwise grows with the depth of nesting.
-const maxName = 300
-
-// enter qualifies whatever the current node defines with name.
-func (w *walk) enter(name string) {
-	if name == "" {
-		return
-	}
-	if w.current.scope != "" {
-		name = w.current.scope + "." + name
-	}
-	w.current.scope = strings.ToValidUTF8(name[max(0, len(name)-maxName):], "")
-}
-
-// define records the current node as a function.
-func (w *walk) define(name string, span population.Span) {
-	w.enter(name)
-	w.current.inFunction = true
-	w.outline.Functions = append(w.outline.Functions, population.Function{Name: w.current.scope, Span: span})
-}
-
-// field returns the text of a node's field on one line, or "" if it has none.
-func (w *walk) field(n *sitter.Node, name string) string {
-	return w.text(n.ChildByFieldName(name))
-}
-
-func (w *walk) text(n *sitter.Node) string {
-	if n == nil {
-		return ""
-	}
-	text := w.source[n.StartByte():min(n.EndByte(), n.StartByte()+maxName)]
-	return strings.Join(strings.Fields(strings.ToValidUTF8(string(text), "")), " ")
 }

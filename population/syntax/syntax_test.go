@@ -144,3 +144,34 @@ func FuzzSpansLieInTheSource(f *testing.F) {
 		}
 	})
 }
+
+func TestValidSourceThatAGrammarRejectsIsRead(t *testing.T) {
+	for language, sources := range map[population.Language][]string{
+		population.Python: {
+			"class A:\n    def f(s):\n        q = (a +  # why\n    b.\nc)\n        return ')'\n",
+			"def f():\n    return t'{a}' + rt'b'\n",
+			"def f[T = int, *Ts = *tuple[int]](a):\n    pass\n",
+			"def f():\n    try: a()\n    except* E: pass\n    with (a as b, c as d): x[*e] = f'{a['b']}'\n",
+			"def f():\n    x = [a,\n# c\n  b]\n    if (a and\n  b): y = {1:\n 2}\n",
+			"lazy import a\ndef f():\n    return [*a for a in b]\n",
+		},
+		population.TypeScript: {
+			"async function f() {\n  for (await using a of b) {}\n  using c: D = e()\n}\n",
+			"import a from 'a' with { type: 'json' }\nexport * from 'b' with { type: 'json' }\nexport type * as c from 'c'\nimport defer * as d from 'd'\nfunction f() {}\n",
+			"interface A<in out T, out U> {}\nfunction f<const T>(a: T) { return a satisfies B }\n",
+			"class A {\n  static accessor a = 1\n  static {}\n  override f() { return #a in this }\n}\n",
+			"import type A = require('a')\ntype B<T> = T extends [infer U extends string] ? U : never\nfunction f() { return g<string> }\n",
+		},
+		population.JavaScript: {
+			"async function f() {\n  await using a = b()\n  for (using c of d) {}\n}\n",
+			"import a from 'a' assert { type: 'json' }\nclass A {\n  accessor a = /[[a]--b]/v\n  f() { a ??= 1_0n }\n}\n",
+		},
+	} {
+		for _, source := range sources {
+			outline, err := syntax.New().Parse(t.Context(), language, []byte(source))
+			if err != nil || len(outline.Errors) > 0 || len(outline.Functions) != 1 {
+				t.Errorf("%q: error %v, faults at %v, functions %v", source, err, outline.Errors, outline.Functions)
+			}
+		}
+	}
+}

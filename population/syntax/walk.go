@@ -1,0 +1,171 @@
+package syntax
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/assaybench/assay/population"
+)
+
+// A treeGrammar is a tree-sitter language, and the rules that outline its trees.
+type treeGrammar struct {
+	language func() *sitter.Language
+	visit    visitor
+	// literals are the kinds of node in which spaces matter.
+	literals []string
+	// spelt renames the kinds of node that a formatter may swap. One that it may add or drop has no name.
+	spelt map[string]string
+}
+
+// A visitor outlines one node, and reports whether anything within it may belong in
+// the outline too. Most expressions hold nothing that does, and visiting a node costs
+// more than parsing it.
+type visitor func(*walk, node) (descend bool)
+
+func (g treeGrammar) parse(ctx context.Context, source []byte) (*sitter.Tree, error) {
+	p := sitter.NewParser()
+	defer p.Close()
+	p.SetLanguage(g.language())
+	return p.ParseCtx(ctx, nil, source)
+}
+
+func (g treeGrammar) outline(ctx context.Context, source []byte) (population.Outline, error) {
+	tree, err := g.parse(ctx, source)
+	if err != nil {
+		return population.Outline{}, err
+	}
+	defer tree.Close()
+	w := walk{source: source, language: g.language(), kinds: map[sitter.Symbol]string{}}
+	w.run(tree.RootNode(), g.visit)
+	outline := w.outline
+	outline.Tokens = func(ctx context.Context) ([]population.Token, error) { return g.tokens(ctx, source, outline.Comments) }
+	return outline, nil
+}
+
+// A node is a syntax node that knows its place. Tree-sitter finds a parent by
+// searching from the root, which is too slow to do for every function.
+type node struct {
+	*sitter.Node
+	kind   string
+	parent *node
+	// scope is the dotted name that things defined here are qualified with.
+	scope string
+	// inFunction is whether the node lies in a function that can be a site.
+	inFunction bool
+}
+
+func (n node) span() population.Span {
+	return population.Span{Start: int(n.StartByte()), End: int(n.EndByte())}
+}
+
+// is reports whether the node is its parent's child of the given field.
+func (n node) is(field string) bool {
+	child := n.parent.ChildByFieldName(field)
+	return child != nil && child.Equal(n.Node)
+}
+
+// A walk visits a tree once, and collects its outline.
+type walk struct {
+	source   []byte
+	language *sitter.Language
+	kinds    map[sitter.Symbol]string
+	outline  population.Outline
+	// current is the node being visited. What a visit sets on it, its children inherit.
+	current *node
+}
+
+func (w *walk) run(root *sitter.Node, visit visitor) {
+	cursor := sitter.NewTreeCursor(root)
+	defer cursor.Close()
+	damaged := root.HasError()
+	parent := &node{Node: root}
+	for {
+		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
+		n.kind, w.current = w.kind(n.Symbol()), n
+		descend := damaged && n.HasError()
+		switch {
+		case strings.HasSuffix(n.kind, "comment"):
+			w.outline.Comments = append(w.outline.Comments, n.span())
+		case damaged && (n.kind == "ERROR" || n.IsMissing()):
+			w.outline.Errors = append(w.outline.Errors, n.span())
+		case n.kind != "":
+			descend = visit(w, *n) || descend
+		}
+		if descend && cursor.GoToFirstChild() {
+			parent = n
+			continue
+		}
+		for !cursor.GoToNextSibling() {
+			if !cursor.GoToParent() {
+				return
+			}
+			parent = parent.parent
+		}
+	}
+}
+
+// kind names a symbol. Keywords get no name, since "class" and "function" are also kinds of node.
+func (w *walk) kind(symbol sitter.Symbol) string {
+	kind, known := w.kinds[symbol]
+	if !known {
+		if w.language.SymbolType(symbol) == sitter.SymbolTypeRegular {
+			kind = w.language.SymbolName(symbol)
+		}
+		w.kinds[symbol] = kind
+	}
+	return kind
+}
+
+// mentions reports whether a node's text holds any of the markers.
+func (w *walk) mentions(n node, markers ...string) bool {
+	// A long node is not searched, or deep nesting would take quadratic time.
+	const longestSearched = 4096
+	text := w.source[n.StartByte():n.EndByte()]
+	return len(text) > longestSearched || slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
+}
+
+// maxName bounds a name, which otherwise grows with the depth of nesting.
+const maxName = 300
+
+// enter qualifies whatever the current node defines with name.
+func (w *walk) enter(name string) {
+	if name == "" {
+		return
+	}
+	if w.current.scope != "" {
+		name = w.current.scope + "." + name
+	}
+	w.current.scope = strings.ToValidUTF8(name[max(0, len(name)-maxName):], "")
+}
+
+// define records the current node as a function.
+func (w *walk) define(name string, span population.Span) {
+	w.enter(name)
+	w.current.inFunction = true
+	w.outline.Functions = append(w.outline.Functions, population.Function{Name: w.current.scope, Span: span})
+}
+
+// list records a statement, with the comma or semicolon that follows it on its line.
+func (w *walk) list(s population.Statement) {
+	if rest := bytes.TrimLeft(w.source[s.Span.End:], " \t"); len(rest) > 0 && (rest[0] == ',' || rest[0] == ';') {
+		s.Span.End = len(w.source) - len(rest) + 1
+	}
+	w.outline.Statements = append(w.outline.Statements, s)
+}
+
+// field returns the text of a node's field on one line, or "" if it has none.
+func (w *walk) field(n *sitter.Node, name string) string {
+	return w.text(n.ChildByFieldName(name))
+}
+
+func (w *walk) text(n *sitter.Node) string {
+	if n == nil {
+		return ""
+	}
+	text := w.source[n.StartByte():min(n.EndByte(), n.StartByte()+maxName)]
+	return strings.Join(strings.Fields(strings.ToValidUTF8(string(text), "")), " ")
+}
