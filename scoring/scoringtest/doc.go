@@ -4,6 +4,8 @@
 //		scoringtest.Run(t, scoringtest.Dir("testdata"), detect, scoringtest.MinRecall(0.9))
 //	}
 //
+// Package goanalysis makes a [Detector] of a Go analyzer.
+//
 // # Labels
 //
 // Fixtures carry their labels in comments:
@@ -13,7 +15,7 @@
 //	db.execute("SELECT * FROM t WHERE id = ?", [key])  # ok: sql-injection
 //
 // A label on a line of its own is about the next line of code, and one after
-// code is about that line. A finding answers it if it starts on that line.
+// code is about that line. A finding answers it if one of its locations starts there.
 //
 //	want: FAMILY       must be flagged, by any rule of the family
 //	ruleid: RULE       must be flagged by this rule
@@ -23,8 +25,9 @@
 //	todook: NAME       should not be flagged, and is known to be
 //
 // A label may list several names with commas between them. A finding of a
-// labelled name on a line with no label is spurious. Known faults count in the
-// rates, but do not by themselves fail a test.
+// labelled name on a line with no label is spurious, unless the suite is
+// [Suite.LabelledOnly]. Known faults count in the rates, but do not by themselves
+// fail a test. A remark such as "ok: the caller checked it" is no label.
 //
 // A directory of Semgrep's rules and tests can be used as it is. The rules in
 // NAME.yaml answer only for the fixtures of that NAME, NAME.fixed.py is left

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/assaybench/assay/internal/lang"
 )
 
 // A meaning is what a label's keyword says of a line.
@@ -61,6 +63,12 @@ type remark struct {
 	names []string
 }
 
+// A doubt is a comment that starts with "ok:" and goes on as no label does. People write those too.
+type doubt struct {
+	place
+	opener, text string
+}
+
 const (
 	opener   = `(?:#+|//+|\{?/\*+|\(\*+|<!--|\{#|--)\s*`
 	closer   = `\s*(?:\*/\}?|\*\)|-->|#\})?\s*$`
@@ -71,9 +79,9 @@ const (
 var (
 	// Semgrep lets a second keyword, for its other engines, follow the first.
 	labelShape = regexp.MustCompile(`(?:^|\s)\s*` + opener + `([A-Za-z][\w-]*(?: [A-Za-z]+)??)(\s*:\s*|\s+)(?:(?:deep|pro)\w+:\s*)*` + nameList + closer)
-	labelStart = regexp.MustCompile(`(?:^|\s)` + opener + `([a-z]+)\s*:`)
+	labelStart = regexp.MustCompile(`(?:^|\s)(` + opener + `)([a-z]+)\s*:`)
 	// These keywords are not found in code, as "ok:" is, so any sign before one is taken to start a comment.
-	strayLabel = regexp.MustCompile(`[#/*;%!]\s*(ruleid|todoruleid|todook|todowant)\s*:`)
+	strayLabel = regexp.MustCompile(`([#/*;%!])\s*(ruleid|todoruleid|todook|todowant)\s*:`)
 )
 
 // A fixture is a file with its labels taken out.
@@ -81,6 +89,7 @@ type fixture struct {
 	text    string
 	labels  []label
 	remarks []remark
+	doubts  []doubt
 }
 
 func parseFixture(path, text string) (fixture, error) {
@@ -133,13 +142,46 @@ func (f *fixture) splitLine(here place, line string) (code string, labels []labe
 		if start == nil || insideString(code[:start[0]]) {
 			continue
 		}
-		word := code[start[2]:start[3]]
-		if _, ok := keywords[word]; ok {
-			return "", nil, fmt.Errorf("this looks like a label but is not one; write %q, alone in the last comment of the line, with a space or nothing before the comment", "# "+word+": NAME, NAME")
+		opener, word := strings.TrimSpace(code[start[2]:start[3]]), code[start[4]:start[5]]
+		if _, isKeyword := keywords[word]; word == "ok" {
+			f.doubts = append(f.doubts, doubt{here, opener, code[start[1]:]})
+		} else if isKeyword {
+			return "", nil, malformed(here.path, word, opener)
 		}
 	}
 	return code, labels, nil
 }
+
+var closers = map[string]string{"#": "", "//": "", "--": "", "/*": " */", "{/*": " */}", "(*": " *)", "<!--": " -->", "{#": " #}"}
+
+// malformed shows a label in the comment of the file's language or, failing that, in the kind it was found in.
+func malformed(path, keyword, opener string) error {
+	if dialect := lang.OfPath(path); dialect != nil {
+		opener = dialect.Comment
+	} else if _, known := closers[opener]; !known {
+		opener = "#"
+	}
+	return fmt.Errorf("this looks like a label but is not one; write %q, alone in the last comment of the line, with a space or nothing before the comment",
+		opener+" "+keyword+": NAME, NAME"+closers[opener])
+}
+
+// isProse reports whether what follows "ok:" is a person's remark: it does not start with
+// one of the names, or with a slip for one, however its words are joined.
+func isProse(text string, names map[string]bool) bool {
+	start := ""
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t,;:()", r) }) {
+		start += squeeze.Replace(word)
+		for name := range names {
+			name = squeeze.Replace(strings.ToLower(name))
+			if slips := min(2, len(name)/3); len(start) <= len(name)+slips && distance(start, name) <= slips {
+				return false
+			}
+		}
+	}
+	return start != ""
+}
+
+var squeeze = strings.NewReplacer(" ", "", "-", "", "_", "", ".", "")
 
 // insideString guesses from its quotes whether the start of a line leaves a string open.
 func insideString(start string) bool {
@@ -149,7 +191,7 @@ func insideString(start string) bool {
 // misspelling returns the keyword that a remark was probably meant to have.
 // Short keywords are near many words, so with those a familiar name must follow.
 func (r remark) misspelling(familiar func(name string) bool) (keyword string, ok bool) {
-	word := strings.ToLower(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(r.word))
+	word := strings.ToLower(squeeze.Replace(r.word))
 	best := 3
 	for candidate := range keywords {
 		if d := distance(word, candidate); d < best || d == best && candidate < keyword {

@@ -27,12 +27,17 @@ type Score struct {
 	want, got []string
 	// mended lists the known faults that no longer happen.
 	mended []string
+	// unjudged counts the flagged lines that a suite of labelled lines passed over.
+	unjudged int
+	// vague says that some finding, of any name, was tagged for many families.
+	vague bool
 }
 
 // Measure runs a detector over a suite, and returns a score for each name that
 // the labels use, in order of name. Findings of other names are passed over.
 func Measure(ctx context.Context, suite Suite, detector Detector) ([]Score, error) {
-	if err := suite.validate(); err != nil {
+	suite, err := suite.validated()
+	if err != nil {
 		return nil, err
 	}
 	findings, err := suite.scan(ctx, detector)
@@ -43,9 +48,12 @@ func Measure(ctx context.Context, suite Suite, detector Detector) ([]Score, erro
 	for _, l := range suite.labels {
 		byName[l.name] = append(byName[l.name], l)
 	}
+	vague := slices.ContainsFunc(findings, suite.vocabulary.WithDefaults().Vague)
 	var scores []Score
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		scores = append(scores, score(name, byName[name], suite.flagged(byName[name], findings)))
+		s := score(name, byName[name], suite.flagged(byName[name], findings), suite.labelledOnly)
+		s.vague = vague
+		scores = append(scores, s)
 	}
 	return scores, nil
 }
@@ -70,11 +78,18 @@ func (s Suite) scan(ctx context.Context, detector Detector) ([]scoring.Finding, 
 	if err != nil {
 		return nil, fmt.Errorf("the detector failed: %w", err)
 	}
+	fixture := func(path string) string {
+		return filepath.ToSlash(strings.TrimPrefix(filepath.Clean(path), dir+string(filepath.Separator)))
+	}
 	findings := slices.Clone(reported)
 	for i, f := range findings {
-		findings[i].Path = filepath.ToSlash(strings.TrimPrefix(filepath.Clean(f.Path), dir+string(filepath.Separator)))
+		findings[i].Path, findings[i].Also = fixture(f.Path), nil
 		if _, ok := s.files[findings[i].Path]; !ok {
 			return nil, fmt.Errorf("the detector reported %q, which is not a fixture; paths start from the directory it is given", f.Path)
+		}
+		for _, at := range f.Also {
+			at.Path = fixture(at.Path)
+			findings[i].Also = append(findings[i].Also, at)
 		}
 	}
 	return findings, nil
@@ -93,21 +108,23 @@ func (s Suite) flagged(labels []label, findings []scoring.Finding) map[place]boo
 		// Semgrep puts the path of a rule's file, with dots, before its id.
 		byRule := f.Rule == name || strings.HasSuffix(f.Rule, "."+name)
 		byFamily := !isRule && slices.Contains(s.vocabulary.Classify(f), scoring.Family(name))
-		if wholeFiles {
-			f.Line = 0
-		}
 		if !byRule && !byFamily {
 			continue
 		}
-		// Semgrep tries a file of rules on its own fixtures, and on no others.
-		if rules := s.ruleFile(f.Path); ownRules[rules] && rules != f.Path {
-			places[place{f.Path, f.Line}] = true
+		for _, at := range append([]scoring.Location{{Path: f.Path, Line: f.Line}}, f.Also...) {
+			if wholeFiles {
+				at.Line = 0
+			}
+			// Semgrep tries a file of rules on its own fixtures, and on no others.
+			if rules := s.ruleFile(at.Path); !at.Flow && ownRules[rules] && rules != at.Path {
+				places[place{at.Path, at.Line}] = true
+			}
 		}
 	}
 	return places
 }
 
-func score(name string, labels []label, flagged map[place]bool) Score {
+func score(name string, labels []label, flagged map[place]bool, labelledOnly bool) Score {
 	labelAt := map[place]label{}
 	for _, l := range labels {
 		// A known fault, such as one of another engine, gives way to a firm label.
@@ -121,6 +138,10 @@ func score(name string, labels []label, flagged map[place]bool) Score {
 	s := Score{Name: name}
 	for _, p := range slices.Compact(places) {
 		l, labelled := labelAt[p]
+		if labelledOnly && !labelled {
+			s.unjudged++
+			continue
+		}
 		if l.vulnerable {
 			count(&s.Recall, flagged[p])
 		} else if labelled {

@@ -42,8 +42,14 @@ func Run(t testing.TB, suite Suite, detector Detector, floors ...Floor) []Score 
 	if suite.notice != "" {
 		t.Logf("these cases are %s", suite.notice)
 	}
+	if scores[0].vague {
+		t.Logf("a finding is tagged for many unrelated families, which names no defect; give its rule a family with Suite.With")
+	}
 	for _, s := range scores {
 		t.Logf("%s: recall %v; false alarms %v; precision %v", s.Name, s.Recall, s.FalseAlarms, s.Precision)
+		if s.unjudged > 0 {
+			t.Logf("%s: flagged lines with no label, which are not judged: %d", s.Name, s.unjudged)
+		}
 		if len(s.mended) > 0 {
 			t.Logf("%s: no longer faulty, so the todo can go: %s", s.Name, strings.Join(s.mended, ", "))
 		}

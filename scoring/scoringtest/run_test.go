@@ -90,6 +90,9 @@ func TestLabels(t *testing.T) {
 
 		{"a misspelt keyword", hit + "# rulid: other\nx\n", `a.py:2: "rulid" is not a label; did you mean "ruleid:"?`},
 		{"swapped letters", hit + "# awnt: xss\nx\n", `did you mean "want:"?`},
+		{"remarks that start with ok", hit + "# ok: the caller checked it\nx  # ok: trusted\ny  # ok: read-only, see above\n", ""},
+		{"prose after an ok name", hit + "# ok: no-eval since it is constant\nx\n", "a.py:2: this looks like a label"},
+		{"an ok name in words", hit + "# ok: sql injection\nx\n", "a.py:2: this looks like a label"},
 		{"upper case", hit + "# OK: no-eval\nx\n", `did you mean "ok:"?`},
 		{"a split keyword", hit + "# rule id: no-eval\nx\n", `did you mean "ruleid:"?`},
 		{"no colon", hit + "# ruleid no-eval\nx\n", `did you mean "ruleid:"?`},
@@ -252,4 +255,44 @@ func TestRuff(t *testing.T) {
 	rules := scoring.Vocabulary{Rules: map[string][]scoring.Family{"S307": {"code-injection"}}}
 	scoringtest.Run(t, scoringtest.Dir("testdata/eval").With(rules), ruff)
 	record(t, file("eval(a)  # ruleid: S307\ndef (:\n"), ruff).wantFailure("left work undone")
+}
+
+func TestAdviceUsesTheFilesOwnComment(t *testing.T) {
+	for name, test := range map[string][2]string{
+		"a.js":   {"/* want: xss here */\nx\n", `"// want: NAME, NAME"`},
+		"a.py":   {";; ruleid: x\nx\n", `"# ruleid: NAME, NAME"`},
+		"a.c":    {"// ok: xss here\nx\n", `"// ok: NAME, NAME"`},
+		"a.html": {"<!-- want: xss here -->\nx\n", `"<!-- want: NAME, NAME -->"`},
+	} {
+		record(t, scoringtest.FS(fstest.MapFS{name: {Data: []byte(test[0])}}), findEval).wantFailure(test[1])
+	}
+}
+
+func TestOnlyLabelledLinesAreJudgedOnRequest(t *testing.T) {
+	suite := file(hit + "eval(b)\n")
+	record(t, suite, findEval, scoringtest.MinRecall(1)).wantFailure("spurious a.py:2")
+	r := record(t, suite.LabelledOnly(), findEval)
+	if r.wantFailure(""); !strings.Contains(r.logs.String(), "not judged: 1") {
+		t.Errorf("the line passed over is not mentioned in:\n%s", &r.logs)
+	}
+	record(t, file(hit+"eval(b)  # ok: no-eval\n").LabelledOnly(), findEval).wantFailure("spurious a.py:2")
+	record(t, file(hit+"exec(b)  # ruleid: no-eval\n").LabelledOnly(), findEval).wantFailure("missed a.py:2")
+}
+
+func TestEveryLocationAnswersALabelButNoStepOfAFlow(t *testing.T) {
+	detector := func(_ context.Context, dir string) ([]scoring.Finding, error) {
+		also := []scoring.Location{{Path: filepath.Join(dir, "a.py"), Line: 2}, {Path: "a.py", Line: 3, Flow: true}}
+		return []scoring.Finding{{Path: "a.py", Line: 1, CWEs: []scoring.CWE{79, 116}, Also: also}}, nil
+	}
+	record(t, file("a  # want: xss\nb  # want: xss\nc\n"), detector).wantFailure("")
+}
+
+func TestAFindingOfEveryFamilyAnswersNoLabel(t *testing.T) {
+	detector := func(context.Context, string) ([]scoring.Finding, error) {
+		return []scoring.Finding{{Path: "a.py", Line: 1, CWEs: []scoring.CWE{22, 79, 89, 918}}}, nil
+	}
+	r := record(t, file("a  # want: xss\n").With(scoring.Vocabulary{}), detector)
+	if r.wantFailure("missed a.py:1"); !strings.Contains(r.logs.String(), "many unrelated families") {
+		t.Errorf("no word of why in:\n%s", &r.logs)
+	}
 }

@@ -2,6 +2,7 @@ package scoringtest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,10 +19,12 @@ import (
 
 // A Suite is a set of labelled fixtures. If it could not be read, using it fails.
 type Suite struct {
-	files      map[string][]byte
-	labels     []label
-	remarks    []remark
-	vocabulary scoring.Vocabulary
+	files        map[string][]byte
+	labels       []label
+	remarks      []remark
+	doubts       []doubt
+	vocabulary   scoring.Vocabulary
+	labelledOnly bool
 	// notice says what kind of evidence the suite is, where that is known.
 	notice string
 	err    error
@@ -62,6 +65,7 @@ func (s *Suite) add(path string, content []byte) error {
 	s.files[path] = []byte(f.text)
 	s.labels = append(s.labels, f.labels...)
 	s.remarks = append(s.remarks, f.remarks...)
+	s.doubts = append(s.doubts, f.doubts...)
 	return err
 }
 
@@ -118,19 +122,31 @@ func (s *Suite) addTwin(pair starter.Pair, twin []byte, vulnerable bool) {
 // With returns the suite with more families and rules in its vocabulary, such
 // as those of a detector that reports no CWEs. An entry replaces one of the same name.
 func (s Suite) With(more scoring.Vocabulary) Suite {
-	merged := scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{}, Rules: map[string][]scoring.Family{}}
-	for _, vocabulary := range []scoring.Vocabulary{s.vocabulary, more} {
-		maps.Copy(merged.Families, vocabulary.Families)
-		maps.Copy(merged.Rules, vocabulary.Rules)
-	}
-	s.vocabulary = merged
+	v := &s.vocabulary
+	v.Families, v.Rules = merged(v.Families, more.Families), merged(v.Rules, more.Rules)
+	v.Consequences, v.Together = merged(v.Consequences, more.Consequences), merged(v.Together, more.Together)
+	v.MaxFamilies = cmp.Or(more.MaxFamilies, v.MaxFamilies)
 	for _, rule := range slices.Sorted(maps.Keys(more.Rules)) {
 		for _, family := range more.Rules[rule] {
 			if s.err == nil && !s.isFamily(string(family)) {
-				s.err = fmt.Errorf("the rule %q names the unknown family %q; pick from %v", rule, family, familyNames(merged))
+				s.err = fmt.Errorf("the rule %q names the unknown family %q; pick from %v", rule, family, familyNames(*v))
 			}
 		}
 	}
+	return s
+}
+
+func merged[K comparable, V any](old, more map[K]V) map[K]V {
+	both := map[K]V{}
+	maps.Copy(both, old)
+	maps.Copy(both, more)
+	return both
+}
+
+// LabelledOnly returns the suite with only its labelled lines judged. Use it for real
+// files, where nobody has said whether a finding on another line is right or wrong.
+func (s Suite) LabelledOnly() Suite {
+	s.labelledOnly = true
 	return s
 }
 
@@ -141,16 +157,21 @@ func (s Suite) isFamily(name string) bool {
 
 func familyNames(v scoring.Vocabulary) []scoring.Family { return slices.Sorted(maps.Keys(v.Families)) }
 
-// validate refuses a suite that would let a fault pass unseen.
-func (s Suite) validate() error {
+// validated refuses a suite that would let a fault pass unseen. It drops what only looked like a label.
+func (s Suite) validated() (Suite, error) {
 	if s.err != nil {
-		return s.err
+		return s, s.err
 	}
-	expected := map[string]bool{}
+	names := map[string]bool{}
+	for family := range s.vocabulary.Families {
+		names[string(family)] = true
+	}
 	for _, l := range s.labels {
-		expected[l.name] = expected[l.name] || l.vulnerable
+		names[l.name] = names[l.name] || l.vulnerable
 	}
-	familiar := func(name string) bool { return expected[name] || s.isFamily(name) }
+	maps.DeleteFunc(names, func(_ string, known bool) bool { return !known })
+	familiar := func(name string) bool { return names[name] }
+	s.labels = slices.DeleteFunc(slices.Clone(s.labels), func(l label) bool { return l.meaning == keywords["ok"] && isProse(l.name, names) })
 
 	var faults []error
 	for _, r := range s.remarks {
@@ -158,11 +179,16 @@ func (s Suite) validate() error {
 			faults = append(faults, fmt.Errorf("%s: %q is not a label; did you mean %q?", r.place, r.word, keyword+":"))
 		}
 	}
+	for _, d := range s.doubts {
+		if !isProse(d.text, names) {
+			faults = append(faults, fmt.Errorf("%s: %w", d.place, malformed(d.path, "ok", d.opener)))
+		}
+	}
 	faults = append(faults, s.labelFaults(familiar)...)
 	if len(faults) == 0 && !slices.ContainsFunc(s.labels, func(l label) bool { return l.vulnerable && !l.excused }) {
-		return fmt.Errorf(`no "want:" or "ruleid:" label in %d files, so a detector that reports nothing would pass`, len(s.files))
+		return s, fmt.Errorf(`no "want:" or "ruleid:" label in %d files, so a detector that reports nothing would pass`, len(s.files))
 	}
-	return errors.Join(faults...)
+	return s, errors.Join(faults...)
 }
 
 func (s Suite) labelFaults(familiar func(name string) bool) []error {
