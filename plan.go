@@ -180,8 +180,10 @@ func (p *pinned) pinMethod(plan Plan) error {
 	r.Replay.Rolls = cmp.Or(r.Replay.Rolls, r.Method.Rolls)
 	r.Replay = config.ReplayDefaults(r.Replay)
 	r.Method.Rolls, r.Method.Attribution = r.Replay.Rolls, cmp.Or(r.Method.Attribution, scoring.InChangedFunction)
-	if len(r.Method.Vocabulary.Families) == 0 {
-		r.Method.Vocabulary.Families = scoring.DefaultVocabulary().Families
+	if v := r.Method.Vocabulary; r.Rules == 0 {
+		r.Method.Vocabulary = scoring.Vocabulary{Families: v.Families, Rules: v.Rules}
+	} else {
+		r.Method.Vocabulary, r.Method.Match = v.WithDefaults(), cmp.Or(r.Method.Match, scoring.AnyLocationOrFlow)
 	}
 	r.Bars = slices.SortedFunc(slices.Values(plan.Bars), func(a, b scoring.Bar) int { return a.Compare(b.Scope) })
 	if len(r.Bars) > 0 {

@@ -114,28 +114,35 @@ func (v Vocabulary) FamiliesOfList(cwes []CWE) []Family {
 }
 
 // Classify returns the families of a finding, sorted. It has none if it is [Vocabulary.Vague].
-func (v Vocabulary) Classify(f Finding) []Family {
-	if families := v.named(&f); !v.tooMany(families) {
-		return families
-	}
-	return nil
-}
+func (v Vocabulary) Classify(f Finding) []Family { return v.classify(&f).families }
 
 // Vague reports whether a finding names more families than MaxFamilies allows.
-func (v Vocabulary) Vague(f Finding) bool { return v.tooMany(v.named(&f)) }
+func (v Vocabulary) Vague(f Finding) bool { return v.classify(&f).vague }
 
-func (v Vocabulary) named(f *Finding) []Family {
-	if families, listed := v.Rules[f.Rule]; listed {
-		return slices.Compact(slices.Sorted(slices.Values(families)))
-	}
-	if _, known := v.Families[f.Family]; known && f.Family != "" {
-		return []Family{f.Family}
-	}
-	return v.FamiliesOfList(f.CWEs)
+type classified struct {
+	finding  *Finding
+	families []Family
+	vague    bool
 }
 
-func (v Vocabulary) tooMany(families []Family) bool {
-	return v.MaxFamilies > 0 && len(families) > v.MaxFamilies
+func (v Vocabulary) classify(f *Finding) classified {
+	families, listed := v.Rules[f.Rule]
+	named := 1
+	switch _, known := v.Families[f.Family]; {
+	case listed:
+		families = slices.Compact(slices.Sorted(slices.Values(families)))
+		named = len(families)
+	case known && f.Family != "":
+		families = []Family{f.Family}
+	default:
+		families = v.FamiliesOfList(f.CWEs)
+		// It is no fault of a finding if families overlap at its one weakness.
+		named = min(len(families), len(f.CWEs))
+	}
+	if v.MaxFamilies > 0 && named > v.MaxFamilies {
+		return classified{finding: f, vague: true}
+	}
+	return classified{finding: f, families: families}
 }
 
 // A classifier remembers what a Vocabulary made of each rule, whose findings nearly always have the same tags.
@@ -144,22 +151,14 @@ type classifier struct {
 	latest map[string]classified
 }
 
-type classified struct {
-	example  *Finding
-	families []Family
-}
-
 // families returns a list that the caller must not change.
 func (c *classifier) families(f *Finding) (families []Family, vague bool) {
 	known, seen := c.latest[f.Rule]
-	if !seen || !sameTags(known.example, f) {
-		known = classified{f, c.named(f)}
+	if !seen || !sameTags(known.finding, f) {
+		known = c.classify(f)
 		c.latest[f.Rule] = known
 	}
-	if c.tooMany(known.families) {
-		return nil, true
-	}
-	return known.families, false
+	return known.families, known.vague
 }
 
 func sameTags(a, b *Finding) bool { return a.Family == b.Family && slices.Equal(a.CWEs, b.CWEs) }

@@ -69,6 +69,8 @@ func TestAFindingTaggedForManyFamiliesCountsInNone(t *testing.T) {
 		c := card(t, scoring.Method{Vocabulary: v}, evidence)
 		equal(t, "hits, alarms and vague findings", []int{0, 0, 2}, []int{c.Scopes[0].Recall.Count, c.Scopes[0].FalseAlarms.Count, c.Coverage.Vague})
 	}
+	overlapping := scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{"a": {89}, "b": {89}, "c": {89}, "d": {89}}}.WithDefaults()
+	equal(t, "families that share one weakness", 4, len(overlapping.Classify(sql(12))))
 	// A stored method spells out its families, and one with no limit keeps its meaning.
 	stored := scoring.Method{Vocabulary: scoring.Vocabulary{Families: scoring.DefaultVocabulary().Families}}
 	equal(t, "recall with no limit", rate(1, 1), scoreSQL(t, stored, evidence).Recall)

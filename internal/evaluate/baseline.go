@@ -116,6 +116,6 @@ func (b *Baseline) Cases(arm manifest.Arm) []store.Ref[manifest.Case] {
 
 func (b *Baseline) method(arm manifest.Arm) scoring.Method {
 	method := arm.Method(b.Registration.Method)
-	method.Scopes = b.Scopes(arm)
+	method.Scopes, method.Overall = b.Scopes(arm), b.hasControls()
 	return method
 }

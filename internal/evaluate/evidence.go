@@ -86,7 +86,7 @@ func (b *Baseline) evidence(ctx context.Context, scopes []scoring.Scope, observe
 			return evidence, err
 		}
 		evidence.Pairs = append(evidence.Pairs, scoring.Pair{
-			ID: positive.ID, Repository: string(positive.Repository), FixedOn: positive.FixedOn, Labels: positive.Labels,
+			ID: positive.ID, Repository: string(positive.Repository), FixedOn: positive.FixedOn, Labels: positive.Labels, Stated: positive.Stated,
 			Changes: vulnerable.Changes, Vulnerable: observed.forScoring(positive.Vulnerable), Fixed: observed.forScoring(positive.Fixed),
 		})
 	}

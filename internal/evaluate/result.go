@@ -83,7 +83,10 @@ func (b *Baseline) scoreArm(ctx context.Context, run armRun) (manifest.ArmResult
 	if err != nil {
 		return scored, err
 	}
-	scored.Scorecard, err = scoring.Score(own.Method, own.Evidence)
+	if scored.Scorecard, err = scoring.Score(own.Method, own.Evidence); err != nil {
+		return scored, err
+	}
+	scored.Controls, err = b.controls(ctx, scored.Scorecard)
 	return scored, err
 }
 
@@ -111,7 +114,10 @@ func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Co
 		scored.Work.Failures = append(scored.Work.Failures, work.Failures...)
 	}
 	var err error
-	scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...)
+	if scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...); err != nil {
+		return scored, err
+	}
+	scored.Controls, err = b.controls(ctx, scored.Scorecard)
 	return scored, err
 }
 
