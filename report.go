@@ -27,7 +27,7 @@ func (r *Result) MarshalJSON() ([]byte, error) { return report.Full(r.reportInpu
 func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
-		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing,
+		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing,
 	}
 }
 
@@ -68,7 +68,7 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	if err != nil {
 		return err
 	}
-	in, err := e.withProvenance(ctx, r.reportInput())
+	in, err := e.withIdentities(ctx, r.reportInput())
 	if err != nil {
 		return err
 	}
@@ -86,8 +86,7 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	return report.Full(in).Write(w, format)
 }
 
-// withProvenance adds the identities of the arms and, unless it is sealed, the sourcing.
-func (e *Engine) withProvenance(ctx context.Context, in report.Input) (report.Input, error) {
+func (e *Engine) withIdentities(ctx context.Context, in report.Input) (report.Input, error) {
 	in.Identities = map[string]manifest.Arm{}
 	for _, arm := range in.Record.Arms {
 		if arm.Arm.IsZero() {
@@ -99,12 +98,7 @@ func (e *Engine) withProvenance(ctx context.Context, in report.Input) (report.In
 		}
 		in.Identities[arm.Name] = identity
 	}
-	sourcing, err := store.Get(ctx, e.store, in.Population.Sourcing)
-	if errors.Is(err, store.ErrSealed) {
-		return in, nil
-	}
-	in.Sourcing = &sourcing
-	return in, err
+	return in, nil
 }
 
 // A Side is one arm of one result, to be compared with another.
@@ -133,7 +127,7 @@ func (c *Comparison) MarshalJSON() ([]byte, error) { return c.drawn.MarshalJSON(
 
 // Compare sets two arms side by side: those of two results, or two of one. The
 // error wraps [scoring.ErrNotComparable], and names what changed, if the
-// population, vocabulary, attribution, scopes, thresholds or outcome mapping differ.
+// population, rules, presentation, vocabulary, matching, scopes, thresholds or outcome mapping differ.
 func (e *Engine) Compare(ctx context.Context, before, after Side) (*Comparison, error) {
 	was, err := e.Result(ctx, before.Result)
 	if err != nil {

@@ -24,6 +24,9 @@ type Result struct {
 	Receipt manifest.Receipt
 	// Standing says whether the result is still current, and what it entitles the arm to.
 	Standing manifest.Standing
+
+	// sourcing is nil if it is sealed, or not in this store.
+	sourcing *manifest.Sourcing
 }
 
 // Primary returns the part of the result that belongs to the primary arm.
@@ -53,6 +56,11 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 		return nil, err
 	}
 	if r.Population, err = store.Get(ctx, e.store, r.Record.Population); err != nil {
+		return nil, err
+	}
+	if sourcing, err := store.Get(ctx, e.store, r.Population.Sourcing); err == nil {
+		r.sourcing = &sourcing
+	} else if !errors.Is(err, store.ErrSealed) && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
 	link, err := e.store.Name(ctx, ledger.ReceiptName(result))

@@ -14,22 +14,25 @@ import (
 
 // String returns the summary that ends a run in a terminal.
 func (r Report) String() string {
-	var method facts
-	method.add("Cases", r.casesText())
+	method := r.casesFacts()
+	method.add("Shown", r.presentationText())
 	method.add("Matching", r.matchingRule())
 	if r.needsGrid() {
 		method.add("Rates", gridKey)
 	}
-	blocks := slices.Concat(r.notices(), r.unclassified(), []block{method})
+	blocks := append(r.opening(), method)
 	for i := range r.summary.Arms {
 		if blocks = append(blocks, heading(r.armHeadline(i))); r.needsGrid() && len(r.summary.Arms[i].Scores) > 0 {
 			blocks = append(blocks, r.grid(i)...)
 		} else {
 			blocks = append(blocks, r.briefRates(i))
 		}
+		if cost := r.summary.Arms[i].costText(); cost != "" {
+			blocks = append(blocks, paragraph("Reported cost: "+cost+"."))
+		}
 		blocks = append(blocks, r.briefTrouble(i)...)
 	}
-	blocks = append(blocks, r.earlierAttempts()...)
+	blocks = slices.Concat(blocks, r.overall(), r.earlierAttempts())
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
 		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
 		blocks = append(blocks, r.cures()...)
@@ -65,11 +68,6 @@ func (r Report) cures() []block {
 		return nil
 	}
 	return []block{heading("To keep more fixes:"), cures}
-}
-
-func (r Report) casesText() string {
-	f := r.summary.Funnel
-	return fmt.Sprintf("%s and %s from %s", plain.Count(f.Positives, "fix"), plain.Count(f.Ordinary, "ordinary push"), plain.Count(f.Repositories, "repository"))
 }
 
 func (r Report) armHeadline(i int) string {
@@ -119,7 +117,7 @@ func (r Report) briefRates(i int) block {
 			}
 			add(strings.ToLower(measureTitles[m]), m, s.Rate(m), remark)
 		}
-		for _, extra := range recallSplits(arm, s) {
+		for _, extra := range append(recallSplits(arm, s), statedSplit(s)...) {
 			add("recall "+extra.title, scoring.Recall, extra.rate, extra.remark)
 		}
 	}
@@ -172,6 +170,35 @@ func recallSplits(arm Arm, s Score) []split {
 		splits = append(splits, split{"up to cut-off", timeText(time.DateOnly, arm.TrainingCutoff), s.BeforeCutoff}, split{"after cut-off", "", s.AfterCutoff})
 	}
 	return splits
+}
+
+// statedSplit is recall at stated lines, if a source stated any.
+func statedSplit(s Score) []split {
+	switch {
+	case s.StatedUnseen > 0:
+		return []split{{"at stated lines", fmt.Sprintf("%d more in unchanged files", s.StatedUnseen), s.Stated}}
+	case s.Stated.Of > 0:
+		return []split{{"at stated lines", "", s.Stated}}
+	}
+	return nil
+}
+
+// statedText adds up recall at stated lines over some scopes, which share their rolls.
+func statedText(scores ...Score) string {
+	var all scoring.Rate
+	var unseen, borneOut int
+	for _, s := range scores {
+		all = scoring.Rate{Count: all.Count + s.Stated.Count, Of: all.Of + s.Stated.Of, Unknown: all.Unknown + s.Stated.Unknown, Rolls: max(all.Rolls, s.Stated.Rolls)}
+		unseen, borneOut = unseen+s.StatedUnseen, borneOut+s.BorneOut
+	}
+	var sentences []string
+	if all.Of > 0 {
+		sentences = append(sentences, fmt.Sprintf("Recall at stated lines: %s. A stated line bears out %s.", all, plain.Count(borneOut, "hit")))
+	}
+	if unseen > 0 {
+		sentences = append(sentences, fmt.Sprintf("The stated lines of %s lie in files that the push did not change, and cannot be measured.", plain.Count(unseen, "fix")))
+	}
+	return strings.Join(sentences, " ")
 }
 
 func (r Report) briefTrouble(i int) []block {

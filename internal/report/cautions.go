@@ -4,18 +4,60 @@ import (
 	"fmt"
 
 	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/manifest"
 )
 
-// unclassified warns of each arm that reported findings and none of a family. Its rates
-// are all zero, most often because its rules carry no CWE, and read as if it had found nothing.
-func (r Report) unclassified() []block {
-	var out []block
+// cautions say where an arm's rates do not mean what they seem to.
+func (r Report) cautions() []notice {
+	var out []notice
 	for i, arm := range r.summary.Arms {
-		if c := arm.Coverage; arm.Combines == noTerm && c.Findings > 0 && c.Unmapped == c.Findings {
+		switch c := arm.Coverage; {
+		case arm.Combines != noTerm:
+		case c.Vague > 0:
+			out = append(out, notice{"Vague", fmt.Sprintf(
+				"%s reported %s tagged for more than %d unrelated families. Such a finding names no defect, and counts toward no rate. Give each rule its own family under [rules] in an arm file.",
+				r.armName(i), plain.Count(c.Vague, "finding"), r.summary.Method.MaxFamilies), caution})
+		case c.Findings > 0 && c.Unmapped == c.Findings:
+			// Its rates are all zero, and read as if it had found nothing.
 			out = append(out, notice{"No family", fmt.Sprintf(
 				"%s reported %s and none has a family, so none counts toward any rate. If its rules carry no CWE, use a preset, or give their families under [rules] in an arm file.",
 				r.armName(i), plain.Count(c.Findings, "finding")), caution})
 		}
+		if arm.trails() {
+			out = append(out, notice{"Controls", r.contestText(i), caution})
+		}
 	}
 	return out
+}
+
+// opening is what a reader must know before any figure.
+func (r Report) opening() []block {
+	blocks := r.notices()
+	for _, n := range r.cautions() {
+		blocks = append(blocks, n)
+	}
+	return blocks
+}
+
+const upperBound = "For a tool that reads the diff, false alarms are an upper bound, since it is shown the old code of each function that a push touched."
+
+func (r Report) isFresh() bool { return r.summary.Method.Presentation == termOf(manifest.Fresh) }
+
+func (r Report) presentationText() string {
+	if r.isFresh() {
+		return "fresh: each change is shown as its functions being newly written. " + upperBound
+	}
+	return "undone: a vulnerable case is shown as its fix being taken out, so the shape of a diff can give it away."
+}
+
+// notes are the cautions and caveats, for the formats that programs read.
+func (r Report) notes() []string {
+	notes := []string{}
+	for _, n := range r.cautions() {
+		notes = append(notes, n.Text)
+	}
+	if r.isFresh() {
+		notes = append(notes, upperBound)
+	}
+	return notes
 }

@@ -108,9 +108,16 @@ func baselineChanges(before, after Input) []string {
 		}
 	}
 	was, is := before.Registration.Method, after.Registration.Method
+	was.Vocabulary, is.Vocabulary = before.vocabulary(), after.vocabulary()
 	changed("the grade", string(before.Record.Grade), string(after.Record.Grade))
 	changed("the population", before.Record.Population.String(), after.Record.Population.String())
-	entries("the family vocabulary", differingKeys(before.families(), after.families()))
+	changed("the version of Assay's rules", fmt.Sprint(max(before.Registration.Rules, 1)), fmt.Sprint(max(after.Registration.Rules, 1)))
+	changed("the presentation", string(before.presentation()), string(after.presentation()))
+	changed("the match rule", string(cmp.Or(was.Match, "first-location")), string(cmp.Or(is.Match, "first-location")))
+	changed("the most families to a finding", fmt.Sprint(was.Vocabulary.MaxFamilies), fmt.Sprint(is.Vocabulary.MaxFamilies))
+	entries("the reading of lists of CWEs", slices.Concat(
+		differingKeys(was.Vocabulary.Consequences, is.Vocabulary.Consequences), differingKeys(was.Vocabulary.Together, is.Vocabulary.Together)))
+	entries("the family vocabulary", differingKeys(was.Vocabulary.Families, is.Vocabulary.Families))
 	entries("the shared rule table", differingKeys(was.Vocabulary.Rules, is.Vocabulary.Rules))
 	changed("the attribution rule", string(before.attribution()), string(after.attribution()))
 	entries("the thresholds", differingKeys(thresholds(before.Registration.Bars), thresholds(after.Registration.Bars)))

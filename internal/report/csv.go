@@ -13,27 +13,29 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// writeCSV writes a row for each arm, scope and measure. Every row says what
-// grade of evidence it is, since rows get copied out alone.
+// writeCSV writes a row for each arm, scope and measure, then its overall rates and
+// its controls. Every row says what grade of evidence it is, since rows get copied out alone.
 func (r Report) writeCSV(w *bytes.Buffer) error {
 	s := r.summary
 	rows := [][]string{{
 		"result", "grade", "synthetic", "standing", "arm", "primary", "family", "ecosystem", "status", "measure",
-		"count", "of", "unknown", "rolls", "rate_min", "rate_max", "low", "high", "clustered_low", "clustered_high", "gate", "gate_failed",
+		"count", "of", "unknown", "rolls", "rate_min", "rate_max", "low", "high", "clustered_low", "clustered_high", "gate", "gate_failed", "presentation",
 	}}
 	for i, arm := range s.Arms {
+		add := func(scope scoring.Scope, status string, m namedRate, last []string) {
+			rows = append(rows, slices.Concat([]string{
+				s.Result.String(), s.Grade.String(), strconv.FormatBool(s.Synthetic), cmp.Or(s.Standing.lapse(), "current"),
+				csvText(r.armName(i)), strconv.FormatBool(i == 0), csvText(string(scope.Family)), csvText(string(scope.Ecosystem)),
+				status, string(m.name),
+			}, csvRate(m.rate), last, []string{s.Method.Presentation.String()}))
+		}
 		for _, score := range arm.Scores {
-			scope := r.scope(score.Scope)
 			for _, m := range csvMeasures(arm, score) {
-				row := []string{
-					s.Result.String(), s.Grade.String(), strconv.FormatBool(s.Synthetic), cmp.Or(s.Standing.lapse(), "current"),
-					csvText(r.armName(i)), strconv.FormatBool(i == 0), csvText(string(scope.Family)), csvText(string(scope.Ecosystem)),
-					r.status(score), string(m.name),
-				}
-				clustered, ok := score.clustered(m.name)
-				row = append(append(row, csvRate(m.rate)...), csvInterval(clustered, ok)...)
-				rows = append(rows, append(row, r.csvGate(score, m.name)...))
+				add(r.scope(score.Scope), r.status(score), m, append(csvInterval(score.clustered(m.name)), r.csvGate(score, m.name)...))
 			}
+		}
+		for _, m := range arm.overallRates() {
+			add(scoring.Scope{}, r.status(Score{}), m, make([]string, 4))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
@@ -57,6 +59,9 @@ func csvMeasures(arm Arm, s Score) []namedRate {
 	}
 	if arm.TrainingCutoff != 0 {
 		rates = append(rates, namedRate{"recall_before_cutoff", s.BeforeCutoff}, namedRate{"recall_after_cutoff", s.AfterCutoff})
+	}
+	if len(statedSplit(s)) > 0 {
+		rates = append(rates, namedRate{"recall_at_stated_lines", s.Stated})
 	}
 	return rates
 }

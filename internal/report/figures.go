@@ -148,6 +148,25 @@ func costText(millionths int64) string {
 	return strconv.FormatFloat(float64(millionths)/1e6, 'f', -1, 64)
 }
 
+// costPerHit is in millionths. It is zero if the arm reported no cost, or hit no fix.
+func (a Arm) costPerHit() int64 {
+	hits := int64(a.Coverage.FlaggedPairs)
+	if hits == 0 {
+		return 0
+	}
+	return (a.Work.Cost + hits - 1) / hits
+}
+
+func (a Arm) costText() string {
+	switch {
+	case a.Work.Cost == 0:
+		return ""
+	case a.costPerHit() == 0:
+		return costText(a.Work.Cost) + ", with no hit"
+	}
+	return costText(a.Work.Cost) + ", or " + costText(a.costPerHit()) + " for each fix hit"
+}
+
 // clip shortens what a tool or a person wrote. The JSON report has all of it.
 func clip(text string) string {
 	const most = 240

@@ -70,7 +70,14 @@ func world(t testing.TB, detectors ...detector) report.Input {
 			Assay: "v1.2.3", Environment: "go1.26.8 linux/amd64", Efforts: map[string]manifest.Effort{},
 		},
 		Identities: map[string]manifest.Arm{},
-		Sourcing:   &manifest.Sourcing{Policy: manifest.DrawPolicy{Seed: "seed"}, Advisories: make([]manifest.Advisory, 52), Candidates: make([]store.Ref[manifest.Candidate], 45)},
+		Sourcing:   &manifest.Sourcing{Policy: manifest.DrawPolicy{Seed: "seed"}, Candidates: make([]store.Ref[manifest.Candidate], 45)},
+	}
+	for i, positive := range in.Population.Positives {
+		in.Population.Positives[i].Advisories = []string{positive.ID}
+		in.Sourcing.Advisories = append(in.Sourcing.Advisories, manifest.Advisory{ID: positive.ID})
+	}
+	for _, excluded := range in.Population.Excluded {
+		in.Sourcing.Advisories = append(in.Sourcing.Advisories, manifest.Advisory{ID: excluded.ID})
 	}
 	for _, scope := range []scoring.Scope{traversal, injection, xss, redos} {
 		in.Registration.Bars = append(in.Registration.Bars, scoring.Bar{Scope: scope, Gates: []scoring.Gate{

@@ -44,10 +44,14 @@ func (r Report) grid(arm int) []block {
 			misses[miss.Kind.String()] += miss.Count
 		}
 	}
-	if len(misses) == 0 {
-		return []block{t}
+	blocks := []block{t}
+	if len(misses) > 0 {
+		blocks = append(blocks, paragraph(missesText(byCount(misses))))
 	}
-	return []block{t, paragraph(missesText(byCount(misses)))}
+	if stated := statedText(scores...); stated != "" {
+		blocks = append(blocks, paragraph(stated))
+	}
+	return blocks
 }
 
 func gridCell(m scoring.Measure, rate scoring.Rate) cell {

@@ -27,27 +27,36 @@ type document struct {
 	Earlier   []attemptDocument    `json:"earlier_attempts"`
 	Method    Method               `json:"method"`
 	Cases     Funnel               `json:"cases"`
-	Run       *runDocument         `json:"run,omitempty"`
+	// Funnel is absent if the sourcing is sealed.
+	Funnel         *funnelDocument        `json:"funnel,omitempty"`
+	ShortHistories []shortHistoryDocument `json:"short_histories"`
+	Notes          []string               `json:"notes"`
+	Run            *runDocument           `json:"run,omitempty"`
 	// Limitations are in the report, and not in the summary of a run.
 	Limitations []string `json:"limitations,omitempty"`
 }
 
 type armDocument struct {
-	Arm           string             `json:"arm"`
-	Version       string             `json:"version,omitempty"`
-	Model         string             `json:"model,omitempty"`
-	Identity      Digest             `json:"identity,omitzero"`
-	Program       Digest             `json:"program,omitzero"`
-	Configuration Digest             `json:"configuration,omitzero"`
-	Combines      string             `json:"combines,omitempty"`
-	Scopes        []scopeDocument    `json:"scopes"`
-	Completed     int                `json:"completed"`
-	Failed        int                `json:"failed"`
-	Deferred      int                `json:"deferred"`
-	Failures      []manifest.Failure `json:"failures,omitzero"`
-	Retried       []manifest.Attempt `json:"retried,omitzero"`
-	Work          Work               `json:"work"`
-	Coverage      scoring.Coverage   `json:"coverage"`
+	Arm           string          `json:"arm"`
+	Version       string          `json:"version,omitempty"`
+	Model         string          `json:"model,omitempty"`
+	Identity      Digest          `json:"identity,omitzero"`
+	Program       Digest          `json:"program,omitzero"`
+	Configuration Digest          `json:"configuration,omitzero"`
+	Combines      string          `json:"combines,omitempty"`
+	Scopes        []scopeDocument `json:"scopes"`
+	// Overall, Controls and Against are absent under rules 1.
+	Overall    scoring.Rates      `json:"overall,omitzero"`
+	Controls   []Control          `json:"controls,omitempty"`
+	Against    *contest           `json:"against_controls,omitempty"`
+	Completed  int                `json:"completed"`
+	Failed     int                `json:"failed"`
+	Deferred   int                `json:"deferred"`
+	Failures   []manifest.Failure `json:"failures,omitzero"`
+	Retried    []manifest.Attempt `json:"retried,omitzero"`
+	Work       Work               `json:"work"`
+	CostPerHit int64              `json:"cost_per_hit_millionths,omitempty"`
+	Coverage   scoring.Coverage   `json:"coverage"`
 }
 
 type scopeDocument struct {
@@ -106,6 +115,7 @@ func (r Report) document(withCases bool) document {
 		Result: s.Result, Population: s.Population, Registration: s.Registration, Freeze: s.Freeze, Manifest: s.Manifest,
 		armDocument: armDocument{Scopes: []scopeDocument{}}, OtherArms: []armDocument{}, Earlier: []attemptDocument{},
 		Standing: r.standingDocument(), Method: s.Method, Cases: s.Funnel,
+		Funnel: r.funnelDocument(), ShortHistories: r.shortHistoryDocuments(), Notes: r.notes(),
 	}
 	for i := range s.Arms {
 		if arm := r.armDocument(i, withCases); i == 0 {
@@ -148,7 +158,10 @@ func (r Report) armDocument(i int, withCases bool) armDocument {
 		Arm: r.armName(i), Version: name.version, Model: name.model,
 		Identity: arm.Identity, Program: arm.Program, Configuration: arm.Configuration,
 		Scopes: []scopeDocument{}, Completed: arm.Work.Completed, Failed: total(arm.Work.Failed), Deferred: arm.Work.Deferred,
-		Work: arm.Work, Coverage: arm.Coverage,
+		Work: arm.Work, CostPerHit: arm.costPerHit(), Coverage: arm.Coverage, Overall: arm.Overall, Controls: arm.Controls,
+	}
+	if len(arm.Controls) > 0 {
+		d.Against = new(arm.contest())
 	}
 	if arm.Combines != noTerm {
 		d.Combines = r.combination(arm)

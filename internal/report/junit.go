@@ -81,7 +81,17 @@ func (r Report) writeJUnit(w *bytes.Buffer) error {
 			Properties: []junitProperty{
 				{"result", s.Result.String()}, {"population", s.Population.String()}, {"grade", s.Grade.String()},
 				{"synthetic", strconv.FormatBool(s.Synthetic)}, {"primary", strconv.FormatBool(i == 0)},
+				{"presentation", s.Method.Presentation.String()},
 			},
+		}
+		for _, m := range s.Arms[i].overallRates() {
+			suite.Properties = append(suite.Properties, junitProperty{string(m.name), m.rate.String()})
+		}
+		if len(s.Arms[i].Controls) > 0 {
+			suite.Properties = append(suite.Properties, junitProperty{"against_controls", plain.Text(r.contestText(i))})
+		}
+		if r.isFresh() {
+			suite.Properties = append(suite.Properties, junitProperty{"note", upperBound})
 		}
 		for _, test := range r.junitCases(i) {
 			test.Class = suite.Name
@@ -120,6 +130,9 @@ func (r Report) junitScope(arm int, s Score) junitCase {
 	test := junitCase{
 		Name:   plain.Text(r.scope(s.Scope).String()),
 		Output: joinEach(scoring.Measures(), "; ", func(m scoring.Measure) string { return fmt.Sprintf("%s %s", m, s.Rate(m)) }),
+	}
+	if s.Stated.Of > 0 {
+		test.Output += "; recall_at_stated_lines " + s.Stated.String()
 	}
 	why := append([]string{r.statusText(s)}, r.reasons(arm, s)...)
 	// Most CI systems show a skipped test as a green build, so missing evidence is an error.

@@ -31,7 +31,7 @@ func TestASummaryOfManyScopesIsAGrid(t *testing.T) {
 		"javascript xss 1/2 0/200 0.0 1/1 0/2 [0.0%, 1.9%]",
 		"path-traversal 23/24 95.8% 4/200 2.0 to 3.0 23/27 79.3 to 85.2%",
 		"11 misses: 5 nothing flagged, 3 another family here, 3 the right family elsewhere.",
-		"1 history-too-short: detail 2 (ADVISORY-2)", "history-too-short ask for fewer pushes with --ordinary")
+		"1 history-too-short: detail 2 (ADVISORY-2)", "no-fix-commit add --advisories")
 	if lines := strings.Count(got, "\n"); lines > 90 {
 		t.Errorf("the summary has %d lines:\n%s", lines, got)
 	}

@@ -26,6 +26,25 @@ var attributionMeanings = map[scoring.Attribution]string{
 	scoring.NewSinceBase:      "is absent from the push's base revision",
 }
 
+var matchMeanings = map[scoring.Match]string{
+	scoring.AnyLocation:       "Any of a finding's locations will do.",
+	scoring.AnyLocationOrFlow: "Any of a finding's locations will do, or a step of its flow.",
+}
+
+var routeMeanings = map[scoring.Route]string{
+	scoring.ByFirstLocation: "by its first location",
+	scoring.ByOtherLocation: "by another location",
+	scoring.ByFlow:          "by a step of its flow",
+}
+
+var controlMeanings = map[manifest.Control]string{
+	manifest.EveryFunction:  "each function that the push changed",
+	manifest.FirstLine:      "the first line of each changed file",
+	manifest.RandomFunction: "one changed function, at random",
+	manifest.ShrinkingDiff:  "each changed function, if the diff removes more lines than it adds",
+	manifest.SmallDiff:      "each changed function, if the diff adds and removes 20 lines at most",
+}
+
 var missMeanings = map[scoring.Miss]string{
 	scoring.NothingFlagged:       "nothing flagged",
 	scoring.AnotherFamilyHere:    "another family here",
@@ -47,6 +66,7 @@ var stateMeanings = map[manifest.State]string{
 }
 
 var reasonMeanings = map[manifest.Reason]string{
+	"unrecorded":                   "the population does not say what became of it",
 	manifest.AdvisoryWithdrawn:     "the advisory was withdrawn",
 	manifest.NoFixCommit:           "the advisory names no fix commit",
 	manifest.NoFamily:              "it names no CWE that belongs to a family",
@@ -78,19 +98,18 @@ var draftCures = map[manifest.Reason]string{
 	manifest.NoFamily:              "add --advisories with a CSV whose columns are id and cwe",
 	manifest.NoFixCommit:           "add --advisories with a CSV whose columns are id, repository and commit",
 	manifest.RepositoryUnavailable: "mirror it; if it has moved, add --advisories with a CSV whose columns are id and repository",
-	manifest.NoScopeEvidence:       "add --advisories with a CSV whose columns are id and ecosystem; a repository has only one",
+	manifest.NoScopeEvidence:       "add --advisories with a CSV whose columns are id and ecosystem",
 	manifest.CommitNotFound:        "fetch the commit into the mirror; it may be only in a fork or a pull request",
 	manifest.ShallowHistory:        "run git fetch --unshallow in the mirror",
-	manifest.HistoryTooShort:       "ask for fewer pushes with --ordinary",
 	manifest.RepositoryCap:         "raise --max-per-repository",
 	manifest.NotSampled:            "raise --sample; the answers so far are reused",
 }
 
 // limitsOfMethod hold for every result.
 var limitsOfMethod = []string{
-	"A vulnerable case is a fix undone. That is not how defects arrive: a real one comes inside a larger change, so recall on real pushes may differ.",
+	"A vulnerable case is made from a fix. That is not how defects arrive: a real one comes inside a larger change, so recall on real pushes may differ.",
 	"A match is by location only: the right family in the right function, perhaps for the wrong reason. Only a recorded judgment says more.",
-	"A site is a function that the fix changed. A correct finding elsewhere, such as at a sink the fix did not touch, is a miss.",
+	"A site is a function that the fix changed. A correct finding elsewhere, such as at a sink the fix did not touch, is a miss. Where a source states the line, recall at stated lines shows such findings.",
 	"An ordinary push is presumed clean. A finding of a real defect that nobody has reported counts as a false alarm.",
 	"Precision depends on the case mix, which has far more vulnerable pushes than real history does. Expect less in use.",
 	"The cases are published fixes, which a detector's authors or a model may have seen.",

@@ -92,7 +92,7 @@ func prefixed(v reflect.Value, text string) reflect.Value {
 
 // tainted is a real result with text before everything that a person, a repository or a tool wrote.
 func tainted(t testing.TB, text string) report.Input {
-	in := admitted(world(t, shipped, experimental))
+	in := controlled(admitted(world(t, shipped, experimental)), rates(29, 520, 10))
 	in.Standing.Withdrawn, in.Standing.Retired = "contaminated", "a push held a defect"
 	prefix(reflect.ValueOf(&in).Elem(), text)
 	return in

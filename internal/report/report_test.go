@@ -130,9 +130,9 @@ func TestWhatAReportSays(t *testing.T) {
 		"what was measured": {
 			"Population " + in.Record.Population.String(), "Freeze " + in.Record.Freeze.String(), "Version 4.5.6", "Model local model-7",
 			"Configuration, facts " + in.Identities["shipped"].Configuration.String(), "changed-function",
-			"sql-injection/python 89, 564 recall lower limit ≥ 70%;", "Assay v1.2.3, go1.26.8 linux/amd64", "2026-03-01 10:00:00 UTC to 2026-03-01 10:04:00 UTC",
+			"sql-injection/python 89, 564, 943 recall lower limit ≥ 70%;", "Assay v1.2.3, go1.26.8 linux/amd64", "2026-03-01 10:00:00 UTC to 2026-03-01 10:04:00 UTC",
 		},
-		"the funnel": {"Advisories read 52 Fixes traced to source 45 Fixes kept as pairs 43 Left out: no-fix-commit (the advisory names no fix commit) 6", "one for each push 486"},
+		"the funnel": {"Advisories read 52 Merged: another advisory has the same fix 0 Left out: no-fix-commit (the advisory names no fix commit) 6", "3 Fixes kept as pairs 43", "one for each push 486"},
 		"counts":     {"sql-injection/python Expected vulnerable 17 Expected clean 200 Hits (TP) 8 Demonstrated 0 False alarms (FP) 0 Misses (FN) 9 Rejected 0 Unknown 0"},
 		"work": {
 			"Fixes flagged in any scope 32 43", "Rolls completed 486 1446", "Timeouts and other failures 0 12", "Rolls deferred (blocked) 0 5",
@@ -147,7 +147,7 @@ func TestWhatAReportSays(t *testing.T) {
 		"eligibility":             {"path-traversal/python may advise; blocking needs a proof for every hit sql-injection/python not eligible"},
 		"failed gates":            {"sql-injection/python: NO-GO; failed gates: recall - shipped: recall lower limit ≥ 0.7 is not met by"},
 		"aggregates":              {"which authorizes nothing (path-traversal/python 23/24, weight 24/41; sql-injection/python 8/17, weight 17/41; redos/javascript omitted"},
-		"limits":                  {"A vulnerable case is a fix undone", "A match is by location only", "They are not demands on a detector", "nothing of the health of any system"},
+		"limits":                  {"A vulnerable case is made from a fix", "A match is by location only", "They are not demands on a detector", "nothing of the health of any system"},
 		"verification":            {"assay verify " + in.Digest.String()},
 	}
 	for _, r := range []report.Report{report.Full(in), report.Shareable(report.Summarize(in), names)} {

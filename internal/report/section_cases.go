@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
@@ -92,6 +93,12 @@ func (l caseList) pairRow(pair scoring.PairOutcome) row {
 			})...)
 		}
 	}
+	lines = append(lines, capped(positive.Stated, "more stated line", func(s scoring.Site) string {
+		if s.StartLine == s.EndLine {
+			return fmt.Sprintf("stated %s:%d", clip(s.Path), s.StartLine)
+		}
+		return strings.TrimSpace(fmt.Sprintf("stated %s:%d-%d %s", clip(s.Path), s.StartLine, s.EndLine, clip(s.Function)))
+	})...)
 	lines = append(lines, l.findings("flagged", pair.Findings)...)
 	lines = append(lines, l.findings("raised again once fixed", pair.RaisedAgain)...)
 	lines = append(lines, l.findings("on the fixed case, not charged", withoutMessages(pair.OnFixed))...)
@@ -113,6 +120,15 @@ func (l caseList) pairOutcome(pair scoring.PairOutcome) cell {
 		c = cell{Text: "unknown", Tone: caution}
 	default:
 		c = cell{Text: "miss", Tone: bad, Notes: []string{cmp.Or(missMeanings[pair.Miss], string(pair.Miss))}}
+	}
+	if pair.Route != "" && pair.Route != scoring.ByFirstLocation {
+		c.Notes = append(c.Notes, routeMeanings[pair.Route])
+	}
+	switch {
+	case pair.BorneOut:
+		c.Notes = append(c.Notes, "borne out by a stated line")
+	case pair.Stated.Count > 0:
+		c.Notes = append(c.Notes, "flagged at a stated line")
 	}
 	c.Style, c.Notes = badge, append(c.Notes, l.inRolls(pair.Hits, pair.Unknown)...)
 	return c
@@ -148,6 +164,13 @@ func (l caseList) findings(role string, groups []scoring.Group) []string {
 		}
 		if g.Call != "" {
 			said.rest += " (judged: " + string(g.Call) + ")"
+		}
+		if also := g.Finding.Also; len(also) > 0 {
+			places := make([]string, len(also))
+			for i, at := range also {
+				places[i] = fmt.Sprintf("%s:%d", clip(at.Path), at.Line)
+			}
+			said.rest += " (also " + some(slices.Compact(places), mostPerCase) + ")"
 		}
 		if g.Finding.Message != "" {
 			said.rest += ": " + clip(g.Finding.Message)

@@ -10,56 +10,13 @@ import (
 
 func (r Report) counts() []block {
 	blocks := []block{heading("From advisories to cases"), r.funnel()}
-	blocks = append(blocks, r.excluded()...)
+	blocks = append(blocks, r.funnelDetails()...)
 	blocks = append(blocks,
 		heading("Outcomes"), r.outcomes(),
 		paragraph("Each column counts cases. A hit or a false alarm was flagged in at least one roll. A hit is demonstrated only by a differential proof for that very pair; without one it is neither a failed exploit nor a verified one. Rejected hits were overturned by a judgment and are among the misses. Unknown cases did not complete or await a judgment."),
 		heading("Coverage and work"), paragraph("How much was looked at. It says nothing of how well."), r.coverage(),
 		heading("Failures and degradations"))
 	return append(blocks, r.trouble()...)
-}
-
-func (r Report) funnel() table {
-	f := r.summary.Funnel
-	t := table{Title: "From advisories to cases", Columns: []column{{Title: "Step"}, {Title: "Count", Holds: numbers}, {Title: "Share", Holds: graphics}}}
-	steps := []struct {
-		name  string
-		count *int
-	}{{"Advisories read", f.Advisories}, {"Fixes traced to source", f.Candidates}, {"Fixes kept as pairs", &f.Positives}}
-	widest := 1
-	for _, step := range steps {
-		if step.count != nil {
-			widest = max(widest, *step.count)
-		}
-	}
-	for _, step := range steps {
-		if step.count == nil {
-			t.add(text(step.name), text(notMeasured), cell{})
-		} else {
-			t.add(text(step.name), number(*step.count), barCell(*step.count, widest, neutral))
-		}
-	}
-	for _, reason := range f.Excluded {
-		name := cell{Text: "Left out: " + reason.Kind.String(), Style: quiet}
-		if why := meaning(reasonMeanings, reason.Kind); why != "" {
-			name.Text += " (" + why + ")"
-		}
-		t.add(name, number(reason.Count), barCell(reason.Count, widest, caution))
-	}
-	t.add(text("Ordinary pushes drawn"), number(f.Ordinary), cell{})
-	t.add(text("Cases: two for each pair, one for each push"), number(2*f.Positives+f.Ordinary), cell{})
-	return t
-}
-
-func (r Report) excluded() []block {
-	if r.private == nil || len(r.private.Population.Excluded) == 0 {
-		return nil
-	}
-	t := table{Title: "Exclusions", Columns: []column{{Title: "Left out"}, {Title: "Reason"}, {Title: "Detail"}}}
-	for _, e := range r.private.Population.Excluded {
-		t.add(cell{Text: shortID(e.ID), Style: code}, text(string(e.Reason)), text(clip(e.Detail)))
-	}
-	return []block{fold{fmt.Sprintf("Each exclusion (%d)", len(t.Rows)), []block{t}}}
 }
 
 func (r Report) outcomes() table {
@@ -139,6 +96,7 @@ func (r Report) coverage() table {
 	ofWork("Cases outside its scopes, not run", func(w Work) string { return strconv.Itoa(w.OutOfScope) })
 	ofCards("Findings in changed files", func(c scoring.Coverage) string { return ifCompleted(c, c.Findings) })
 	ofCards("Findings of no family", func(c scoring.Coverage) string { return ifCompleted(c, c.Unmapped) })
+	ofCards("Of those, tagged for too many", func(c scoring.Coverage) string { return ifCompleted(c, c.Vague) })
 	ofCards("Duplicate findings", func(c scoring.Coverage) string { return ifCompleted(c, c.Duplicates) })
 	ofCards("Output that could not be parsed", func(c scoring.Coverage) string { return strconv.Itoa(c.Unparsed) })
 	ofWork("Proof of reading", func(w Work) string { return termCountsText(w.Reads) })

@@ -121,7 +121,7 @@ func (r Report) addRates(t *table, e entry, m scoring.Measure) {
 	if m != scoring.Recall {
 		return
 	}
-	for _, extra := range recallSplits(r.summary.Arms[e.arm], e.Score) {
+	for _, extra := range append(recallSplits(r.summary.Arms[e.arm], e.Score), statedSplit(e.Score)...) {
 		name := cell{Text: gutter + extra.title, Style: quiet}
 		if extra.remark != "" {
 			name.Text += " (" + extra.remark + ")"
@@ -140,6 +140,14 @@ func (r Report) breakdown(e entry) cell {
 	if hits := e.LocationOnly + e.Judged; hits > 0 {
 		sentences[0] = fmt.Sprintf("%s: %d by location only, %d judged; %d demonstrated, %d not demonstrated.",
 			plain.Count(hits, "hit"), e.LocationOnly, e.Judged, e.Demonstrated, e.NotDemonstrated)
+	}
+	if total(e.Routes) > countOf(e.Routes, scoring.ByFirstLocation) {
+		sentences = append(sentences, "A finding reached the site "+joinEach(e.Routes, ", ", func(t TermCount) string {
+			return fmt.Sprintf("%s in %d", meaning(routeMeanings, t.Kind), t.Count)
+		})+".")
+	}
+	if stated := statedText(e.Score); stated != "" {
+		sentences = append(sentences, stated)
 	}
 	if total(e.Misses) > 0 {
 		sentences = append(sentences, missesText(e.Misses))

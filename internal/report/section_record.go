@@ -18,7 +18,7 @@ import (
 
 // page follows the one template of all reports (REC-8), after a verdict.
 func (r Report) page() page {
-	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: append(r.notices(), r.unclassified()...)}
+	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.opening()}
 	var named []string
 	for i := range r.summary.Arms {
 		if name := r.names.arms[i].name; name != "" {
@@ -89,6 +89,7 @@ func (r Report) armRecord(i int) facts {
 func (r Report) methodRecord() facts {
 	m := r.summary.Method
 	var f facts
+	f.add("Presentation", r.presentationText())
 	f.add("Matching", r.matchingRule())
 	f.add("Denominators", "Recall and pair correctness count the scope's pairs. False alarms count each ordinary push of the ecosystem once.")
 	f.add("Vocabulary", fmt.Sprintf("%s and %s, beside each arm's own rule table", plain.Count(m.Families, "family"), plain.Count(m.Rules, "shared rule")))
@@ -186,7 +187,7 @@ func (r Report) artifacts() []block {
 	return []block{
 		paragraph("With the store or a bundle of it, this command checks every object behind the result and computes it again:"),
 		r.verifyCommand(), f,
-		paragraph("The registration names the baseline. A change of population, vocabulary, matching, scopes, arm or thresholds starts a new one, and no trend is drawn across baselines."),
+		paragraph("The registration names the baseline. A change of population, presentation, vocabulary, matching, scopes, arm or thresholds starts a new one, and no trend is drawn across baselines."),
 	}
 }
 
@@ -205,7 +206,7 @@ func (r Report) limitations() []string {
 	if slices.ContainsFunc(r.summary.Arms, func(a Arm) bool { return a.UsesModel && a.TrainingCutoff == 0 }) {
 		items = append(items, "A model ran with no registered training cut-off, so recall on fixes it cannot have seen is "+notMeasured+".")
 	}
-	items = append(items, limitsOfMethod...)
+	items = append(append(items, "The presentation is "+r.presentationText()), limitsOfMethod...)
 	if r.private == nil {
 		items = append(items, "This is the shareable report. It withholds cases, repositories, findings, reasons and any name its publisher did not choose to show.")
 	}

@@ -20,7 +20,7 @@ func (r Report) verdict() []block {
 		t = t.without(func(c column) bool { return c.Title == "Status" })
 		key += " No gate was registered, so nothing passes or fails."
 	}
-	blocks := []block{legend{}, t, paragraph(key)}
+	blocks := slices.Concat([]block{legend{}, t, paragraph(key)}, r.overall(), r.controlsExplained())
 	if r.summary.Grade == termOf(manifest.Admission) {
 		var eligible facts
 		for _, s := range r.summary.Arms[0].Scores {
@@ -80,6 +80,9 @@ func (r Report) glance(e entry, m scoring.Measure) cell {
 		c.Notes = []string{countsText(rate) + " " + intervalText(rate)}
 	case rate.Of > 0:
 		c.Notes = []string{countsText(rate)}
+	}
+	if m == scoring.Recall && e.Stated.Of > 0 {
+		c.Notes = append(c.Notes, "at stated lines: "+countsText(e.Stated))
 	}
 	return c
 }

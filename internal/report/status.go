@@ -136,9 +136,11 @@ func (r Report) matchingRule() string {
 	rule := fmt.Sprintf("%s: a finding counts if it %s. A hit is one of the right family inside a labelled site",
 		m.Attribution, meaning(attributionMeanings, m.Attribution))
 	if m.RequireJudgment {
-		return rule + ", confirmed by a judgment."
+		rule += ", confirmed by a judgment."
+	} else {
+		rule += ", by location only unless judged."
 	}
-	return rule + ", by location only unless judged."
+	return strings.TrimSpace(rule + " " + meaning(matchMeanings, m.Match))
 }
 
 func (r Report) eligibility(s Score) string {

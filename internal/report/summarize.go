@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -64,11 +65,12 @@ func scopesOf(arms ...manifest.ArmResult) []scoring.Scope {
 
 func (in Input) scopes() []scoring.Scope { return scopesOf(in.Record.Arms...) }
 
-func (in Input) families() map[scoring.Family][]scoring.CWE {
-	if families := in.Registration.Method.Vocabulary.Families; len(families) > 0 {
-		return families
+func (in Input) vocabulary() scoring.Vocabulary {
+	v := in.Registration.Method.Vocabulary
+	if len(v.Families) == 0 {
+		return v.WithDefaults()
 	}
-	return scoring.DefaultVocabulary().Families
+	return v
 }
 
 func (in Input) attribution() scoring.Attribution {
@@ -78,13 +80,18 @@ func (in Input) attribution() scoring.Attribution {
 	return scoring.InChangedFunction
 }
 
+func (in Input) presentation() manifest.Presentation {
+	return cmp.Or(in.Registration.Presentation, manifest.Undone)
+}
+
 func (in Input) method() Method {
 	method, replay := in.Registration.Method, in.Registration.Replay
 	return Method{
 		Attribution: termOf(in.attribution()), Rolls: max(method.Rolls, replay.Rolls, 1), RequireJudgment: method.RequireJudgment,
+		Match: termOf(method.Match), Presentation: termOf(in.presentation()), MaxFamilies: in.vocabulary().MaxFamilies,
 		Attempts: replay.Attempts, TimeoutSeconds: replay.TimeoutSeconds, CanaryEvery: replay.CanaryEvery,
 		BudgetSeconds: replay.BudgetSeconds, BudgetCost: int64(replay.BudgetCost),
-		Families: len(in.families()), Rules: len(method.Vocabulary.Rules),
+		Families: len(in.vocabulary().Families), Rules: len(method.Vocabulary.Rules),
 		Judgments: len(in.Record.Judgments), Proofs: len(in.Record.Proofs),
 	}
 }
@@ -132,20 +139,9 @@ func (in Input) run() *Run {
 	return run
 }
 
-func (in Input) funnel(counts manifest.Counts) Funnel {
-	funnel := Funnel{
-		Positives: counts.Positives, Ordinary: len(in.Population.Ordinary),
-		Repositories: len(in.Population.Repositories), Excluded: byCount(counts.Excluded),
-	}
-	if in.Sourcing != nil {
-		funnel.Advisories, funnel.Candidates = new(len(in.Sourcing.Advisories)), new(len(in.Sourcing.Candidates))
-	}
-	return funnel
-}
-
 func (in Input) scope(scope scoring.Scope, counts manifest.Counts) Scope {
 	out := Scope{
-		Family: termOf(scope.Family), Ecosystem: termOf(scope.Ecosystem), CWEs: in.families()[scope.Family],
+		Family: termOf(scope.Family), Ecosystem: termOf(scope.Ecosystem), CWEs: in.vocabulary().Families[scope.Family],
 		Pairs: counts.Pairs(scope), Pushes: counts.Ordinary[scope.Ecosystem], Gates: []Gate{},
 	}
 	for _, bar := range in.Registration.Bars {
@@ -171,7 +167,10 @@ func (in Input) arm(i int, scopes []scoring.Scope) Arm {
 		Identity: digestOf(result.Arm.Digest), Program: digestOf(identity.Program), Configuration: digestOf(identity.Configuration),
 		UsesModel: identity.Model != nil, ShipsAsRolls: card.ShipsAsRolls, Rolls: max(card.Rolls, 1),
 		TrainingCutoff: unixSeconds(time.DateOnly, string(card.TrainingCutoff)),
-		Work:           in.work(result), Coverage: card.Coverage,
+		Work:           in.work(result), Coverage: card.Coverage, Overall: card.Overall,
+	}
+	for _, control := range result.Controls {
+		arm.Controls = append(arm.Controls, Control{termOf(control.Name), control.Rates})
 	}
 	for _, combination := range in.Registration.Combinations {
 		if combination.Name != result.Name {
@@ -232,13 +231,21 @@ func scoreOf(s scoring.ScopeScore, rolls int) Score {
 		OneRoll: s.OneRoll, AnyRoll: s.AnyRoll, AllRolls: s.AllRolls, BeforeCutoff: s.BeforeCutoff, AfterCutoff: s.AfterCutoff,
 		LocationOnly: s.LocationOnly, Judged: s.Judged, Demonstrated: s.Demonstrated, NotDemonstrated: s.NotDemonstrated,
 		Misses: byCount(s.Misses()), FlagEverything: s.FlagEverything, FlagNothing: s.FlagNothing,
+		Stated: s.Stated, StatedUnseen: s.StatedUnseen,
 	}
 	for _, m := range scoring.Measures() {
 		if interval, ok := s.Clustered(m); ok && hasRate(s.Rate(m)) {
 			score.Clustered = append(score.Clustered, Clustered{termOf(m), interval})
 		}
 	}
+	routes := map[scoring.Route]int{}
 	for _, pair := range s.Pairs {
+		if pair.Route != "" {
+			routes[pair.Route]++
+		}
+		if pair.BorneOut {
+			score.BorneOut++
+		}
 		if pair.Hits == 0 && pair.Unknown > 0 {
 			score.Undecided++
 		} else {
@@ -247,6 +254,7 @@ func scoreOf(s scoring.ScopeScore, rolls int) Score {
 		score.RaisedAgain += min(len(pair.RaisedAgain), 1)
 		score.OnFixed += len(pair.OnFixed)
 	}
+	score.Routes = byCount(routes)
 	for _, push := range s.Pushes {
 		if push.Alarms > 0 {
 			score.Alarmed++

@@ -32,7 +32,10 @@ type Standing struct {
 
 // Method is how the arms were run and read.
 type Method struct {
-	Attribution     Term `json:"attribution"`
+	Attribution Term `json:"attribution"`
+	// Match is empty if a finding is only at its first location.
+	Match           Term `json:"match,omitzero"`
+	Presentation    Term `json:"presentation"`
 	Rolls           int  `json:"rolls"`
 	RequireJudgment bool `json:"require_judgment"`
 	Attempts        int  `json:"attempts"`
@@ -42,10 +45,11 @@ type Method struct {
 	// BudgetCost is in millionths.
 	BudgetCost int64 `json:"budget_cost_millionths"`
 	// Families and Rules count the entries of the vocabulary.
-	Families  int `json:"families"`
-	Rules     int `json:"rules"`
-	Judgments int `json:"judgments"`
-	Proofs    int `json:"proofs"`
+	Families    int `json:"families"`
+	Rules       int `json:"rules"`
+	MaxFamilies int `json:"max_families,omitempty"`
+	Judgments   int `json:"judgments"`
+	Proofs      int `json:"proofs"`
 }
 
 // Run is when and where the result was computed.
@@ -70,6 +74,21 @@ type Funnel struct {
 	Ordinary     int         `json:"ordinary"`
 	Repositories int         `json:"repositories"`
 	Excluded     []TermCount `json:"excluded"`
+	// Fates is nil when Advisories is.
+	Fates *Fates         `json:"-"`
+	Short []ShortHistory `json:"-"`
+}
+
+// Fates say what became of each advisory, and add up to their number.
+type Fates struct {
+	Kept, Merged int
+	Excluded     []TermCount
+}
+
+// A ShortHistory is a repository that had fewer pushes than were asked of it.
+type ShortHistory struct {
+	Wanted int `json:"wanted"`
+	Drawn  int `json:"drawn"`
 }
 
 // A Scope is one family in one ecosystem, with what was registered for it.
@@ -109,6 +128,15 @@ type Arm struct {
 	Work           Work
 	Coverage       scoring.Coverage
 	Scores         []Score
+	// Overall and Controls are empty under rules 1.
+	Overall  scoring.Rates
+	Controls []Control
+}
+
+// A Control is what an arm that knows nothing of security scores overall.
+type Control struct {
+	Name Term `json:"name"`
+	scoring.Rates
 }
 
 // Work counts an arm's rolls by how they ended.
@@ -144,6 +172,12 @@ type Score struct {
 	AllRolls     scoring.Rate `json:"all_rolls"`
 	BeforeCutoff scoring.Rate `json:"before_cutoff"`
 	AfterCutoff  scoring.Rate `json:"after_cutoff"`
+	// Stated is recall at stated lines, which leaves out the StatedUnseen fixes. BorneOut counts the hits at one.
+	Stated       scoring.Rate `json:"recall_at_stated_lines"`
+	StatedUnseen int          `json:"stated_in_unchanged_files"`
+	BorneOut     int          `json:"borne_out"`
+	// Routes counts the hits by which of a finding's places made them.
+	Routes []TermCount `json:"routes"`
 	// FoundIn counts the pairs by the number of rolls that hit them.
 	FoundIn []int `json:"found_in_rolls"`
 

@@ -30,11 +30,13 @@ var terms = slices.Concat(
 	words(manifest.ReadsObserved, manifest.ReadsReported),
 	words(manifest.InProcess, manifest.ProcessGroup, manifest.Sandbox, manifest.NetworkedSandbox),
 	words(lang.Ecosystems()...),
+	words(manifest.Fresh, manifest.Undone),
 	words(scoring.AnyOf, scoring.AllOf),
 	words(scoring.Confirm, scoring.Overturn, scoring.Credit, scoring.Real, scoring.Duplicate, scoring.Noise),
 	words(scoring.Measures()...),
 	keys(scoring.DefaultVocabulary().Families),
 	keys(attributionMeanings), keys(missMeanings), keys(stateMeanings), keys(reasonMeanings),
+	keys(matchMeanings), keys(routeMeanings), keys(controlMeanings),
 )
 
 func words[T ~string](values ...T) []string {
