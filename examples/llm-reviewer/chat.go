@@ -13,6 +13,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,12 +27,17 @@ const (
 	maxReplyBytes = 4 << 20
 )
 
+// naturalEnds are what servers call an answer that the model itself ended.
+var naturalEnds = []string{"stop", "eos", "eos_token"}
+
 // client follows no redirect, so the code and the key go only where they were sent.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // A chat is an endpoint for chat completions.
 type chat struct {
 	url, model, key string
+	// window is the model's context in tokens, if it is known.
+	window uint32
 	// The prices are for a million tokens.
 	inputPrice, outputPrice float64
 }
@@ -44,6 +50,10 @@ func newChat(getenv func(string) string) (chat, error) {
 	c := chat{url: base.JoinPath("chat/completions").String(), model: getenv("LLM_MODEL"), key: getenv("LLM_KEY")}
 	if c.model == "" {
 		return chat{}, errors.New("set LLM_MODEL to the model's exact version")
+	}
+	window, err := strconv.ParseUint(cmp.Or(getenv("LLM_CONTEXT_TOKENS"), "0"), 10, 32)
+	if c.window = uint32(window); err != nil {
+		return chat{}, errors.New("set LLM_CONTEXT_TOKENS to the size of the model's context, such as 32768")
 	}
 	input, output := getenv("LLM_INPUT_PRICE"), getenv("LLM_OUTPUT_PRICE")
 	if input == "" && output == "" {
@@ -112,10 +122,10 @@ func (c chat) ask(ctx context.Context, instructions, question string) (string, m
 	} else if c.priced() {
 		return "", 0, errors.New("the endpoint reports no usage, so the cost is unknown; unset the prices")
 	}
-	if reason := reply.Choices[0].FinishReason; reason != "stop" {
+	if reason := reply.Choices[0].FinishReason; !slices.Contains(naturalEnds, reason) {
 		return "", cost, fmt.Errorf("%w: the answer ended early (%.20q)", assay.ErrModel, reason)
 	}
-	return reply.Choices[0].Message.Content, cost, nil
+	return reply.Choices[0].Message.Content, cost, checkWhole(instructions+question, reply.Usage, c.window)
 }
 
 // post waits and tries again while the endpoint says that it is busy.

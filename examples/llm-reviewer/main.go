@@ -44,13 +44,14 @@ func exitStatus(result *assay.Result, err error) int {
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stderr io.Writer) (*assay.Result, error) {
-	config := assay.Config{Parser: syntax.New()}
+	config := assay.Config{Parser: syntax.New(), Warn: func(problem error) { fmt.Fprintln(stderr, "llm-reviewer: warning:", problem) }}
 	var plan assay.Plan
 	flags := flag.NewFlagSet("llm-reviewer", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar(&config.Dir, "store", ".assay", "the store's directory")
 	mirrors := flags.String("mirrors", "", "a directory of git repositories, so that nothing is cloned")
 	flags.IntVar(&config.Workers, "workers", 4, "requests to make at once")
+	flags.IntVar(&plan.Sample, "sample", 0, "ask about only this many fixes; raise it later to widen the sample")
 	flags.IntVar(&plan.Replay.Rolls, "rolls", 3, "how often to ask about each case")
 	flags.IntVar(&plan.Replay.CanaryEvery, "canary-every", 10, "cases between canaries")
 	flags.IntVar(&plan.Replay.BudgetSeconds, "budget-seconds", 0, "stop after this much time (default: no limit)")
@@ -85,10 +86,5 @@ func measure(ctx context.Context, config assay.Config, plan assay.Plan, advisori
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
-	draft, err := engine.Draft(ctx, manifest.DrawPolicy{}, advisories...)
-	if err != nil {
-		return nil, err
-	}
-	plan.Population = draft.String()
-	return engine.Measure(ctx, plan)
+	return engine.TryPlan(ctx, plan, manifest.DrawPolicy{}, advisories...)
 }

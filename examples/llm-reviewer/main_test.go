@@ -41,8 +41,15 @@ func review(question string) string {
 	return "```json\n{\"findings\": [" + strings.Join(findings, ", ") + "]}\n```"
 }
 
+// promptTokens is more than any synthetic case has.
+const promptTokens = 3000
+
 func reply(w http.ResponseWriter, content, finish string) {
-	_ = json.NewEncoder(w).Encode(completion{[]choice{{message{"assistant", content}, finish}}, &usage{100, 10}}) // the client reports a lost reply
+	replyHaving(w, content, finish, &usage{promptTokens, 10})
+}
+
+func replyHaving(w http.ResponseWriter, content, finish string, used *usage) {
+	_ = json.NewEncoder(w).Encode(completion{[]choice{{message{"assistant", content}, finish}}, used}) // the client reports a lost reply
 }
 
 // A fault answers a request in place of the model, or returns false to let it through.
@@ -140,7 +147,7 @@ func TestRollsCostAndCutoff(t *testing.T) {
 	if score.AfterCutoff != score.Recall || score.BeforeCutoff.Measured() {
 		t.Errorf("before the cut-off %v, after it %v", score.BeforeCutoff, score.AfterCutoff)
 	}
-	const each = 100*2 + 10*10
+	const each = promptTokens*2 + 10*10
 	if work.Completed != 3*cases || work.Cost < 3*cases*each || work.Cost > manifest.Cost(b.requests*each) || exitStatus(result, nil) != 0 {
 		t.Errorf("after %d requests, work = %+v", b.requests, work)
 	}
@@ -194,6 +201,56 @@ func TestEndpointFailsMidRun(t *testing.T) {
 				t.Errorf("a failed case was read as clean: recall %v, false alarms %v", score.Recall, score.FalseAlarms)
 			}
 		})
+	}
+}
+
+func TestAnAnswerCountsOnlyIfTheWholePromptWasRead(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("12: total = price(item) + 1\n", 400) // about 4,400 tokens
+	for _, test := range []struct {
+		name, question, finish string
+		used                   *usage
+		window                 uint32
+		counts                 bool
+	}{
+		{"all of it was read", long, "stop", &usage{4400, 9}, 0, true},
+		{"the model ended with eos", long, "eos", &usage{4400, 9}, 8192, true},
+		{"the model ended with eos_token", long, "eos_token", &usage{4400, 9}, 0, true},
+		{"it was cut to half of the window", long, "stop", &usage{2050, 9}, 0, false},
+		{"it was just too long, and was cut to half", long[:len(long)*2/3], "stop", &usage{2050, 9}, 0, false},
+		{"it happens to take half of a window", long[:len(long)/3], "stop", &usage{2050, 9}, 0, true},
+		{"it was cut to the window", long, "stop", &usage{4096, 9}, 0, false},
+		{"it was cut to a window that is known", long, "stop", &usage{3995, 9}, 4000, false},
+		{"it is a power of two within a window that is known", long, "stop", &usage{4096, 9}, 16384, true},
+		{"there is no count", long, "stop", nil, 0, false},
+		{"there is no count, but room", long, "stop", nil, 32768, true},
+		{"there is no count of a short one", "1: x = 1", "stop", nil, 0, true},
+	} {
+		b := newBench(t, func(w http.ResponseWriter, _ int, _ string) bool {
+			replyHaving(w, `{"findings": []}`, test.finish, test.used)
+			return true
+		})
+		b.env["LLM_INPUT_PRICE"], b.env["LLM_OUTPUT_PRICE"], b.env["LLM_CONTEXT_TOKENS"] = "", "", fmt.Sprint(test.window)
+		c, err := newChat(func(name string) string { return b.env[name] })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, _, err := c.ask(t.Context(), prompt, test.question); (err == nil) != test.counts {
+			t.Errorf("when %s: %v", test.name, err)
+		}
+	}
+}
+
+func TestACutPromptIsNeverScoredAsClean(t *testing.T) {
+	t.Parallel()
+	result := newBench(t, func(w http.ResponseWriter, _ int, question string) bool {
+		if !isCanary(question) {
+			replyHaving(w, `{"findings": []}`, "stop", &usage{64, 5})
+		}
+		return !isCanary(question)
+	}).result(t, "-sample", "1")
+	if work := result.Primary().Work; work.Completed > 0 || len(work.Failures) != 22 || !strings.Contains(work.Failures[0].Reason, "cut the prompt") {
+		t.Errorf("work = %+v", work)
 	}
 }
 
@@ -251,7 +308,7 @@ func TestFailedProbeSendsNoCase(t *testing.T) {
 func TestBudgetEndsTheRun(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, nil)
-	result := b.result(t, "-budget", "0.006") // twenty requests
+	result := b.result(t, "-budget", "0.122") // twenty requests
 	if work := result.Primary().Work; !work.Impaired() || work.Completed == 0 || b.requests > 25 {
 		t.Errorf("%d requests gave %+v", b.requests, work)
 	}
@@ -267,6 +324,7 @@ func TestSettingsAreChecked(t *testing.T) {
 	}{
 		{map[string]string{"LLM_URL": ""}, "set LLM_URL"},
 		{map[string]string{"LLM_MODEL": ""}, "set LLM_MODEL"},
+		{map[string]string{"LLM_CONTEXT_TOKENS": "8k"}, "set LLM_CONTEXT_TOKENS"},
 		{map[string]string{"LLM_OUTPUT_PRICE": ""}, "set both"},
 		{map[string]string{"LLM_INPUT_PRICE": "NaN"}, "set both"},
 		{map[string]string{"LLM_INPUT_PRICE": "", "LLM_OUTPUT_PRICE": ""}, "a budget needs"},

@@ -17,8 +17,7 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
-// maxQuestionBytes keeps a push within a model's context. A server that cut a
-// longer one short would answer for code that it never saw.
+// maxQuestionBytes bounds what one push can cost.
 const maxQuestionBytes = 200_000
 
 var (
@@ -44,8 +43,8 @@ func newReviewer(getenv func(string) string) (reviewer, error) {
 }
 
 func (r reviewer) arm() (assay.Arm, error) {
-	return assay.NewArm("llm-reviewer", "1", r, assay.ArmOptions{
-		Configuration: fmt.Appendf(nil, "%s\nprices: %v, %v", prompt, r.chat.inputPrice, r.chat.outputPrice),
+	return assay.NewArm("llm-reviewer", "2", r, assay.ArmOptions{
+		Configuration: fmt.Appendf(nil, "%s\nprices: %v, %v\nwindow: %d", prompt, r.chat.inputPrice, r.chat.outputPrice, r.chat.window),
 		Model:         &r.model,
 		SecretEnv:     []string{"LLM_KEY"},
 		// An endpoint that has died can look like a reviewer that finds nothing.
