@@ -15,7 +15,7 @@ func TestEveryGuaranteeNamesATestThatExists(t *testing.T) {
 	declaration := regexp.MustCompile(`(?m)^func (Test\w+)\(\w+ \*testing\.T\)`)
 	walk(t, "_test.go", func(file string) {
 		for _, match := range declaration.FindAllStringSubmatch(read(t, file), -1) {
-			exists[path.Base(path.Dir(file))+"."+match[1]] = true
+			exists[path.Base(path.Dir("root/"+file))+"."+match[1]] = true
 		}
 	})
 	rows, named := 0, regexp.MustCompile("`([^`]+)`")

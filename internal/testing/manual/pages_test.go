@@ -47,6 +47,7 @@ func TestTheCommandsOfTheManualRun(t *testing.T) {
 
 	for page, tools := range map[string][]string{
 		"measuring":    {"bandit", "ruff"},
+		"debugging":    {"bandit"},
 		"admission":    {"bandit", "ssh-keygen"},
 		"embedding":    nil,
 		"auditing":     nil,
