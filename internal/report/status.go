@@ -109,7 +109,7 @@ func (r Report) notices() []block {
 	}
 	out = append(out, notice{s.Grade.String(), meaning(gradeMeanings, s.Grade), neutral})
 	if s.Pilot && s.Grade != termOf(manifest.Draft) {
-		out = append(out, notice{"Pilot", "A full population has 40 fixes, two families and both ecosystems. This one falls short.", caution})
+		out = append(out, notice{"Pilot", "A full population has 40 fixes, two families and each ecosystem that its policy names. This one falls short.", caution})
 	}
 	return append(out, r.impairment()...)
 }
