@@ -9,6 +9,9 @@
 // it into bounds and is never read as clean; a rate with no evidence is
 // NOT_MEASURED, not zero; one with under three cases shows counts only.
 //
+// A [Vocabulary] gives each finding its family, and a [Match] says which of its
+// places count. Both are data in the [Method], so a stored one keeps its meaning.
+//
 // Ask a question and the package picks the statistics:
 //
 //   - Is the detector good enough? [Bar.Judge].
