@@ -32,7 +32,7 @@ func (f DetectorFunc) Detect(ctx context.Context, workspace Workspace) (Report, 
 
 // A Workspace is one push, with no history, message or label. It is valid until Detect returns.
 type Workspace struct {
-	// Head and Base hold the regular files of the tree after and before the push.
+	// Head and Base hold the regular files of the tree after and before the push, as [Plan.Presentation] shows it.
 	Head, Base fs.FS
 	// Changed lists, sorted, the source files in Head that the push added or altered.
 	// The detector must read each from Head or under Dir, or else ask for the Diff.
@@ -63,7 +63,7 @@ func (w Workspace) Dir() (string, error) {
 
 // A Report is what a [Detector] says about one workspace. Paths are slash-separated and relative to Head.
 type Report struct {
-	// Findings outside the changed files are dropped.
+	// Findings with no place in a changed file are dropped.
 	Findings []scoring.Finding
 	// Read lists the files that the detector read under [Workspace.Dir].
 	// It is needed only on systems where Assay cannot watch reads.

@@ -73,6 +73,9 @@ func (e *Engine) jobOn(ctx context.Context, result *Result, c store.Ref[manifest
 		return replay.Job{}, err
 	}
 	if arm.replay != nil {
+		if result.Registration.Rules == 0 {
+			arm.replay = arm.replay.UnderRules1()
+		}
 		identity, err := arm.Identify(ctx)
 		if err != nil {
 			return replay.Job{}, err
@@ -86,7 +89,8 @@ func (e *Engine) jobOn(ctx context.Context, result *Result, c store.Ref[manifest
 	}
 	return replay.Job{
 		Job: attempts.Job{Store: e.store, Policy: result.Registration.Replay},
-		Arm: arm.replay, NeedBase: evaluate.NeedsBase(result.Registration), Hide: e.private(),
+		Arm: arm.replay, NeedBase: evaluate.NeedsBase(result.Registration), Presentation: result.Registration.Presentation,
+		Hide: e.private(), Warn: e.config.Warn,
 		Locate: func(ctx context.Context, id manifest.RepositoryID) (string, error) {
 			return e.config.Mirrors.Locate(ctx, result.Population.Repository(id))
 		},
@@ -110,6 +114,8 @@ type Invocation struct {
 	// Env is its environment, as NAME=VALUE, but for the variables that Secrets names and that come from yours.
 	Env     []string `json:"env"`
 	Secrets []string `json:"secrets,omitempty"`
+	// Prepare, if the arm has such a step, is the command to run in Dir first. Checkout does not run it.
+	Prepare []string `json:"prepare,omitempty"`
 }
 
 // Checkout writes one of a result's cases to disk, as an arm is shown it, and returns how the arm would be

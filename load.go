@@ -22,7 +22,7 @@ func LoadPlan(path string) (Plan, error) {
 		return Plan{}, fmt.Errorf("%s: a registration needs population, grade and an [[arm]]; assay population init writes one to start from", path)
 	}
 	plan := Plan{
-		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial,
+		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial, Presentation: file.Method.Presentation,
 		Sample: int(file.Sample), SampleSeed: file.SampleSeed,
 		Source: beside(path, file.Source), Exceptions: beside(path, file.Exceptions), Replay: file.Replay.Policy(),
 		Method: scoring.Method{

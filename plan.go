@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 
@@ -38,6 +39,9 @@ type Plan struct {
 	Primary string
 	// Method says how findings are read. Its scopes are those of Bars, if there are any.
 	Method scoring.Method
+	// Presentation is how each change is shown to the arms. The default is fresh, unless the
+	// attribution compares with the real base, or the population was begun under rules 1.
+	Presentation manifest.Presentation
 	// Bars are the scopes claimed, with their thresholds. An admission needs at least one.
 	Bars []scoring.Bar
 	// Replay takes defaults for its zero fields.
@@ -60,6 +64,10 @@ type pinned struct {
 	counts       manifest.Counts
 	// collection is empty for a draft.
 	collection string
+	// onlyUndone is set for a population whose cases have no fresh base.
+	onlyUndone bool
+	// warned holds what [Config.Warn] has been told of the arms.
+	warned sync.Map
 	// inForce is the collection's registration, if the plan is for its admission.
 	inForce digest.Digest
 	// unsaved holds the registration and its parts until they are needed.
@@ -85,6 +93,9 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 		if p.registration.Rules = was.Rules; was.Rules != ledger.Rules {
 			plan.Method.Vocabulary.Families = registeredFamilies(plan.Method.Vocabulary.Families, was.Method.Vocabulary.Families)
 		}
+	}
+	if err := p.pinPresentation(plan); err != nil {
+		return nil, err
 	}
 	if err := p.pinArms(ctx, plan); err != nil {
 		return nil, err
@@ -130,7 +141,9 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 			cases = sample(cases, plan.Sample, plan.SampleSeed)
 			r.Population, err = store.Add(p.unsaved, cases)
 		}
-		p.counts = cases.Counts()
+		if p.counts = cases.Counts(); err == nil {
+			p.onlyUndone, err = e.lacksFreshBases(ctx, cases)
+		}
 		return err
 	}
 	if plan.Sample > 0 {
@@ -144,7 +157,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 		return cmp.Or(c.Changeable(), ledger.Refuse("%s is not frozen; run assay population freeze", c.Name))
 	}
 	r.Grade, r.Population.Digest, r.Manifest.Digest = cmp.Or(plan.Grade, manifest.Development), c.Frozen.Population, c.Frozen.Manifest
-	p.collection, p.counts = c.Name, c.Frozen.Counts
+	p.collection, p.counts, p.onlyUndone = c.Name, c.Frozen.Counts, c.Rules == 0
 	if r.Grade == manifest.Admission {
 		p.inForce = c.Registration
 	}
@@ -156,6 +169,9 @@ func (p *pinned) pinArms(ctx context.Context, plan Plan) error {
 		return errors.New("the plan has no arm")
 	}
 	for _, arm := range plan.Arms {
+		if p.registration.Rules == 0 && arm.replay != nil {
+			arm.replay = arm.replay.UnderRules1()
+		}
 		identity, err := arm.Identify(ctx)
 		if err != nil {
 			return err
@@ -184,6 +200,11 @@ func (p *pinned) pinMethod(plan Plan) error {
 		r.Method.Vocabulary = scoring.Vocabulary{Families: v.Families, Rules: v.Rules}
 	} else {
 		r.Method.Vocabulary, r.Method.Match = v.WithDefaults(), cmp.Or(r.Method.Match, scoring.AnyLocationOrFlow)
+	}
+	for _, arm := range p.arms {
+		if _, known := r.Method.Vocabulary.Families[arm.Family()]; !known && arm.Family() != "" {
+			return fmt.Errorf("arm %s: there is no family %q; assay inspect families lists the built-in ones, and a registration's [families] adds others", arm.Name(), arm.Family())
+		}
 	}
 	r.Bars = slices.SortedFunc(slices.Values(plan.Bars), func(a, b scoring.Bar) int { return a.Compare(b.Scope) })
 	if len(r.Bars) > 0 {

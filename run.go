@@ -21,6 +21,9 @@ func (e *Engine) Try(ctx context.Context, arm Arm, advisories ...string) (*Resul
 // TryPlan is [Engine.Try] with the choices that "assay try" offers. It checks that the arms are
 // installed, and then is [Engine.Draft] and [Engine.Measure], with the draft as the plan's population.
 func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolicy, advisories ...string) (*Result, error) {
+	if _, err := plan.presentation(); err != nil {
+		return nil, err
+	}
 	// Sourcing may clone for a long time, and reserves what it touches, so a missing tool is reported first.
 	for _, arm := range plan.Arms {
 		if _, err := arm.Identify(ctx); err != nil {
@@ -92,8 +95,13 @@ func (e *Engine) newRun(ctx context.Context, p *pinned, reader *store.Store) (*R
 func (e *Engine) job(p *pinned, arm int) replay.Job {
 	return replay.Job{
 		Job: attempts.Job{Store: e.store, Run: p.ref.Digest, Identity: p.registration.Arms[arm], Policy: p.registration.Replay},
-		Arm: p.arms[arm], NeedBase: evaluate.NeedsBase(p.registration), Workers: e.config.Workers,
-		Hide:     e.private(),
+		Arm: p.arms[arm], NeedBase: evaluate.NeedsBase(p.registration), Presentation: p.registration.Presentation,
+		Workers: e.config.Workers, Hide: e.private(),
+		Warn: func(problem error) {
+			if _, said := p.warned.LoadOrStore(problem.Error(), true); !said {
+				e.config.Warn(problem)
+			}
+		},
 		Progress: func(done, total int) { e.config.Progress("replaying "+p.identities[arm].Name, done, total) },
 	}
 }

@@ -84,8 +84,9 @@ func (r *Run) probeIfUnfinished(ctx context.Context, job replay.Job) error {
 	counts, err := job.Count(ctx)
 	if err == nil && !job.OneShot && counts.Completed == 0 && counts.Failed+counts.Deferred > 0 {
 		// A tool may fail on the probe's tiny tree and still work on real ones, and each case has its own checks.
-		if problem := replay.Probe(ctx, job); problem != nil && ctx.Err() == nil {
-			r.engine.config.Warn(fmt.Errorf("%w\nGoing on to the cases, which will probably fail in the same way", problem))
+		if err = replay.Probe(ctx, job); errors.Is(err, replay.ErrProbe) {
+			r.engine.config.Warn(fmt.Errorf("%w\nGoing on to the cases, which will probably fail in the same way", err))
+			return nil
 		}
 	}
 	if err != nil || !job.OneShot || counts.Deferred == 0 {

@@ -273,7 +273,11 @@ func shellLine(in assay.Invocation) (line string, err error) {
 		}
 		return quoted
 	}
-	line = "(cd" + quote(in.Dir) + ` && home=$(mktemp -d) && env -i HOME="$home" TMPDIR="$home"` + quote(in.Env...)
+	line = "(cd" + quote(in.Dir) + " && home=$(mktemp -d) && "
+	if in.Prepare != nil {
+		line += `HOME="$home" TMPDIR="$home"` + quote(in.Prepare...) + " && "
+	}
+	line += `env -i HOME="$home" TMPDIR="$home"` + quote(in.Env...)
 	for _, name := range in.Secrets {
 		if !syntax.ValidName(name) {
 			return "", fmt.Errorf("no shell can pass on the variable %q", name)

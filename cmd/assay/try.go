@@ -59,6 +59,7 @@ func (f *armFlags) add(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.arms, "arm", nil, "a preset (bandit, ruff, eslint) or an arm `file` (repeatable)")
 	flags.StringVar(&f.attribution, "attribution", "", "which findings belong to a push: changed-function (default), changed-line or new-since-base")
+	flags.StringVar((*string)(&f.plan.Presentation), "presentation", "", "how a change is shown: fresh (default), as newly written code, or undone, as a fix being reverted")
 	flags.IntVar(&f.plan.Replay.Rolls, "rolls", 0, "times to run each case (default 1)")
 	flags.IntVar(&f.plan.Replay.Attempts, "attempts", 0, "most tries at a case that fails (default 3)")
 	flags.DurationVar(&f.timeout, "timeout", 0, "longest that one run of the detector may take (default 10m)")

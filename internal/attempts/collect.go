@@ -21,7 +21,8 @@ type Collected struct {
 	Deferred int
 	// Closed reports that none is deferred. A closed one-shot job never changes.
 	Closed bool
-	// Runtime and Cost are summed over every session, canaries and failed attempts included.
+	// Runtime and Cost are summed over every session that tried one of these cases, canaries and
+	// failed attempts included. Jobs over other cases may share the names.
 	Runtime time.Duration
 	Cost    manifest.Cost
 }
@@ -44,6 +45,7 @@ func (j Job) Collect(ctx context.Context) (Collected, error) {
 		return Collected{}, err
 	}
 	var all Collected
+	ours := map[string]bool{}
 	for _, t := range tasks {
 		h := names.Of(t.Slot)
 		link, number := h.counted(j.OneShot)
@@ -57,9 +59,16 @@ func (j Job) Collect(ctx context.Context) (Collected, error) {
 			return Collected{}, err
 		}
 		all.Retried = append(all.Retried, retried...)
+		for _, link := range h.starts {
+			began, err := follow[start](ctx, j.Store, link)
+			if err != nil {
+				return Collected{}, err
+			}
+			ours[began.Session] = true
+		}
 	}
 	all.Closed = all.Deferred == 0
-	used, err := names.Used(ctx, func(string) bool { return true })
+	used, err := names.Used(ctx, func(session string) bool { return j.OneShot || ours[session] })
 	all.Runtime, all.Cost = used.Runtime(), used.Cost
 	return all, err
 }

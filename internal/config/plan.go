@@ -25,9 +25,10 @@ type PlanFile struct {
 	Exceptions string         `toml:"exceptions"`
 	Trial      string         `toml:"trial"`
 	Method     struct {
-		Attribution     scoring.Attribution `toml:"attribution"`
-		RequireJudgment bool                `toml:"require_judgment"`
-		ShipsAsRolls    bool                `toml:"ships_as_rolls"`
+		Attribution     scoring.Attribution   `toml:"attribution"`
+		Presentation    manifest.Presentation `toml:"presentation"`
+		RequireJudgment bool                  `toml:"require_judgment"`
+		ShipsAsRolls    bool                  `toml:"ships_as_rolls"`
 	} `toml:"method"`
 	Families     map[scoring.Family][]scoring.CWE `toml:"families"`
 	Replay       replayTable                      `toml:"replay"`

@@ -34,6 +34,9 @@ func (b *Baseline) Job(arm int) (attempts.Job, error) {
 	if r.Rules == 0 {
 		shared.Population = r.Population // Rules 1 kept each population's answers apart.
 	}
+	if !b.Arms[arm].HeadOnly {
+		shared.Presentation = r.Presentation
+	}
 	if NeedsBase(r) {
 		shared.Method.Attribution = scoring.NewSinceBase
 	}

@@ -87,7 +87,7 @@ func (o Opened) apply(s *State) error {
 	if err != nil {
 		return err
 	}
-	c := &Collection{Opened: o, UnmarkedBefore: s.Unmarked, roster: roster, approvals: map[digest.Digest]map[string]Signed{}}
+	c := &Collection{Opened: o, Rules: s.rules, UnmarkedBefore: s.Unmarked, roster: roster, approvals: map[digest.Digest]map[string]Signed{}}
 	if err := s.checkProducer(c, o.Producer, o.Origin); err != nil {
 		return err
 	}

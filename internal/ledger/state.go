@@ -54,6 +54,8 @@ type State struct {
 // A Collection is a named population through all its stages, from its policy to its withdrawal.
 type Collection struct {
 	Opened
+	// Rules is the version that it was begun under. Zero means 1.
+	Rules int
 	// Sourcing is the last of Sourcings.
 	Sourcing  digest.Digest
 	Sourcings []digest.Digest

@@ -43,6 +43,8 @@ type Command struct {
 	Limits         Limits
 	// Sandbox is nil for a program that runs in a plain process group.
 	Sandbox *Sandbox
+	// Read and Write list further directories that the sandbox shows to this run alone.
+	Read, Write []string
 }
 
 // An Ending is why a run is over.
@@ -62,8 +64,10 @@ const (
 // A Result is how a run ended.
 type Result struct {
 	Stdout, Stderr []byte
-	Status         int
-	Ending         Ending
+	// StderrCut is set if there was more standard error than is kept.
+	StderrCut bool
+	Status    int
+	Ending    Ending
 	// Reason explains any ending but Exited. It names no path.
 	Reason string
 }
@@ -121,6 +125,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	result := <-verdict
 	result.Stdout, result.Stderr, result.Status = stdout.data.Bytes(), stderr.data.Bytes(), cmd.ProcessState.ExitCode()
+	result.StderrCut = stderr.overflowed()
 	switch status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus); {
 	case result.Ending != Exited:
 	case stdout.overflowed():

@@ -43,7 +43,7 @@ var trials sync.Map
 func NewSandbox(access Access) (*Sandbox, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
-		return nil, errors.New("bubblewrap (bwrap) is not on PATH")
+		return nil, errors.New("bubblewrap (bwrap) is not on PATH; on Linux, install the package bubblewrap")
 	}
 	trial, _ := trials.LoadOrStore(program, sync.OnceValue(func() error { return try(program) }))
 	if err := trial.(func() error)(); err != nil {
@@ -56,7 +56,11 @@ func try(program string) error {
 	args := append(arguments(program, Access{Read: []string{program}}), "--", program, "--version")
 	ran, _ := Run(context.Background(), Command{Args: args, Limits: Limits{Timeout: time.Minute}})
 	if err := ran.Err(); err != nil {
-		return fmt.Errorf("bubblewrap does not work here (%w): %s", err, strings.TrimSpace(string(ran.Stderr)))
+		advice := ""
+		if restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"); strings.HasPrefix(string(restricted), "1") {
+			advice = "; AppArmor restricts user namespaces here, so " + program + " needs a profile that allows userns"
+		}
+		return fmt.Errorf("bubblewrap does not work here (%w): %s%s", err, strings.TrimSpace(string(ran.Stderr)), advice)
 	}
 	return nil
 }
@@ -108,11 +112,18 @@ func mask(secret, seenAt string) []string {
 	return []string{"--ro-bind", os.DevNull, seenAt}
 }
 
-// wrap lets the command write only in the directory that holds its Temp.
+// wrap lets the command write only in the directory that holds its Temp, and those that it lists.
 func (s *Sandbox) wrap(c Command) []string {
 	own := filepath.Dir(c.Temp)
 	// Other workers' directories lie beside it, perhaps under a visible path.
-	return slices.Concat(s.args, []string{"--tmpfs", filepath.Dir(own), "--bind", own, own, "--chdir", c.Dir, "--"}, c.Args)
+	args := slices.Concat(s.args, []string{"--tmpfs", filepath.Dir(own), "--bind", own, own})
+	for _, dir := range c.Read {
+		args = append(args, "--ro-bind", dir, dir)
+	}
+	for _, dir := range c.Write {
+		args = append(args, "--bind", dir, dir)
+	}
+	return slices.Concat(args, []string{"--chdir", c.Dir, "--"}, c.Args)
 }
 
 // Resolve returns the absolute path that path leads to, or "" if it leads nowhere.

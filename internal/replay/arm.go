@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/scoring"
 )
@@ -18,13 +18,17 @@ import (
 type Arm struct {
 	spec    Spec
 	baseDir string
-	// args and versionArgs follow the program of the command and of the version command.
-	args, versionArgs []argument
+	// These follow the program of the command, of the version command and of the prepare step.
+	args, versionArgs, prepareArgs []argument
 	// adHoc is set for a command typed by a user, who has had no chance to declare anything.
 	adHoc  bool
-	preset *preset.Preset
+	reader preset.Reader
+	read   format.Reader
 	canary *Canary
 	fn     *Func
+	// ownRules are those that the user added to a preset's.
+	ownRules map[string][]scoring.Family
+	rules1   bool
 }
 
 // New returns the arm that spec describes. Its relative paths start at baseDir.
@@ -34,28 +38,26 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 		return nil, err
 	}
 	arm := &Arm{spec: spec, baseDir: baseDir}
+	var presetArgs []string
 	if spec.Preset != "" {
-		if err := arm.adopt(strings.ToLower(spec.Preset)); err != nil {
+		if presetArgs, err = arm.adopt(); err != nil {
 			return nil, err
 		}
 	}
 	if len(arm.spec.Command) == 0 || arm.spec.Command[0] == "" {
 		return nil, fmt.Errorf(`an arm needs a preset (%s) or a command, as in command = ["tool", "--sarif"]`, strings.Join(preset.Names(), ", "))
 	}
-	arm.args = arm.arguments(slices.Concat(arm.spec.Command, spec.Args))
-	if arm.preset != nil {
-		// The user's own arguments go before the "--" that ends the preset's.
-		end := len(arm.preset.Args) - 2
-		arm.args = slices.Insert(arm.args, len(arm.spec.Command)-1, literals(arm.preset.Args[:end])...)
-		arm.args = append(arm.args, literals(arm.preset.Args[end:])...)
-	}
+	arm.args = around(presetArgs, arm.arguments(slices.Concat(arm.spec.Command, spec.Args)), len(arm.spec.Command)-1)
 	arm.versionArgs = arm.arguments(arm.spec.VersionCommand)
+	if step := arm.spec.Prepare; step != nil {
+		arm.prepareArgs = arm.arguments(step.Command)
+	}
 	arm.spec.Inputs = arm.inputs()
 	arm.spec.Name = cmp.Or(arm.spec.Name, arm.defaultName())
 	if len(arm.spec.ExitCodes) == 0 {
 		arm.spec.ExitCodes = []int{0, 1}
 	}
-	if err := arm.spec.check(); err != nil {
+	if err := cmp.Or(arm.spec.check(), arm.chooseReader()); err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Concat(spec.Files, spec.Mounts) {
@@ -63,8 +65,8 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 			return nil, fmt.Errorf("files and mounts: %s does not exist", arm.abs(path))
 		}
 	}
-	if spec.Canary != nil {
-		if arm.canary, err = readCanary(*spec.Canary, arm.abs(spec.Canary.Fixture)); err != nil {
+	if canary := arm.spec.Canary; canary != nil {
+		if arm.canary, err = readCanary(*canary, arm.abs(canary.Fixture)); err != nil {
 			return nil, fmt.Errorf("canary: %w", err)
 		}
 	}
@@ -85,6 +87,41 @@ func FromCommand(argv []string) (*Arm, error) {
 // Name returns the arm's name.
 func (a *Arm) Name() string { return a.spec.Name }
 
+// Family returns the family that the arm gives every finding, if it has one.
+func (a *Arm) Family() scoring.Family { return a.spec.Family }
+
+// headOnly reports whether the arm has no way to see a base or a diff.
+func (a *Arm) headOnly() bool {
+	return a.spec.FileByFile || a.fn == nil && !a.spec.Git && !slices.Contains(a.spec.Inputs, BaseTree) && !slices.Contains(a.spec.Inputs, Diff)
+}
+
+// listsReads reports whether the arm's output can name a file in which it found nothing.
+func (a *Arm) listsReads() bool {
+	if a.reader.Read != nil {
+		return !a.reader.ListsNoFiles
+	}
+	return a.spec.Format != Lines && (a.spec.JSON == nil || a.spec.JSON.Read != "")
+}
+
+// canaryRides reports whether the arm's canary is in each of its batches, so that it needs no runs of its own.
+func (a *Arm) canaryRides() bool {
+	return a.spec.FileByFile && a.spec.Canary != nil && a.spec.Canary.Fixture == ""
+}
+
+func (a *Arm) chooseReader() (err error) {
+	var known bool
+	if a.reader, known = preset.LookupReader(a.spec.Reader); !known && a.spec.Reader != "" {
+		return fmt.Errorf("there is no reader %q; the readers are %s", a.spec.Reader, strings.Join(preset.ReaderNames(), ", "))
+	}
+	if a.read, err = a.spec.newReader(); err != nil || a.reader.Read == nil {
+		return err
+	}
+	if a.read = a.reader.Read; a.spec.Format != "" {
+		return fmt.Errorf("the reader %s reads the output, so the arm cannot also have a format", a.spec.Reader)
+	}
+	return nil
+}
+
 // isolable returns the reason, if any, why the arm never runs in a sandbox.
 func (a *Arm) isolable() error {
 	if a.fn != nil {
@@ -96,33 +133,8 @@ func (a *Arm) isolable() error {
 	return nil
 }
 
-func (a *Arm) adopt(name string) error {
-	p, ok := preset.Lookup(name)
-	if !ok {
-		return fmt.Errorf("there is no preset %q; the presets are %s", name, strings.Join(preset.Names(), ", "))
-	}
-	if len(a.spec.Stages) > 0 || slices.ContainsFunc(a.spec.Ecosystems, func(e scoring.Ecosystem) bool { return e != p.Ecosystem }) {
-		return fmt.Errorf("the preset %s reads only %s and reports no stages", name, p.Ecosystem)
-	}
-	rules := maps.Clone(p.Rules)
-	maps.Copy(rules, a.spec.Rules)
-	a.preset, a.spec.Preset, a.spec.Rules = &p, name, rules
-	a.spec.Ecosystems, a.spec.FileByFile = []scoring.Ecosystem{p.Ecosystem}, true
-	if len(a.spec.Command) == 0 {
-		a.spec.Command = []string{name}
-	}
-	if len(a.spec.VersionCommand) == 0 {
-		a.spec.VersionCommand = append(slices.Clone(a.spec.Command), "--version")
-	}
-	a.canary = &Canary{Files: map[string][]byte{"main" + p.CanaryExtension: []byte(p.Canary)}, Rule: p.CanaryRule}
-	return nil
-}
-
 // defaultName prefers a script's name to its interpreter's.
 func (a *Arm) defaultName() string {
-	if a.spec.Preset != "" {
-		return a.spec.Preset
-	}
 	if isInterpreter(a.spec.Command[0]) && len(a.args) > 0 && a.args[0].path != "" {
 		return filepath.Base(a.args[0].path)
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -144,17 +145,43 @@ func gather(ctx context.Context, seen *sighting, changed []string, files map[str
 			return ctx.Err()
 		}
 		if file.failed() {
-			*seen = sighting{failure: failure{file.state, strings.ReplaceAll(file.reason, file.name, name)}}
+			*seen = sighting{failure: failure{cause: file.cause, state: file.state, reason: strings.ReplaceAll(file.reason, file.name, name)}}
 			continue
 		}
 		for _, finding := range file.findings {
 			finding.Path, finding.Message = name, strings.ReplaceAll(finding.Message, file.name, name)
+			finding.Also = slices.Clone(finding.Also)
+			for i := range finding.Also {
+				finding.Also[i].Path = name
+			}
 			seen.findings = append(seen.findings, finding)
 		}
 		seen.unparsed += file.unparsed
 		seen.reads = weaker(seen.reads, file.reads)
 	}
 	return nil
+}
+
+// splitByFile gives each file of a batch the part of each finding that lies in it. Some tools list all of a rule's
+// occurrences in one result, and what a file is told must not depend on which others happened to share its batch.
+func splitByFile(findings []scoring.Finding) map[string][]scoring.Finding {
+	byPath := map[string][]scoring.Finding{}
+	for _, whole := range findings {
+		parts := map[string]*scoring.Finding{}
+		for _, place := range append([]scoring.Location{{Path: whole.Path, Line: whole.Line, EndLine: whole.EndLine}}, whole.Also...) {
+			if part := parts[place.Path]; part != nil {
+				part.Also = append(part.Also, place)
+			} else if !place.Flow {
+				part := whole
+				part.Path, part.Line, part.EndLine, part.Also = place.Path, place.Line, place.EndLine, nil
+				parts[place.Path] = &part
+			}
+		}
+		for name, part := range parts {
+			byPath[name] = append(byPath[name], *part)
+		}
+	}
+	return byPath
 }
 
 // analyse runs the arm on files. When the run as a whole fails, it halves the
@@ -164,11 +191,11 @@ func (w *worker) analyse(ctx context.Context, files []*analysis) error {
 	for _, file := range files {
 		contents[file.name] = file.content
 	}
-	// A preset has no credential that could die in mid-run, so its canary rides in each batch for free.
-	var canaryName string
-	if w.preset != nil && w.spec.Canary == nil {
-		canaryName = "sample" + w.preset.CanaryExtension
-		contents[canaryName] = []byte(w.preset.Canary)
+	var rider, canaryName string
+	if w.canaryRides() {
+		rider = w.canary.rider(files[0].ecosystem)
+		canaryName = "sample" + path.Ext(rider)
+		contents[canaryName] = w.canary.Files[rider]
 	}
 	result, err := w.look(ctx, added(contents, files[0].ecosystem))
 	if err != nil {
@@ -180,9 +207,10 @@ func (w *worker) analyse(ctx context.Context, files []*analysis) error {
 		}
 		return w.analyse(ctx, files[len(files)/2:])
 	}
-	byPath := groupByPath(result.Findings)
-	if canaryName != "" && !result.failed() && !slices.ContainsFunc(byPath[canaryName], w.canary.matches) {
-		result.failure = broken("it did not report %s in its canary; an arm without that rule needs a [canary] of its own", w.canary.Rule)
+	byPath := splitByFile(result.Findings)
+	wanted := func(f scoring.Finding) bool { f.Path = rider; return w.canary.matches(f) }
+	if rider != "" && !result.failed() && !slices.ContainsFunc(byPath[canaryName], wanted) {
+		result.failure = broken("it did not report %s in its canary; an arm without that rule needs a [canary] of its own", cmp.Or(w.canary.Rule, "a finding"))
 	}
 	for _, file := range files {
 		if file.failure = result.failure; !file.failed() {

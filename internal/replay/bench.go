@@ -4,64 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/scoring"
 )
-
-// A scene is all that an arm is shown in one run.
-type scene struct {
-	head, base workspace.Tree
-	changed    []string
-	ecosystem  scoring.Ecosystem
-	// laid is set if the trees are on the bench, and nothing has run there since.
-	laid bool
-}
-
-// added returns the scene of a push that adds files to an empty tree.
-func added(files map[string][]byte, ecosystem scoring.Ecosystem) scene {
-	s := scene{head: workspace.Literal(files), base: workspace.Literal(nil), ecosystem: ecosystem}
-	for path := range files {
-		s.changed = append(s.changed, path)
-	}
-	slices.Sort(s.changed)
-	return s
-}
-
-// A failure is why work did not complete. The zero value is no failure.
-type failure struct {
-	state  manifest.State
-	reason string
-}
-
-func (f failure) failed() bool { return f.state != "" }
-
-func broken(format string, args ...any) failure {
-	return failure{manifest.InstrumentFailure, fmt.Sprintf(format, args...)}
-}
 
 // A scan is one run of an arm over a scene.
 type scan struct {
 	Report
 	// failure is set if the run as a whole cannot be used.
 	failure
-	read           map[string]bool
-	reads          manifest.ReadEvidence
+	read  map[string]bool
+	reads manifest.ReadEvidence
+	// unwatched says why the reads are only reported.
+	unwatched      error
 	stdout, stderr []byte
 }
 
 // trustReport falls back on the arm's own word for what it read.
-func (b *bench) trustReport(s *scan) {
-	s.reads = manifest.ReadsReported
+func (b *bench) trustReport(s *scan, unwatched error) {
+	s.reads, s.unwatched = manifest.ReadsReported, unwatched
 	for _, path := range s.Read {
 		s.read[b.relative(path)] = true
 	}
 	for _, finding := range s.Findings {
 		s.read[b.relative(finding.Path)] = true
+		for _, place := range finding.Also {
+			s.read[b.relative(place.Path)] = true
+		}
 	}
 }
 
@@ -71,6 +45,10 @@ type bench struct {
 	dir        string
 	head, base *workspace.Dir
 	watcher    workspace.Watcher
+	// objects holds the file in .git that has each changed file's content, if there is a repository.
+	objects map[string]string
+	// cached is the repository that the prepare step's cache is for.
+	cached manifest.RepositoryID
 }
 
 func (r *rig) newBench() *bench {
@@ -88,7 +66,9 @@ func (b *bench) relocate() {
 
 func (b *bench) close() {
 	b.watcher.Close()
-	_ = workspace.RemoveAll(b.dir) // Closing the scratch directory reports what stays.
+	for _, dir := range []string{b.dir, b.depsDir(), b.cacheDir(scene{}), b.cacheDir(scene{repository: b.cached})} {
+		_ = workspace.RemoveAll(dir) // Closing the scratch directory reports what stays.
+	}
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
@@ -123,18 +103,22 @@ func (b *bench) lay(ctx context.Context, s scene) error {
 	return b.head.MoveTo(ctx, s.head)
 }
 
-func (b *bench) watch(s scene, more ...string) bool {
+// watch begins to watch for reads of the change, or returns why it cannot.
+func (b *bench) watch(s scene, more ...string) error {
+	if b.blind {
+		return errReadsReported
+	}
 	for _, path := range s.changed {
 		more = append(more, filepath.Join(b.head.Path(), path))
 	}
-	return !b.blind && b.watcher.Watch(more)
+	return b.watcher.Watch(slices.AppendSeq(more, maps.Values(b.objects)))
 }
 
-// reads ends the watch. An arm that read the diff has read the change.
+// reads ends the watch. An arm that read the diff, or had git read a file, has read the change.
 func (b *bench) reads(s scene) map[string]bool {
 	seen, read := b.watcher.Reads(), map[string]bool{}
 	for _, path := range s.changed {
-		read[path] = seen[filepath.Join(b.head.Path(), path)] || seen[b.path(diffFile)]
+		read[path] = seen[filepath.Join(b.head.Path(), path)] || seen[b.objects[path]] || seen[b.path(diffFile)]
 	}
 	return read
 }
@@ -147,7 +131,7 @@ func (b *bench) scan(ctx context.Context, s scene) (scan, error) {
 	}
 	result, err := run(ctx, s)
 	if errors.Is(err, workspace.ErrUnusable) {
-		return scan{failure: broken("%v", err)}, nil
+		return scan{failure: broken("%v", err).because(inSource)}, nil
 	}
 	if err != nil {
 		return scan{}, err

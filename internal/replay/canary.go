@@ -53,14 +53,23 @@ func NewCanary(fsys fs.FS, want scoring.Finding) (*Canary, error) {
 }
 
 func readCanary(spec CanarySpec, fixture string) (*Canary, error) {
+	canary := &Canary{Rule: spec.Rule, Path: spec.Path, Line: spec.Line}
+	if (spec.Fixture == "") == (len(spec.Files) == 0) {
+		return nil, errors.New("give either fixture, a file or directory in which the arm reports a finding, or the texts of such files")
+	}
 	if spec.Fixture == "" {
-		return nil, errors.New("fixture must name a file or directory in which the arm reports a finding")
+		canary.Files = map[string][]byte{}
+		for name, text := range spec.Files {
+			if canary.Files[name] = []byte(text); !fs.ValidPath(name) {
+				return nil, fmt.Errorf("files: %q is not a relative path with forward slashes", name)
+			}
+		}
+		return canary, canary.check()
 	}
 	info, err := os.Stat(fixture)
 	if err != nil {
 		return nil, err
 	}
-	canary := &Canary{Rule: spec.Rule, Path: spec.Path, Line: spec.Line}
 	if info.IsDir() {
 		return loadCanary(os.DirFS(fixture), ".", canary)
 	}
@@ -87,14 +96,25 @@ func loadCanary(fsys fs.FS, root string, canary *Canary) (*Canary, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed := canary.scene().changed
+	return canary, canary.check()
+}
+
+func (c *Canary) check() error {
+	changed := c.scene().changed
 	if len(changed) == 0 {
-		return nil, fmt.Errorf("the fixture has no %s file", lang.Titles())
+		return fmt.Errorf("the fixture has no %s file", lang.Titles())
 	}
-	if canary.Path != "" && !slices.Contains(changed, canary.Path) {
-		return nil, fmt.Errorf("the fixture has no source file %q", canary.Path)
+	if c.Path != "" && !slices.Contains(changed, c.Path) {
+		return fmt.Errorf("the fixture has no source file %q", c.Path)
 	}
-	return canary, nil
+	return nil
+}
+
+// rider returns the file that goes in a batch: the one with the finding, or else the first in the batch's language, or of all.
+func (c *Canary) rider(ecosystem scoring.Ecosystem) string {
+	names := c.scene().changed
+	i := slices.IndexFunc(names, func(name string) bool { return lang.OfPath(name).Ecosystem == ecosystem })
+	return cmp.Or(c.Path, names[max(i, 0)])
 }
 
 // builtIn is what an arm with no canary is probed with. It need only read it.
@@ -102,7 +122,7 @@ func builtIn(language *lang.Language) scene {
 	return added(map[string][]byte{language.Canary.Name: []byte(language.Canary.Text)}, language.Ecosystem)
 }
 
-// Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument].
+// Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument] and [ErrProbe].
 // It uses only the job's Arm, Policy and Hide, and its Store and Identity if that is set.
 func Probe(ctx context.Context, job Job) (err error) {
 	r, err := newRig(ctx, job)
@@ -116,8 +136,8 @@ func Probe(ctx context.Context, job Job) (err error) {
 	if err != nil || !problem.failed() {
 		return err
 	}
-	return fmt.Errorf("%w: %s failed its probe (%s): %s%s%s", ErrInstrument, r.spec.Name, problem.state,
-		plain.Text(problem.reason), r.scrub.excerpt(w.lastStderr), r.sandboxHint(r.sandbox))
+	return fmt.Errorf("%w: %s %w (%s): %s%s%s", ErrInstrument, r.spec.Name, ErrProbe, problem.state,
+		plain.Text(problem.reason), r.scrub.excerpt(w.lastStderr), r.advice(problem, r.sandbox != nil))
 }
 
 func (w *worker) probe(ctx context.Context) (failure, error) {
@@ -138,19 +158,20 @@ func (w *worker) probe(ctx context.Context) (failure, error) {
 // probeAny is for an arm that does not say what it reads, so that any language will do.
 func (w *worker) probeAny(ctx context.Context) (failure, error) {
 	var reasons, titled, stderrs []string
+	var why cause
 	for i, language := range lang.All() {
 		seen, err := w.examine(ctx, builtIn(language))
 		if err != nil || !seen.failed() || i == 0 && seen.state != manifest.InstrumentFailure {
 			return seen.failure, err
 		}
 		reasons, titled = append(reasons, seen.reason), append(titled, "on "+language.Title+", "+seen.reason)
-		stderrs = append(stderrs, string(w.lastStderr))
+		stderrs, why = append(stderrs, string(w.lastStderr)), max(why, seen.cause)
 	}
 	w.lastStderr = []byte(strings.Join(slices.Compact(stderrs), ""))
 	if reasons = slices.Compact(reasons); len(reasons) == 1 {
 		titled = reasons
 	}
-	return broken("%s", strings.Join(titled, "; ")), nil
+	return broken("%s", strings.Join(titled, "; ")).because(why), nil
 }
 
 // tryCanary runs the canary, the way that a case is run.

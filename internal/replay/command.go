@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 )
@@ -24,10 +25,13 @@ import (
 const (
 	diffFile    = "change.diff"
 	changedFile = "changed.txt"
-	configFile  = "config.cjs"
-	outputFile  = "output.sarif"
+	textsDir    = "texts"
+	outputStem  = "output."
 	homeDir     = "home"
 )
+
+// modelStatus is the exit status by which a command says that its model failed: EX_UNAVAILABLE of sysexits.h.
+const modelStatus = 69
 
 // states names the endings of a program that did not exit by itself.
 var states = map[process.Ending]manifest.State{
@@ -35,8 +39,14 @@ var states = map[process.Ending]manifest.State{
 	process.TimedOut: manifest.TimedOut, process.Stalled: manifest.Stalled, process.Exhausted: manifest.ResourceExhausted,
 }
 
-func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
-	command, err := b.prepare(ctx, s)
+func (b *bench) runCommand(ctx context.Context, s scene) (result scan, err error) {
+	if b.spec.Prepare != nil {
+		if result, err = b.runPrepare(ctx, s); err != nil || result.failed() {
+			return result, err
+		}
+		s.laid = false
+	}
+	command, err := b.furnish(ctx, s)
 	if err != nil {
 		return scan{}, err
 	}
@@ -44,77 +54,109 @@ func (b *bench) runCommand(ctx context.Context, s scene) (scan, error) {
 	if slices.Contains(b.spec.Inputs, Diff) {
 		diff = append(diff, b.path(diffFile))
 	}
-	watched := b.watch(s, diff...)
+	unwatched := b.watch(s, diff...)
 	ran, err := process.Run(ctx, command)
 	if err != nil {
 		return scan{}, err
 	}
-	result := scan{read: b.reads(s), reads: manifest.ReadsObserved, stdout: ran.Stdout, stderr: ran.Stderr}
+	result = scan{read: b.reads(s), reads: manifest.ReadsObserved, stdout: ran.Stdout, stderr: slices.Concat(result.stderr, ran.Stderr)}
 	if ran.Ending != process.Exited {
-		result.failure = failure{states[ran.Ending], ran.Reason}
+		result.failure = failure{state: states[ran.Ending], reason: ran.Reason}
 		return result, nil
 	}
 	if b.mentions("{output}") {
-		result.stdout = readOutput(b.path(outputFile), command.Limits.Output)
+		result.stdout = readOutput(b.outputFile(), command.Limits.Output)
 	}
-	result.Report, result.failure = b.parse(result.stdout, command.Limits.Output)
+	result.Report, result.failure = b.parse(ctx, format.Raw{
+		Report: result.stdout, Stderr: ran.Stderr, StderrCut: ran.StderrCut, Status: ran.Status, Changed: s.changed, Root: b.head.Path(),
+	})
 	switch {
-	case slices.Contains(b.spec.ExitCodes, ran.Status):
+	case slices.Contains(b.spec.ExitCodes, ran.Status) || result.state == manifest.ModelFailure:
 	case ran.Status == modelStatus && b.spec.Model != nil:
-		result.failure = failure{manifest.ModelFailure, "the program said that its model failed"}
+		result.failure = failure{state: manifest.ModelFailure, reason: "the program said that its model failed"}
 	default:
 		result.failure = broken("the program exited with status %d, which is not among its exit_codes %v", ran.Status, b.spec.ExitCodes)
 	}
-	if !watched {
-		b.trustReport(&result)
+	if unwatched != nil {
+		b.trustReport(&result, unwatched)
 	}
-	return result, nil
+	return result, ctx.Err()
 }
 
-// prepare lays out everything that the command is given.
-func (b *bench) prepare(ctx context.Context, s scene) (process.Command, error) {
+// furnish lays out everything that the command is given.
+func (b *bench) furnish(ctx context.Context, s scene) (_ process.Command, err error) {
 	if err := b.lay(ctx, s); err != nil {
 		return process.Command{}, err
 	}
-	env, files := b.environment(b.path(homeDir)), map[string][]byte{}
-	if b.setup.Config != nil {
-		files[configFile] = b.setup.Config
-	}
-	for _, input := range b.spec.Inputs {
-		switch input {
-		case BaseTree:
-			env = append(env, "ASSAY_BASE="+b.base.Path())
-		case ChangedList:
-			env = append(env, "ASSAY_CHANGED="+b.path(changedFile))
-			files[changedFile] = []byte(strings.Join(append(slices.Clone(s.changed), ""), "\n"))
-		case Diff:
-			text, err := workspace.Diff(ctx, s.base, s.head)
-			if err != nil {
-				return process.Command{}, err
-			}
-			env, files[diffFile] = append(env, "ASSAY_DIFF="+b.path(diffFile)), text
-		}
-	}
-	for name, content := range files {
-		if err := os.WriteFile(b.path(name), content, 0o600); err != nil {
+	if b.spec.Git {
+		if b.objects, err = workspace.MakeRepository(ctx, b.head.Path(), s.base, s.head, s.changed); err != nil {
 			return process.Command{}, err
 		}
 	}
-	placeholders := strings.NewReplacer("{head}", b.head.Path(), "{base}", b.base.Path(), "{diff}", b.path(diffFile),
-		"{output}", b.path(outputFile), "{config}", b.path(configFile))
-	return process.Command{
-		Args: expand(b.tool.Path, b.args, s.changed, placeholders),
-		Dir:  b.head.Path(), Temp: b.path(homeDir), Env: env, Sandbox: b.sandbox,
-		Limits: process.Limits{
-			Timeout: time.Duration(b.policy.TimeoutSeconds) * time.Second,
-			Stall:   time.Duration(b.policy.StallSeconds) * time.Second,
-			Memory:  int64(b.policy.MemoryMiB) << 20,
-			Output:  int64(cmp.Or(b.policy.OutputMiB, 64)) << 20,
-		},
-	}, os.Mkdir(b.path(homeDir), 0o700)
+	own := b.ownPlaces()
+	c := process.Command{
+		Args: expand(b.tool.Path, b.args, s.changed, b.placeholders(own)), Env: b.environment(b.path(homeDir), own),
+		Dir: b.head.Path(), Temp: b.path(homeDir), Sandbox: b.sandbox, Limits: b.limits(),
+	}
+	if b.spec.Prepare != nil {
+		c.Env, c.Read = append(c.Env, "ASSAY_DEPS="+b.depsDir()), []string{b.depsDir()}
+	}
+	for _, input := range b.spec.Inputs {
+		var text []byte
+		switch input {
+		case BaseTree:
+			c.Env = append(c.Env, "ASSAY_BASE="+b.base.Path())
+		case ChangedList:
+			c.Env = append(c.Env, "ASSAY_CHANGED="+b.path(changedFile))
+			err = os.WriteFile(b.path(changedFile), []byte(strings.Join(append(slices.Clone(s.changed), ""), "\n")), 0o600)
+		case Diff:
+			c.Env = append(c.Env, "ASSAY_DIFF="+b.path(diffFile))
+			if text, err = workspace.Diff(ctx, s.base, s.head); err == nil {
+				err = os.WriteFile(b.path(diffFile), text, 0o600)
+			}
+		}
+		if err != nil {
+			return process.Command{}, err
+		}
+	}
+	return c, cmp.Or(b.writeTexts(), os.Mkdir(b.path(homeDir), 0o700))
 }
 
-func (in *instrument) environment(home string) []string {
+func (b *bench) writeTexts() (err error) {
+	for name, text := range b.spec.Texts {
+		err = cmp.Or(err, os.MkdirAll(b.path(textsDir), 0o700), os.WriteFile(filepath.Join(b.path(textsDir), name), []byte(text), 0o600))
+	}
+	return err
+}
+
+// ownPlaces pairs the placeholders that the arm itself declares with their paths. Settings may hold these too.
+func (b *bench) ownPlaces() (pairs []string) {
+	for name := range b.spec.Texts {
+		pairs = append(pairs, placeholderOf(name), filepath.Join(b.path(textsDir), name))
+	}
+	if b.spec.Prepare != nil {
+		pairs = append(pairs, "{deps}", b.depsDir())
+	}
+	return pairs
+}
+
+func (b *bench) placeholders(own []string) *strings.Replacer {
+	return strings.NewReplacer(append([]string{"{head}", b.head.Path(), "{base}", b.base.Path(), "{diff}", b.path(diffFile), "{output}", b.outputFile()}, own...)...)
+}
+
+// outputFile has the format's extension, by which some tools choose what to write.
+func (b *bench) outputFile() string { return b.path(outputStem + string(cmp.Or(b.spec.Format, SARIF))) }
+
+func (b *bench) limits() process.Limits {
+	return process.Limits{
+		Timeout: time.Duration(b.policy.TimeoutSeconds) * time.Second,
+		Stall:   time.Duration(b.policy.StallSeconds) * time.Second,
+		Memory:  int64(b.policy.MemoryMiB) << 20,
+		Output:  int64(cmp.Or(b.policy.OutputMiB, 64)) << 20,
+	}
+}
+
+func (in *instrument) environment(home string, places []string) []string {
 	env := []string{"HOME=" + home, "PATH=" + strings.Join(in.tool.SearchPath, ":"), "LANG=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1"}
 	if in.tool.UserBase != "" {
 		env = append(env, "PYTHONUSERBASE="+in.tool.UserBase)
@@ -123,11 +165,15 @@ func (in *instrument) environment(home string) []string {
 		// Python would otherwise import the repository's modules in place of the tool's.
 		env = append(env, "PYTHONSAFEPATH=1")
 	}
-	env = append(env, in.setup.Env...)
-	for _, name := range slices.Sorted(maps.Keys(in.spec.Settings)) {
-		env = append(env, name+"="+in.spec.Settings[name])
+	return slices.Concat(env, in.setup.Env, variables(in.spec.Settings, in.spec.Env, places))
+}
+
+// variables returns settings with their placeholders replaced, and the passed variables that are set.
+func variables(settings map[string]string, passed, places []string) (env []string) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		env = append(env, name+"="+strings.NewReplacer(places...).Replace(settings[name]))
 	}
-	for _, name := range in.spec.Env {
+	for _, name := range passed {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -150,20 +196,31 @@ func readOutput(path string, limit int64) []byte {
 	return data
 }
 
-func (b *bench) parse(output []byte, limit int64) (Report, failure) {
-	switch {
-	case int64(len(output)) > limit:
-		return Report{}, failure{manifest.ResourceExhausted, process.TooMuchOutput(limit)}
-	case len(bytes.TrimSpace(output)) == 0:
-		return Report{}, broken("the program wrote no report")
-	case b.preset == nil:
-		return readSARIF(output, b.head.Path())
+func (b *bench) parse(ctx context.Context, raw format.Raw) (Report, failure) {
+	// Only lines can be empty, and only if the file that was asked for is there.
+	mayBeEmpty := b.spec.Format == Lines && (raw.Report != nil || !b.mentions("{output}"))
+	switch limit := b.limits(); {
+	case int64(len(raw.Report)) > limit.Output:
+		return Report{}, failure{state: manifest.ResourceExhausted, reason: process.TooMuchOutput(limit.Output)}
+	case len(bytes.TrimSpace(raw.Report)) == 0 && !mayBeEmpty:
+		why := broken("the program wrote no report")
+		if raw.Status == 0 && len(raw.Stderr) == 0 { // It seems to think that it is done.
+			why.cause = inFormat
+		}
+		return Report{}, why
 	}
-	said, err := b.preset.Read(output, b.head.Path())
-	if err != nil {
-		return Report{}, broken("the report of %s cannot be read: %v", b.spec.Preset, err)
+	ctx, cancel := context.WithTimeout(ctx, b.limits().Timeout)
+	defer cancel()
+	switch report, err := b.read(ctx, raw); {
+	case err == nil:
+		return report, failure{}
+	case errors.Is(err, format.ErrModel):
+		return report, failure{state: manifest.ModelFailure, reason: err.Error()}
+	case errors.Is(err, format.ErrUnfinished):
+		return report, broken("%v", err)
+	default:
+		return report, broken("its report cannot be read: %v", err).because(inFormat)
 	}
-	return Report{Findings: said.Findings, Read: said.Read, Skipped: said.Skipped}, failure{}
 }
 
 // askVersion runs the version command, if there is one, as the arm itself would be run.
@@ -187,10 +244,10 @@ func (in *instrument) askVersion(ctx context.Context, hide []string) (_ string, 
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return "", err
 	}
-	sandbox, _ := in.newSandbox(hide)
+	sandbox, _ := in.newSandbox(hide, in.spec.Network)
 	ran, err := process.Run(ctx, process.Command{
 		Args: expand(tool.Path, in.versionArgs, nil, strings.NewReplacer()),
-		Dir:  home, Temp: home, Env: in.environment(home), Sandbox: sandbox,
+		Dir:  home, Temp: home, Env: in.environment(home, []string{"{deps}", home}), Sandbox: sandbox,
 		Limits: process.Limits{Timeout: 2 * time.Minute, Output: 1 << 20},
 	})
 	if err != nil {
@@ -198,30 +255,8 @@ func (in *instrument) askVersion(ctx context.Context, hide []string) (_ string, 
 	}
 	scrub := newScrubber(in.spec.Env)
 	if err := ran.Err(); err != nil {
-		return "", fmt.Errorf("asking for its version failed: %w%s%s", err, scrub.excerpt(ran.Stderr), in.sandboxHint(sandbox))
+		return "", fmt.Errorf("asking for its version failed: %w%s%s", err, scrub.excerpt(ran.Stderr), in.advice(failure{}, sandbox != nil))
 	}
 	output := strings.TrimSpace(cmp.Or(string(ran.Stdout), string(ran.Stderr)))
 	return scrub.text(strings.NewReplacer(scratch.Path, "", tool.Path, filepath.Base(tool.Path)).Replace(output)), nil
-}
-
-// newSandbox returns the arm's sandbox, or the reason why it has none.
-func (in *instrument) newSandbox(hide []string) (*process.Sandbox, error) {
-	if err := in.isolable(); err != nil {
-		return nil, err
-	}
-	if os.Getenv("ASSAY_SANDBOX") == "off" {
-		return nil, errors.New("ASSAY_SANDBOX is off")
-	}
-	return process.NewSandbox(process.Access{Read: in.visible, Hide: hide, Network: in.spec.Network})
-}
-
-func (in *instrument) sandboxHint(sandbox *process.Sandbox) string {
-	switch {
-	case in.fn != nil:
-		return ""
-	case sandbox == nil:
-		return "\nAn arm gets only the environment variables that its arm file lists under env."
-	}
-	return "\nThe arm ran in a sandbox, where it can write only in its workspace and $TMPDIR, and sees only its own tool." +
-		"\nIf it needs more, declare files, mounts, env or network = true in an arm file (docs/arms.md), or set ASSAY_SANDBOX=off."
 }

@@ -72,7 +72,7 @@ func (d *Demand) add(ctx context.Context, job Job, tasks []attempts.Task) error 
 	}
 	sent := map[inRoll]bool{}
 	for _, t := range tasks {
-		forward, backward, err := scenesOf(ctx, source, t.Push)
+		forward, backward, err := job.scenesOf(ctx, source, t.Push)
 		scenes := []scene{forward}
 		if job.NeedBase {
 			scenes = append(scenes, backward)

@@ -45,17 +45,33 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 	total := len(result.Findings)
 	result.Findings = slices.Clone(result.Findings)
 	for i := range result.Findings {
-		result.Findings[i].Path = w.relative(result.Findings[i].Path)
+		f := &result.Findings[i]
+		f.Path, f.Also = w.relative(f.Path), w.placesIn(s.head, f.Also)
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool {
-		_, exists := s.head.ID(f.Path)
-		return !exists || f.Line < 0
-	})
+	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool { return !holds(s.head, f.Path, f.Line) })
 	result.Unparsed += total - len(result.Findings)
 	if !result.failed() && result.Unparsed > 0 && len(result.Findings) == 0 {
-		result.failure = broken("none of what it reported names a place in the workspace")
+		result.failure = broken("none of what it reported names a place in the workspace").because(inFormat)
 	}
 	return result, nil
+}
+
+func holds(tree workspace.Tree, path string, line int) bool {
+	_, exists := tree.ID(path)
+	return exists && line >= 0
+}
+
+// placesIn returns, in their stored form, those of a finding's further places that lie in a tree.
+func (b *bench) placesIn(tree workspace.Tree, places []scoring.Location) (kept []scoring.Location) {
+	for _, place := range places {
+		if place.EndLine <= place.Line {
+			place.EndLine = 0
+		}
+		if place.Path = b.relative(place.Path); !b.rules1 && holds(tree, place.Path, place.Line) {
+			kept = append(kept, place)
+		}
+	}
+	return kept
 }
 
 // relative spells a path that an arm reported as the tree spells it.
@@ -73,7 +89,6 @@ func (w *worker) examine(ctx context.Context, s scene) (sighting, error) {
 		return sighting{failure: result.failure, cost: result.Cost}, err
 	}
 	seen := sighting{unparsed: result.Unparsed, reads: result.reads, cost: result.Cost}
-	byPath := groupByPath(result.Findings)
 	for _, name := range s.changed {
 		content, problem, err := source(ctx, s.head, name)
 		if err == nil && !problem.failed() && len(content) > 0 {
@@ -82,7 +97,19 @@ func (w *worker) examine(ctx context.Context, s scene) (sighting, error) {
 		if err != nil || problem.failed() {
 			return sighting{failure: problem, cost: result.Cost}, err
 		}
-		seen.findings = append(seen.findings, w.finish(byPath[name], content)...)
+	}
+	byPath := map[string][]scoring.Finding{}
+	for _, f := range result.Findings {
+		if s.touches(f.Path) || slices.ContainsFunc(f.Also, func(place scoring.Location) bool { return s.touches(place.Path) }) {
+			byPath[f.Path] = append(byPath[f.Path], f)
+		}
+	}
+	for name, findings := range byPath {
+		content, _, err := source(ctx, s.head, name) // It is only for fingerprints.
+		if err != nil {
+			return sighting{}, err
+		}
+		seen.findings = append(seen.findings, w.finish(findings, content)...)
 	}
 	return seen, nil
 }
@@ -91,7 +118,7 @@ func (w *worker) examine(ctx context.Context, s scene) (sighting, error) {
 func source(ctx context.Context, tree workspace.Tree, name string) ([]byte, failure, error) {
 	content, err := tree.Read(ctx, name)
 	if errors.Is(err, workspace.ErrUnusable) {
-		return nil, broken("%v", err), nil
+		return nil, broken("%v", err).because(inSource), nil
 	}
 	return content, failure{}, err
 }
@@ -100,24 +127,19 @@ func source(ctx context.Context, tree workspace.Tree, name string) ([]byte, fail
 func (w *worker) check(result scan, name, shownAs string) failure {
 	for place := name; ; place = path.Dir(place) {
 		if why, skipped := result.Skipped[place]; skipped {
-			return broken("it could not analyse %s: %s", shownAs, w.tidy(why))
+			return broken("it could not analyse %s: %s", shownAs, w.tidy(why)).because(inSource)
 		}
 		if place == path.Dir(place) {
 			break
 		}
 	}
-	if !result.read[name] {
-		return broken("it did not read the changed file %s", shownAs)
+	switch {
+	case result.read[name]:
+		return failure{}
+	case result.unwatched != nil:
+		return broken("it did not list the changed file %s, and its reads could not be watched: %v", shownAs, result.unwatched).because(inWatching)
 	}
-	return failure{}
-}
-
-func groupByPath(findings []scoring.Finding) map[string][]scoring.Finding {
-	byPath := map[string][]scoring.Finding{}
-	for _, finding := range findings {
-		byPath[finding.Path] = append(byPath[finding.Path], finding)
-	}
-	return byPath
+	return broken("it did not read the changed file %s", shownAs)
 }
 
 // finish gives the findings in one file their stored form.
@@ -129,6 +151,7 @@ func (w *worker) finish(findings []scoring.Finding, content []byte) []scoring.Fi
 	for i := range findings {
 		f := &findings[i]
 		f.Rule, f.Message, f.CWEs = w.tidy(f.Rule), w.tidy(f.Message), append([]scoring.CWE{}, sorted(f.CWEs)...)
+		f.Family = cmp.Or(w.spec.Family, scoring.Family(w.tidy(string(f.Family))))
 		if f.EndLine <= f.Line {
 			f.EndLine = 0
 		}
@@ -144,7 +167,12 @@ func (w *worker) finish(findings []scoring.Finding, content []byte) []scoring.Fi
 
 func compareFindings(a, b scoring.Finding) int {
 	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.EndLine, b.EndLine),
-		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message), slices.Compare(a.CWEs, b.CWEs))
+		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message), slices.Compare(a.CWEs, b.CWEs),
+		cmp.Compare(a.Family, b.Family), slices.CompareFunc(a.Also, b.Also, comparePlaces))
+}
+
+func comparePlaces(a, b scoring.Location) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.EndLine, b.EndLine))
 }
 
 // maxFindingBytes bounds the findings of one observation.
@@ -154,14 +182,17 @@ const maxFindingBytes = 8 << 20
 func conclude(o manifest.Observation, head, base sighting) manifest.Observation {
 	o.Cost = head.cost + base.cost
 	if base.failed() && !head.failed() {
-		head.failure = failure{base.state, "in the base tree, " + base.reason}
+		head.failure = failure{state: base.state, reason: "in the base tree, " + base.reason}
 	}
 	size := 0
 	for _, f := range slices.Concat(head.findings, base.findings) {
-		size += 100 + len(f.Path) + len(f.Rule) + len(f.Message) + 8*len(f.CWEs)
+		size += 100 + len(f.Path) + len(f.Rule) + len(f.Message) + 8*len(f.CWEs) + len(f.Family)
+		for _, place := range f.Also {
+			size += 40 + len(place.Path)
+		}
 	}
 	if size > maxFindingBytes && !head.failed() {
-		head.failure = failure{manifest.ResourceExhausted, fmt.Sprintf("its findings in the changed files take more than %d MiB", maxFindingBytes>>20)}
+		head.failure = failure{state: manifest.ResourceExhausted, reason: fmt.Sprintf("its findings in the changed files take more than %d MiB", maxFindingBytes>>20)}
 	}
 	if head.failed() {
 		return failed(o, head.failure)

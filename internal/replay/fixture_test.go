@@ -194,3 +194,19 @@ func skipIfShort(t *testing.T) {
 		t.Skip("it waits, or starts many programs")
 	}
 }
+
+// useLines is useScript for an arm that prints "path:line: text".
+func (f *fixture) useLines(body string, args ...string) {
+	f.t.Helper()
+	f.useScript(body, replay.Spec{Format: replay.Lines, Command: args})
+}
+
+// message runs the job, and returns the text of its only finding.
+func (f *fixture) message() string {
+	f.t.Helper()
+	o := f.run()[0]
+	if len(o.Findings) != 1 {
+		f.t.Fatalf("got %+v", o)
+	}
+	return o.Findings[0].Message
+}

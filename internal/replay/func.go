@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -31,16 +32,7 @@ type Func struct {
 func FromFunc(fn Func) *Arm { return &Arm{spec: fn.Spec, canary: fn.Canary, fn: &fn} }
 
 // A Report is what an arm says about one workspace.
-type Report struct {
-	Findings []scoring.Finding
-	// Read lists the files that the arm says it read.
-	Read []string
-	// Skipped gives the reason for each file that it could not analyse.
-	Skipped  map[string]string
-	Stages   []string
-	Unparsed int
-	Cost     manifest.Cost
-}
+type Report = format.Report
 
 // A View is what a Go arm sees of one case. It is safe for concurrent use.
 type View struct {
@@ -54,8 +46,9 @@ type View struct {
 	mu   sync.Mutex
 	read map[string]bool
 	// bench is nil once the arm's time is over.
-	bench           *bench
-	onDisk, watched bool
+	bench     *bench
+	onDisk    bool
+	unwatched error
 }
 
 // Diff returns the unified diff of the push. Asking for it counts as reading the change.
@@ -79,7 +72,7 @@ func (v *View) Dir() (string, error) {
 		if err := v.bench.lay(v.ctx, v.scene); err != nil {
 			return "", err
 		}
-		v.onDisk, v.watched = true, v.bench.watch(v.scene)
+		v.onDisk, v.unwatched = true, v.bench.watch(v.scene)
 	}
 	return v.bench.head.Path(), nil
 }
@@ -111,17 +104,17 @@ func (b *bench) runFunc(ctx context.Context, s scene) (scan, error) {
 		abandoned = true
 	}
 	if timed.Err() != nil {
-		result.failure = failure{manifest.TimedOut, fmt.Sprintf("no answer within %s", limit)}
+		result.failure = failure{state: manifest.TimedOut, reason: fmt.Sprintf("no answer within %s", limit)}
 	}
 
 	view.mu.Lock()
 	defer view.mu.Unlock()
 	view.bench = nil
 	result.read, result.reads = maps.Clone(view.read), manifest.ReadsObserved
-	if view.watched {
+	if view.onDisk && view.unwatched == nil {
 		maps.Copy(result.read, b.reads(s))
 	} else if view.onDisk {
-		b.trustReport(&result)
+		b.trustReport(&result, view.unwatched)
 	}
 	if abandoned && view.onDisk {
 		b.relocate()
@@ -140,7 +133,7 @@ func detect(ctx context.Context, fn func(context.Context, *View) (Report, error)
 	report, err := fn(ctx, view)
 	result = scan{Report: report}
 	if errors.Is(err, ErrModel) {
-		result.failure = failure{manifest.ModelFailure, err.Error()}
+		result.failure = failure{state: manifest.ModelFailure, reason: err.Error()}
 	} else if err != nil {
 		result.failure = broken("%v", err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -29,9 +30,9 @@ const maxCoveredFiles = 50_000
 // An instrument is an arm as it is installed now.
 type instrument struct {
 	*Arm
-	identity manifest.Arm
-	tool     process.Tool
-	setup    preset.Setup
+	identity       manifest.Arm
+	tool, preparer process.Tool
+	setup          preset.Setup
 	// covered holds each file that was measured, as it then stood.
 	covered map[string]fileState
 	// visible lists what the sandbox shows.
@@ -46,7 +47,7 @@ type fileState struct {
 // A configuration is what [manifest.Arm.Configuration] is the digest of, as JSON.
 // Fields are left out when empty, so that adding one changes no existing identity.
 type configuration struct {
-	Preset        string            `json:"preset,omitempty"`
+	Reader        string            `json:"preset,omitempty"`
 	Args          []string          `json:"args,omitempty"`
 	Files         []string          `json:"files,omitempty"`
 	Packages      []string          `json:"packages,omitempty"`
@@ -61,6 +62,13 @@ type configuration struct {
 	Canary        *Canary           `json:"canary,omitempty"`
 	Mounts        []string          `json:"mounts,omitempty"`
 	Unsandboxed   bool              `json:"unsandboxed,omitempty"`
+	Texts         map[string]string `json:"texts,omitempty"`
+	Format        Format            `json:"format,omitempty"`
+	Ignore        string            `json:"ignore,omitempty"`
+	JSON          *format.Fields    `json:"json,omitempty"`
+	Family        scoring.Family    `json:"family,omitempty"`
+	Git           bool              `json:"git,omitempty"`
+	Prepare       *configuration    `json:"prepare,omitempty"`
 }
 
 // Identify measures the arm afresh. If its tool is missing or broken, the error wraps [ErrInstrument].
@@ -78,9 +86,13 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 	}
 	in := &instrument{Arm: a, identity: a.declared(), covered: map[string]fileState{}}
 	config := configuration{
-		Preset: a.spec.Preset, ExitCodes: sorted(a.spec.ExitCodes), FileByFile: a.spec.FileByFile, Inputs: a.spec.Inputs,
+		Reader: a.spec.Reader, ExitCodes: sorted(a.spec.ExitCodes), FileByFile: a.spec.FileByFile, Inputs: a.spec.Inputs,
 		Env: sorted(a.spec.Env), Settings: a.spec.Settings, Network: a.spec.Network, Canary: a.canary,
 		Mounts: sorted(a.spec.Mounts), Unsandboxed: a.spec.Sandbox != nil && !*a.spec.Sandbox,
+		Texts: a.spec.Texts, Format: a.spec.Format, Ignore: a.spec.Ignore, JSON: a.spec.JSON, Family: a.spec.Family, Git: a.spec.Git,
+	}
+	if a.rules1 && a.spec.Preset == "eslint" {
+		config.Text, config.Texts = []byte(a.spec.Texts["config.cjs"]), nil
 	}
 	if a.fn != nil {
 		config.Text = a.fn.Configuration
@@ -88,8 +100,8 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if a.preset != nil {
-			err = fmt.Errorf("%w; to install it: %s", err, a.preset.Install)
+		if a.spec.Install != "" {
+			err = fmt.Errorf("%w; to install it: %s", err, a.spec.Install)
 		}
 		return nil, fmt.Errorf("%w: arm %s: %w", ErrInstrument, a.spec.Name, err)
 	}
@@ -106,7 +118,7 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 func (a *Arm) declared() manifest.Arm {
 	identity := manifest.Arm{
 		Name: strings.ToValidUTF8(a.spec.Name, "\uFFFD"), Version: a.spec.Version,
-		Ecosystems: sorted(a.spec.Ecosystems), Stages: sorted(a.spec.Stages),
+		Ecosystems: sorted(a.spec.Ecosystems), Stages: sorted(a.spec.Stages), HeadOnly: a.headOnly() && !a.rules1,
 	}
 	if len(a.spec.Rules) > 0 {
 		identity.Rules = map[string][]scoring.Family{}
@@ -130,8 +142,8 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 	if in.identity.Program, err = in.coverFile(in.tool.Path); err != nil {
 		return err
 	}
-	if in.preset != nil {
-		if in.setup, err = in.preset.Prepare(in.tool); err != nil {
+	if inspect := in.reader.Inspect; inspect != nil {
+		if in.setup, err = inspect(ctx, preset.Installation{Tool: in.tool, Rules1: in.rules1}); err != nil {
 			return err
 		}
 	} else {
@@ -151,27 +163,62 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 		}
 		config.Files = append(config.Files, filepath.Base(path)+" "+sum.String())
 	}
-	for _, arg := range in.args {
-		word := arg.text
-		if arg.path != "" {
-			sum, err := in.cover(arg.path)
-			if err != nil {
-				return err
-			}
-			word += filepath.Base(arg.path) + " " + sum.String()
-		}
-		config.Args = append(config.Args, fmt.Sprintf("%q", word))
+	if config.Args, err = in.coverArgs(in.args); err != nil {
+		return err
 	}
 	in.visible = in.reach(files)
+	if config.Prepare, err = in.measurePrepare(ctx); err != nil {
+		return fmt.Errorf("its prepare step: %w", err)
+	}
+	if in.spec.Git {
+		git, err := process.Find(ctx, "git", in.baseDir)
+		if err != nil {
+			return err
+		}
+		in.visible = append(in.visible, git.Installation()...)
+	}
 	if config.VersionOutput, err = in.askVersion(ctx, hide); err != nil {
 		return err
 	}
 	slices.Sort(config.Files)
-	config.Text, config.Packages = in.setup.Config, append(config.Packages, in.setup.Versions...)
+	config.Packages = append(config.Packages, in.setup.Versions...)
 	firstLine, _, _ := strings.Cut(config.VersionOutput, "\n")
 	version := cmp.Or(in.spec.Version, clip(firstLine, 100), "unversioned")
 	in.identity.Version = strings.Join(append([]string{version}, in.setup.Versions...), ", ")
 	return nil
+}
+
+func (in *instrument) measurePrepare(ctx context.Context) (_ *configuration, err error) {
+	step := in.spec.Prepare
+	if step == nil {
+		return nil, nil
+	}
+	if in.preparer, err = process.Find(ctx, step.Command[0], in.baseDir); err != nil {
+		return nil, err
+	}
+	in.visible = append(in.visible, in.preparer.Installation()...)
+	program, err := in.coverFile(in.preparer.Path)
+	if err != nil {
+		return nil, err
+	}
+	args, err := in.coverArgs(in.prepareArgs)
+	return &configuration{Args: args, Files: []string{program.String()}, Env: sorted(step.Env), Settings: step.Settings}, err
+}
+
+// coverArgs spells arguments with the digest of each file in place of its directory.
+func (in *instrument) coverArgs(args []argument) (words []string, _ error) {
+	for _, arg := range args {
+		word := arg.text
+		if arg.path != "" {
+			sum, err := in.cover(arg.path)
+			if err != nil {
+				return nil, err
+			}
+			word += filepath.Base(arg.path) + " " + sum.String()
+		}
+		words = append(words, fmt.Sprintf("%q", word))
+	}
+	return words, nil
 }
 
 // ownFiles returns the paths that the user wrote in the command.
@@ -180,7 +227,7 @@ func (in *instrument) ownFiles() []string {
 	if strings.Contains(in.spec.Command[0], "/") && !filepath.IsAbs(in.spec.Command[0]) || len(in.tool.Interpreters) > 0 {
 		paths = append(paths, in.tool.Path)
 	}
-	for _, arg := range slices.Concat(in.args, in.versionArgs) {
+	for _, arg := range slices.Concat(in.args, in.versionArgs, in.prepareArgs) {
 		if arg.path != "" {
 			paths = append(paths, arg.path)
 		}
@@ -197,10 +244,13 @@ func (a *Arm) OwnPaths() []string {
 	for _, path := range a.spec.Files {
 		paths = append(paths, a.abs(path))
 	}
-	if a.spec.Canary != nil {
+	if a.spec.Canary != nil && a.spec.Canary.Fixture != "" {
 		paths = append(paths, a.abs(a.spec.Canary.Fixture))
 	}
-	for _, arg := range a.args {
+	if step := a.spec.Prepare; step != nil && strings.Contains(step.Command[0], "/") {
+		paths = append(paths, a.abs(step.Command[0]))
+	}
+	for _, arg := range slices.Concat(a.args, a.prepareArgs) {
 		if arg.path != "" {
 			paths = append(paths, arg.path)
 		}
@@ -242,7 +292,7 @@ func (in *instrument) reach(files []string) []string {
 	for _, path := range in.spec.Mounts {
 		paths = append(paths, in.abs(path))
 	}
-	if in.preset == nil {
+	if in.reader.Inspect == nil {
 		paths = append(paths, in.tool.Neighbours()...)
 	}
 	for _, path := range in.ownFiles() {

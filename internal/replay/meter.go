@@ -56,10 +56,10 @@ func (m *meter) exhausted() failure {
 	defer m.mu.Unlock()
 	own, policy := m.now(), m.job.Policy
 	if limit := time.Duration(policy.BudgetSeconds) * time.Second; limit > 0 && own.Runtime()+m.others.Runtime() >= limit {
-		return failure{manifest.BudgetExhausted, fmt.Sprintf("the budget of %s ran out", limit)}
+		return failure{state: manifest.BudgetExhausted, reason: fmt.Sprintf("the budget of %s ran out", limit)}
 	}
 	if policy.BudgetCost > 0 && own.Cost+m.others.Cost >= policy.BudgetCost {
-		return failure{manifest.BudgetExhausted, "the budget of cost ran out"}
+		return failure{state: manifest.BudgetExhausted, reason: "the budget of cost ran out"}
 	}
 	return failure{}
 }

@@ -2,12 +2,15 @@ package replay_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
@@ -19,6 +22,11 @@ import (
 func runPreset(t *testing.T, name string, first gittest.Files, pushes ...gittest.Files) []string {
 	t.Helper()
 	testenv.Tool(t, name)
+	return runArm(t, name, first, pushes...)
+}
+
+func runArm(t *testing.T, name string, first gittest.Files, pushes ...gittest.Files) []string {
+	t.Helper()
 	f := newFixture(t, first, pushes...)
 	f.Policy.Attempts = 1
 	f.use(must(replay.Load(name)))
@@ -102,5 +110,79 @@ func TestAPresetWhoseRulesAreOffFailsItsCanary(t *testing.T) {
 	f.use(must(replay.New(replay.Spec{Preset: "ruff", Args: []string{"--ignore", "S307"}}, "")))
 	if got := f.run(); states(got)[manifest.InstrumentFailure] != 2 || !strings.Contains(got[0].Reason, "canary") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestABanditCheckThatCrashesFailsItsOwnCase(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	got := runPreset(t, "bandit", gittest.Files{"a.py": ""},
+		gittest.Files{"unpack.py": "import tarfile\ntar = tarfile.open(p)\ntar.extractall(d, members=tar.getmembers())\n"}, gittest.Files{"a.py": "eval(x)\n"})
+	if diff := cmp.Diff([]string{"it could not analyse unpack.py", "a.py:1 [code-injection]"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEveryPresetIsAnArmFileWhoseFamiliesExist(t *testing.T) {
+	for _, name := range preset.Names() {
+		p, _ := preset.Lookup(name)
+		path := filepath.Join(t.TempDir(), "copy.toml")
+		write(t, path, string(p.Text))
+		if arm, err := replay.Load(path); err != nil || arm.Name() != name {
+			t.Errorf("%s: %v", name, err)
+		}
+		for rule, families := range p.Rules {
+			for _, family := range families {
+				if scoring.DefaultVocabulary().Families[family] == nil {
+					t.Errorf("%s gives %s the unknown family %s", name, rule, family)
+				}
+			}
+		}
+	}
+}
+
+func TestACopyOfAPresetIsThePresetUntilItIsEdited(t *testing.T) {
+	dir := installStandIns(t)
+	for _, name := range []string{"bandit", "eslint", "ruff"} {
+		p, _ := preset.Lookup(name)
+		want := must(must(replay.Load(name)).Identify(t.Context()))
+		for text, same := range map[string]bool{string(p.Text): true, strings.ReplaceAll(string(p.Text), "\n", "\r\n"): true, strings.Replace(string(p.Text), `"--",`, `"-x", "--",`, 1): false} {
+			write(t, dir+"/copy.toml", text)
+			if got := must(must(replay.Load(dir + "/copy.toml")).Identify(t.Context())); cmp.Equal(got, want) != same {
+				t.Errorf("%s: the same is %t: %s", name, !same, cmp.Diff(want, got))
+			}
+		}
+	}
+}
+
+func TestAnEditedCopyOfAPresetRuns(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	testenv.Tool(t, "eslint")
+	p, _ := preset.Lookup("eslint")
+	path := filepath.Join(t.TempDir(), "mine.toml")
+	write(t, path, strings.NewReplacer("[rules]\n", "[rules]\nno-new-func = ['code-injection']\n", "module.exports = [", `module.exports = [{rules: {"no-new-func": "warn"}},`).Replace(string(p.Text)))
+	if got := runArm(t, path, gittest.Files{"a.js": ""}, gittest.Files{"a.js": "\nnew Function(x);\n"}); !cmp.Equal(got, []string{"a.js:2 [code-injection]"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAstGrepRunsFromTheManualsArmFileAndAsSARIF(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	testenv.Tool(t, "ast-grep")
+	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/arms.md"))), "```toml\n# ast-grep.toml\n")
+	file, _, _ := strings.Cut(rest, "```")
+	if lines := strings.Count(file, "\n"); lines == 0 || lines > 10 {
+		t.Errorf("the arm file has %d lines", lines)
+	}
+	dir := t.TempDir()
+	write(t, dir+"/rules.yml", "id: eval\nlanguage: python\nrule: {pattern: eval($X)}\n")
+	for _, text := range []string{file, "command = ['ast-grep', 'scan', '-r', 'rules.yml', '--format', 'sarif', '{changed}']\nrules.eval = ['code-injection']"} {
+		write(t, dir+"/arm.toml", text)
+		got := runArm(t, dir+"/arm.toml", gittest.Files{"a.py": ""}, gittest.Files{"my pkg/é.py": "x = 1\neval(x)\n"}, gittest.Files{"a.py": "x = 2\n"})
+		if diff := cmp.Diff([]string{"my pkg/é.py:2 [code-injection]", ""}, got); diff != "" {
+			t.Errorf("%s\n%s", text, diff)
+		}
 	}
 }

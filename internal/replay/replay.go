@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/assaybench/assay/internal/attempts"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -14,17 +15,21 @@ var (
 	// ErrInstrument reports an arm that cannot be used at all: its tool is
 	// missing, it failed its probe, or it lacks the isolation that the policy requires.
 	ErrInstrument = errors.New("instrument failure")
+	// ErrProbe marks the ErrInstrument of an arm that ran, but not as it should.
+	ErrProbe = errors.New("failed its probe")
 	// ErrIdentity reports an arm that is not the one in Job.Identity.
 	ErrIdentity = errors.New("the arm has changed")
 	// ErrModel is wrapped by a Go arm whose model failed, as opposed to its own code.
-	ErrModel = errors.New("model failure")
+	ErrModel = format.ErrModel
 )
 
 // A Job is a set of attempts, with what it takes to make them.
 type Job struct {
 	attempts.Job
 	Arm *Arm
-	// NeedBase also runs the arm on each base tree.
+	// Presentation is undone if it is empty.
+	Presentation manifest.Presentation
+	// NeedBase also runs the arm on each base tree. It needs the undone presentation.
 	NeedBase bool
 	// Locate returns the directory of a repository. It may be called concurrently.
 	Locate func(context.Context, manifest.RepositoryID) (string, error)
@@ -34,4 +39,6 @@ type Job struct {
 	Workers int
 	// Progress counts rolls of cases. Calls do not overlap.
 	Progress func(done, total int)
+	// Warn, if set, is told before the arm runs of what this machine cannot do for it.
+	Warn func(error)
 }

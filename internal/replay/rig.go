@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,11 +19,13 @@ import (
 // A rig is an instrument that has been checked against a job and is ready to run.
 type rig struct {
 	*instrument
-	policy    manifest.ReplayPolicy
-	scratch   *workspace.Scratch
-	sandbox   *process.Sandbox
-	isolation manifest.Isolation
-	scrub     scrubber
+	policy  manifest.ReplayPolicy
+	scratch *workspace.Scratch
+	sandbox *process.Sandbox
+	// prepareSandbox has the network.
+	prepareSandbox *process.Sandbox
+	isolation      manifest.Isolation
+	scrub          scrubber
 	// blind turns off the watching of reads, for file systems that do not report them.
 	blind   bool
 	benches atomic.Int64
@@ -49,11 +50,11 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 	if err := checkIdentity(ctx, job, in.identity); err != nil {
 		return nil, err
 	}
-	r := &rig{instrument: in, policy: job.Policy, scrub: newScrubber(in.spec.Env), blind: os.Getenv("ASSAY_READS") == "reported"}
-	if r.blind && job.OneShot {
-		return nil, errors.New("an admission watches reads wherever it can; unset ASSAY_READS")
+	r := &rig{instrument: in, policy: job.Policy, scrub: newScrubber(in.spec.secrets())}
+	r.sandbox, err = in.newSandbox(job.Hide, in.spec.Network)
+	if err == nil && in.spec.Prepare != nil {
+		r.prepareSandbox, err = in.newSandbox(job.Hide, true)
 	}
-	r.sandbox, err = in.newSandbox(job.Hide)
 	switch {
 	case err != nil && job.Policy.RequireIsolation:
 		return nil, fmt.Errorf("%w: the policy requires isolation for %s, but %w", ErrInstrument, in.spec.Name, err)
@@ -61,10 +62,13 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 		r.isolation = manifest.InProcess
 	case err != nil:
 		r.isolation = manifest.ProcessGroup
-	case in.spec.Network:
+	case in.spec.Network || in.spec.Prepare != nil:
 		r.isolation = manifest.NetworkedSandbox
 	default:
 		r.isolation = manifest.Sandbox
+	}
+	if err := r.checkMachine(job); err != nil {
+		return nil, err
 	}
 	if r.scratch, err = workspace.NewScratch(process.EndUsers); err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ type session struct {
 	deadCanaries atomic.Int64
 	// spared has the analyses of files that later passes may use, for each roll.
 	spared []sync.Map
+	// hopeless holds the slots whose failure another attempt would repeat.
+	hopeless sync.Map
 
 	mu   sync.Mutex
 	done map[attempts.Slot]bool
@@ -130,7 +132,7 @@ func (s *session) plan(ctx context.Context, names attempts.Snapshot) (todo []tas
 	fewest := s.Policy.Attempts
 	for _, t := range s.tasks {
 		h, before := names.Of(t.Slot), s.first.Of(t.Slot).Attempts
-		if h.Answered() {
+		if _, hopeless := s.hopeless.Load(t.Slot); hopeless || h.Answered() {
 			s.progress(t)
 			continue
 		}
@@ -181,7 +183,7 @@ func (s *session) alive(ctx context.Context, names attempts.Snapshot, slot attem
 // giveUp closes a slot whose last allowed attempt was abandoned.
 func (s *session) giveUp(ctx context.Context, t task, h attempts.History) error {
 	defer s.progress(t)
-	why := failure{manifest.Abandoned, fmt.Sprintf("the last of the %d attempts allowed was started and never finished", s.Policy.Attempts)}
+	why := failure{state: manifest.Abandoned, reason: fmt.Sprintf("the last of the %d attempts allowed was started and never finished", s.Policy.Attempts)}
 	switch o := failed(s.blank(t), why); {
 	case s.OneShot:
 		return unlessTaken(s.Answer(ctx, t.Slot, o))
@@ -223,15 +225,19 @@ func (s *session) pass(ctx context.Context, todo []task) (int, error) {
 func (s *session) last(t task) bool { return s.OneShot && t.Attempt >= s.Policy.Attempts }
 
 // record ends an attempt, and reports whether its slot now has an answer.
-func (s *session) record(ctx context.Context, t task, o manifest.Observation) (bool, error) {
-	settles := o.State == manifest.Completed || s.last(t) || s.OneShot && o.State == manifest.BudgetExhausted
+func (s *session) record(ctx context.Context, a answer) (bool, error) {
+	t, o := a.task, a.observation
+	if a.lasting {
+		s.hopeless.Store(t.Slot, true)
+	}
+	settles := o.State == manifest.Completed || s.last(t) || s.OneShot && (a.lasting || o.State == manifest.BudgetExhausted)
 	if settles {
 		err := s.Answer(ctx, t.Slot, o)
 		if !errors.Is(err, store.ErrExists) {
 			return true, err
 		}
 		if o.State == manifest.Completed {
-			o = failed(o, failure{manifest.Abandoned, "another attempt answered first"})
+			o = failed(o, failure{state: manifest.Abandoned, reason: "another attempt answered first"})
 		}
 	}
 	return settles, unlessTaken(s.Fail(ctx, t, o))

@@ -73,6 +73,8 @@ type Invocation struct {
 	Env  []string
 	// Secrets names the variables that are passed on from the user's environment.
 	Secrets []string
+	// Prepare is the arm's prepare step, with its variables, as one command.
+	Prepare []string
 }
 
 // Checkout writes a case to disk. If the job has an arm that is a program, it returns the command that runs that there.
@@ -82,7 +84,7 @@ func Checkout(ctx context.Context, job Job, c store.Ref[manifest.Case], to Place
 		return Invocation{}, err
 	}
 	defer source.Close()
-	s, _, err := scenesOf(ctx, source, push)
+	s, _, err := job.scenesOf(ctx, source, push)
 	if err != nil {
 		return Invocation{}, err
 	}
@@ -107,6 +109,7 @@ func Checkout(ctx context.Context, job Job, c store.Ref[manifest.Case], to Place
 
 // layFor prepares a run at the user's places. What else the arm is given goes in a temporary directory that stays.
 func layFor(ctx context.Context, job Job, s scene, to Places) (_ Invocation, err error) {
+	job.Warn = nil // Nothing is run.
 	r, err := newRig(ctx, job)
 	if err != nil {
 		return Invocation{}, err
@@ -119,18 +122,26 @@ func layFor(ctx context.Context, job Job, s scene, to Places) (_ Invocation, err
 	if dir, err = filepath.Abs(dir); err != nil {
 		return Invocation{}, err
 	}
-	b := &bench{rig: r, dir: dir, head: workspace.NewDir(to.Head, false)}
+	b := &bench{rig: r, dir: filepath.Join(dir, "arm"), head: workspace.NewDir(to.Head, false)}
 	b.base = workspace.NewDir(cmp.Or(to.Base, b.path("base")), false)
-	command, err := b.prepare(ctx, s)
+	command, err := b.furnish(ctx, s)
 	if err != nil {
 		return Invocation{}, errors.Join(fmt.Errorf("writing the case for %s: %w", r.spec.Name, err), workspace.RemoveAll(dir))
 	}
-	env := slices.DeleteFunc(command.Env, func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "HOME" || slices.Contains(r.spec.Env, name)
-	})
-	if !strings.Contains(strings.Join(slices.Concat(command.Args, env), " "), dir) {
-		_, _ = os.Remove(command.Temp), os.Remove(dir) // They stay if the workspace needs anything in them.
+	shown := func(env []string) []string {
+		return slices.DeleteFunc(env, func(entry string) bool {
+			name, _, _ := strings.Cut(entry, "=")
+			return name == "HOME" || slices.Contains(r.spec.secrets(), name)
+		})
 	}
-	return Invocation{Dir: command.Dir, Args: command.Args, Env: env, Secrets: slices.Clone(r.spec.Env)}, nil
+	invocation := Invocation{Dir: command.Dir, Args: command.Args, Env: shown(command.Env), Secrets: slices.Clone(r.spec.Env)}
+	if r.spec.Prepare != nil {
+		step, err := b.prepareCommand(s)
+		invocation.Prepare = slices.Concat([]string{"env"}, shown(step.Env), step.Args)
+		return invocation, err
+	}
+	if !strings.Contains(strings.Join(slices.Concat(invocation.Args, invocation.Env), " "), dir) {
+		_, _, _ = os.Remove(command.Temp), os.Remove(b.dir), os.Remove(dir) // They stay if the workspace needs anything in them.
+	}
+	return invocation, nil
 }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/lang"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/scoring"
 )
@@ -23,36 +25,65 @@ import (
 type Spec struct {
 	Name           string   `toml:"name"`
 	Preset         string   `toml:"preset"`
+	Install        string   `toml:"install"`
 	Command        []string `toml:"command"`
 	Args           []string `toml:"args"`
 	Version        string   `toml:"version"`
 	VersionCommand []string `toml:"version_command"`
 
+	Format Format         `toml:"format"`
+	Ignore string         `toml:"ignore"`
+	JSON   *format.Fields `toml:"json"`
+	Reader string         `toml:"reader"`
+
+	Family     scoring.Family              `toml:"family"`
 	Ecosystems []scoring.Ecosystem         `toml:"ecosystems"`
 	Rules      map[string][]scoring.Family `toml:"rules"`
 	Stages     []string                    `toml:"stages"`
 	ExitCodes  []int                       `toml:"exit_codes"`
 	FileByFile bool                        `toml:"file_by_file"`
 	Inputs     []Input                     `toml:"inputs"`
+	Git        bool                        `toml:"git"`
 
 	Files    []string          `toml:"files"`
+	Texts    map[string]string `toml:"texts"`
 	Mounts   []string          `toml:"mounts"`
 	Env      []string          `toml:"env"`
 	Settings map[string]string `toml:"settings"`
 	Network  bool              `toml:"network"`
 	Sandbox  *bool             `toml:"sandbox"`
 
-	Canary *CanarySpec `toml:"canary"`
-	Model  *ModelSpec  `toml:"model"`
+	Prepare *PrepareSpec `toml:"prepare"`
+	Canary  *CanarySpec  `toml:"canary"`
+	Model   *ModelSpec   `toml:"model"`
 }
 
-// A CanarySpec names a file or directory in which the arm must report a finding.
+// A Format is the kind of output that a command writes.
+type Format string
+
+// The formats. The zero Format is SARIF.
+const (
+	SARIF Format = "sarif"
+	Lines Format = "lines"
+	JSON  Format = "json"
+)
+
+// A PrepareSpec is a command that fetches a case's dependencies. It has the
+// network, the arm's environment, and further variables of its own.
+type PrepareSpec struct {
+	Command  []string          `toml:"command"`
+	Env      []string          `toml:"env"`
+	Settings map[string]string `toml:"settings"`
+}
+
+// A CanarySpec gives source in which the arm must report a finding: a Fixture on disk, or the texts of Files.
 // Rule, Path and Line narrow which finding will do.
 type CanarySpec struct {
-	Fixture string `toml:"fixture"`
-	Rule    string `toml:"rule"`
-	Path    string `toml:"path"`
-	Line    int    `toml:"line"`
+	Fixture string            `toml:"fixture"`
+	Files   map[string]string `toml:"files"`
+	Rule    string            `toml:"rule"`
+	Path    string            `toml:"path"`
+	Line    int               `toml:"line"`
 }
 
 // A ModelSpec names the language model behind an arm.
@@ -115,7 +146,16 @@ func (s Spec) check() error {
 			return fmt.Errorf("an arm that works file by file cannot have the %s as an input", input)
 		}
 	}
-	for i, name := range slices.Concat(s.Env, slices.Sorted(maps.Keys(s.Settings))) {
+	if s.FileByFile && (s.Git || s.Prepare != nil) {
+		return errors.New("an arm that works file by file sees no whole tree, so it can have neither git nor [prepare]")
+	}
+	names := slices.Concat(s.secrets(), slices.Sorted(maps.Keys(s.Settings)))
+	if s.Prepare != nil {
+		if names = append(names, slices.Sorted(maps.Keys(s.Prepare.Settings))...); len(s.Prepare.Command) == 0 || s.Prepare.Command[0] == "" {
+			return errors.New(`[prepare] needs a command, as in command = ["go", "mod", "download"]`)
+		}
+	}
+	for i, name := range names {
 		if !variableName.MatchString(name) { // It may be NAME=secret, so it is not quoted.
 			return fmt.Errorf("env and settings: entry %d is not the name of a variable; env lists names only, and fixed values go under [settings]", i+1)
 		}
@@ -131,5 +171,52 @@ func (s Spec) check() error {
 	if s.Model != nil && (s.Model.Provider == "" || s.Model.Version == "") {
 		return errors.New("model: give both provider and version")
 	}
+	return s.checkTexts()
+}
+
+// secrets returns the variables whose values must never be stored.
+func (s Spec) secrets() []string {
+	if s.Prepare == nil {
+		return s.Env
+	}
+	return slices.Concat(s.Env, s.Prepare.Env)
+}
+
+var textName = regexp.MustCompile(`^[A-Za-z][\w-]*(\.[\w.]+)?$`)
+
+// placeholderOf returns what stands for the path of one of the Texts.
+func placeholderOf(name string) string {
+	stem, _, _ := strings.Cut(name, ".")
+	return "{" + stem + "}"
+}
+
+func (s Spec) checkTexts() error {
+	taken := []string{"{head}", "{base}", "{diff}", "{changed}", "{output}", "{deps}", "{cache}"}
+	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
+		if !textName.MatchString(name) {
+			return fmt.Errorf(`texts: %q is not a plain file name, such as "rules.yaml"`, name)
+		}
+		if slices.Contains(taken, placeholderOf(name)) {
+			return fmt.Errorf("texts: %s already means something else, so give %q another name", placeholderOf(name), name)
+		}
+		taken = append(taken, placeholderOf(name))
+	}
 	return nil
+}
+
+// newReader returns the reader of the spec's format.
+func (s Spec) newReader() (format.Reader, error) {
+	switch {
+	case s.Format != JSON && s.JSON != nil:
+		return nil, errors.New(`a [json] table needs format = "json"`)
+	case s.Format != Lines && s.Ignore != "":
+		return nil, errors.New(`ignore needs format = "lines"`)
+	case s.Format == Lines:
+		return format.Lines(s.Ignore, s.Rules)
+	case s.Format == JSON:
+		return format.JSON(*cmp.Or(s.JSON, &format.Fields{}))
+	case s.Format == SARIF || s.Format == "":
+		return format.SARIF, nil
+	}
+	return nil, fmt.Errorf(`format: %q is not "sarif", "lines" or "json"`, s.Format)
 }

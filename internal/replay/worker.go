@@ -57,13 +57,15 @@ type worker struct {
 type answer struct {
 	task
 	observation manifest.Observation
+	// lasting is set for a failure that another attempt would repeat.
+	lasting bool
 }
 
-// guarded reports whether answers wait for a canary. A preset's own is in each of its batches.
+// guarded reports whether answers wait for a canary.
 func (w *worker) guarded() bool { return w.guardedUnder(w.policy) }
 
 func (a *Arm) guardedUnder(policy manifest.ReplayPolicy) bool {
-	return policy.CanaryEvery > 0 && a.canary != nil && (a.preset == nil || a.spec.Canary != nil)
+	return policy.CanaryEvery > 0 && a.canary != nil && !a.canaryRides()
 }
 
 func (w *worker) batchLimit() int {
@@ -125,7 +127,7 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 		return err
 	}
 	for i, t := range tasks {
-		w.held = append(w.held, answer{t, conclude(w.session.blank(t), heads[i], bases[i])})
+		w.held = append(w.held, answer{t, conclude(w.session.blank(t), heads[i], bases[i]), w.repeats(cmp.Or(heads[i].failure, bases[i].failure))})
 	}
 	w.session.progress(tasks...)
 	return w.session.meter.note(ctx, nil)
@@ -133,7 +135,7 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 
 // layEarly writes a case's trees while its start is being made durable. What goes wrong here is met again afterwards.
 func (w *worker) layEarly(ctx context.Context, l *lane, t task) bool {
-	s, _, err := scenesOf(ctx, l.source, t.Push)
+	s, _, err := w.session.scenesOf(ctx, l.source, t.Push)
 	return err == nil && len(s.changed) > 0 && w.lay(ctx, s) == nil
 }
 
@@ -218,9 +220,9 @@ func (w *worker) observe(ctx context.Context, source *workspace.Source, cache *f
 	var about []attempts.Entry
 	var into []*sighting
 	for i, t := range tasks {
-		forward, backward, err := scenesOf(ctx, source, t.Push)
+		forward, backward, err := w.session.scenesOf(ctx, source, t.Push)
 		if errors.Is(err, workspace.ErrUnusable) {
-			heads[i].failure = broken("%v", err)
+			heads[i].failure = broken("%v", err).because(inSource)
 			continue
 		} else if err != nil {
 			return err
@@ -250,27 +252,6 @@ func (w *worker) observe(ctx context.Context, source *workspace.Source, cache *f
 	return nil
 }
 
-// scenesOf returns a push, and the same push undone, in which an arm looks at the base.
-func scenesOf(ctx context.Context, source *workspace.Source, push *manifest.Case) (forward, backward scene, err error) {
-	head, err := source.Tree(ctx, push.Head)
-	if err != nil {
-		return scene{}, scene{}, err
-	}
-	base, err := source.Tree(ctx, push.Base)
-	if err != nil {
-		return scene{}, scene{}, err
-	}
-	forward, backward = scene{head: head, base: base, ecosystem: push.Ecosystem}, scene{head: base, base: head, ecosystem: push.Ecosystem}
-	for _, change := range push.Changes {
-		forward.changed = append(forward.changed, change.Path)
-		if change.BasePath != "" {
-			backward.changed = append(backward.changed, change.BasePath)
-		}
-	}
-	forward.changed, backward.changed = sorted(forward.changed), sorted(backward.changed)
-	return forward, backward, nil
-}
-
 // settle begins to record the held answers, as failures unless a canary vouches for them.
 func (w *worker) settle(ctx context.Context) error {
 	vouched := true
@@ -297,7 +278,7 @@ func (w *worker) record(ctx context.Context, answers []answer, vouched bool, log
 			a.observation = failed(a.observation, broken("the canary after it failed"))
 		}
 		// An answer that exists is not thrown away for an interrupt.
-		answered, err := w.session.record(context.WithoutCancel(ctx), a.task, a.observation)
+		answered, err := w.session.record(context.WithoutCancel(ctx), a)
 		if answered && err == nil {
 			w.queue.answered.Add(1)
 		}

@@ -1,7 +1,8 @@
 package preset
 
 import (
-	_ "embed" // for the configuration
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,47 +10,30 @@ import (
 	"slices"
 
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/scoring"
 )
-
-//go:embed eslint.config.cjs
-var eslintConfig []byte
 
 // modulesSetting names a node_modules directory that holds the plugin and the parser.
 const modulesSetting = "ASSAY_ESLINT_MODULES"
 
-const eslintInstall = "npm install --global eslint@9 eslint-plugin-security @typescript-eslint/parser typescript"
-
-var eslint = Preset{
-	Install:   eslintInstall,
-	Ecosystem: scoring.JavaScript,
-	Args:      []string{"--config", "{config}", "--no-config-lookup", "--no-inline-config", "--no-ignore", "--format", "json", "--", "{changed}"},
-	Rules: table{
-		"code-injection":      {"eval-with-expression", "non-literal-require"},
-		"command-injection":   {"child-process"},
-		"csrf":                {"no-csrf-before-method-override"},
-		"path-traversal":      {"non-literal-fs-filename"},
-		"prototype-pollution": {"object-injection"},
-		"redos":               {"non-literal-regexp", "unsafe-regex"},
-		"weak-randomness":     {"pseudoRandomBytes"},
-		"xss":                 {"disable-mustache-escape"},
-		"":                    {"bidi-characters", "buffer-noassert", "invisible-characters", "new-buffer", "possible-timing-attacks"},
-	}.rules("security/detect-"),
-	Canary: "export function run(text) {\n  return eval(text);\n}\n", CanaryExtension: ".js", CanaryRule: "security/detect-eval-with-expression",
-	Prepare: prepareESLint,
-	Read:    readESLint,
-}
-
-func prepareESLint(tool process.Tool) (Setup, error) {
-	places := moduleDirs(tool)
-	setup := Setup{Config: eslintConfig}
+func inspectESLint(_ context.Context, tool Installation) (Setup, error) {
+	places := moduleDirs(tool.Tool)
+	var setup Setup
+	var dir, version string
 	for _, needed := range []struct{ name, variable string }{
 		{"eslint", "ASSAY_ESLINT"},
 		{"eslint-plugin-security", "ASSAY_ESLINT_PLUGIN"},
 		{"@typescript-eslint/parser", "ASSAY_ESLINT_PARSER"},
 		{"typescript", ""},
 	} {
-		dir, version := findPackage(places, needed.name)
+		if needed.name == "typescript" && !tool.Rules1 {
+			// The parser loads it through typescript-estree, and either may have a copy of its own.
+			estree, _ := findPackage(searched(dir), "@typescript-eslint/typescript-estree")
+			dir, version = findPackage(searched(cmp.Or(estree, dir)), needed.name)
+		} else {
+			dir, version = findPackage(places, needed.name)
+		}
 		if dir == "" {
 			return Setup{}, fmt.Errorf("%s is not installed beside %s, and %s names no node_modules directory that has it",
 				needed.name, tool.Path, modulesSetting)
@@ -87,6 +71,14 @@ func moduleDirs(tool process.Tool) []string {
 	return places
 }
 
+// searched returns the directories in which Node looks for what the package in dir requires, in order.
+func searched(dir string) (places []string) {
+	for ; len(dir) > 1; dir = filepath.Dir(dir) {
+		places = append(places, filepath.Join(dir, "node_modules"))
+	}
+	return places
+}
+
 func findPackage(places []string, name string) (dir, version string) {
 	for _, place := range places {
 		var manifest struct{ Version string }
@@ -98,7 +90,7 @@ func findPackage(places []string, name string) (dir, version string) {
 	return "", ""
 }
 
-func readESLint(stdout []byte, root string) (Output, error) {
+func readESLint(_ context.Context, raw format.Raw) (format.Report, error) {
 	var files []struct {
 		FilePath string
 		Messages []struct {
@@ -106,16 +98,16 @@ func readESLint(stdout []byte, root string) (Output, error) {
 			Line, EndLine   int
 		}
 	}
-	if err := json.Unmarshal(stdout, &files); err != nil {
-		return Output{}, err
+	if err := json.Unmarshal(raw.Report, &files); err != nil {
+		return format.Report{}, err
 	}
-	output := Output{Skipped: map[string]string{}}
+	output := format.Report{}
 	for _, file := range files {
-		path := relative(root, file.FilePath)
+		path := raw.Relative(file.FilePath)
 		output.Read = append(output.Read, path)
 		for _, message := range file.Messages {
 			if message.RuleID == "" { // The file did not parse, or was ignored.
-				output.Skipped[path] = message.Message
+				output.Skip(path, message.Message)
 				continue
 			}
 			output.Findings = append(output.Findings, scoring.Finding{

@@ -1,34 +1,68 @@
-// Package preset knows how to run and read a few real detectors.
+// Package preset holds the arm files that come with Assay, and the readers that some of them need.
 //
-// Every preset works file by file. It is run in a directory that holds nothing
-// but source files under neutral names, so no configuration file, ignore file or
-// default exclusion of a repository can apply.
+// A preset is NAME.toml here, and is an arm file like any other. Its reader, if it
+// names one, is what only code can do: finding the parts of a tool, or reading its output.
 package preset
 
 import (
+	"context"
+	"embed"
 	"maps"
-	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/assaybench/assay/internal/input/tomlfile"
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/scoring"
 )
 
-// A Preset is a command, a reader of its output and a table from its rules to families.
+//go:embed *.toml
+var files embed.FS
+
+// A Preset is an arm file.
 type Preset struct {
-	// Install says how to get the tool.
-	Install   string
-	Ecosystem scoring.Ecosystem
-	// Args follow the program. "{config}" stands for the path of Setup.Config.
-	Args []string
-	// Rules lists every rule, so that a tool's own, often too broad, CWE never decides.
-	Rules map[string][]scoring.Family
-	// Canary is source in which the tool must report CanaryRule.
-	Canary, CanaryExtension, CanaryRule string
-	// Prepare finds what the tool needs besides its program.
-	Prepare func(process.Tool) (Setup, error)
-	// Read parses the tool's standard output. Root is the directory it ran in.
-	Read func(stdout []byte, root string) (Output, error)
+	Text []byte `toml:"-"`
+	// Rules is its table from rules to families.
+	Rules map[string][]scoring.Family `toml:"rules"`
+}
+
+// Names returns the names of the presets, sorted.
+func Names() (names []string) {
+	entries, _ := files.ReadDir(".")
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".toml"))
+	}
+	return names
+}
+
+// Lookup returns the preset with a name.
+func Lookup(name string) (Preset, bool) {
+	text, err := files.ReadFile(name + ".toml")
+	if err != nil {
+		return Preset{}, false
+	}
+	preset, _ := tomlfile.Peek[Preset](name, text) // Making an arm of it reports what is wrong.
+	preset.Text = text
+	return preset, true
+}
+
+// A Reader is the code that an arm file can name. Each part is optional.
+type Reader struct {
+	// Inspect finds what the tool consists of besides its program. Only that is then part of
+	// the arm's identity and shown in its sandbox, and not whatever else is installed.
+	Inspect func(context.Context, Installation) (Setup, error)
+	// Read takes the place of the arm's format.
+	Read format.Reader
+	// ListsNoFiles is set if Read cannot say which files the tool read.
+	ListsNoFiles bool
+}
+
+// An Installation is the tool that a Reader inspects.
+type Installation struct {
+	process.Tool
+	// Rules1 asks for what an identity held under rules 1.
+	Rules1 bool
 }
 
 // A Setup is what one installation of a tool consists of.
@@ -39,51 +73,20 @@ type Setup struct {
 	Code []string
 	// Mounts are further paths that a sandbox must show.
 	Mounts []string
-	// Config is a configuration file. It is the same on every machine.
-	Config []byte
 	Env    []string
 }
 
-// An Output is what a tool said in one run. Paths are relative to the directory it ran in.
-type Output struct {
-	Findings []scoring.Finding
-	// Read lists the files that the tool says it analysed.
-	Read []string
-	// Skipped gives the reason for each file that it could not analyse.
-	Skipped map[string]string
+var readers = map[string]Reader{
+	"bandit": {Inspect: inspectBandit, Read: readBandit},
+	"eslint": {Inspect: inspectESLint, Read: readESLint},
+	"ruff":   {Inspect: inspectRuff, Read: readRuff, ListsNoFiles: true},
 }
 
-var presets = map[string]Preset{"bandit": bandit, "eslint": eslint, "ruff": ruff}
+// ReaderNames returns the names of the readers, sorted.
+func ReaderNames() []string { return slices.Sorted(maps.Keys(readers)) }
 
-// Names returns the names of the presets, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(presets)) }
-
-// Lookup returns the preset with a name, which is also that of its program.
-func Lookup(name string) (Preset, bool) {
-	preset, ok := presets[name]
-	return preset, ok
-}
-
-// A table lists the rules of each family. The empty family holds the rules that have none.
-type table map[scoring.Family][]string
-
-func (t table) rules(prefix string) map[string][]scoring.Family {
-	rules := map[string][]scoring.Family{}
-	for _, family := range slices.Sorted(maps.Keys(t)) {
-		for _, rule := range t[family] {
-			if family == "" {
-				rules[prefix+rule] = []scoring.Family{}
-			} else {
-				rules[prefix+rule] = append(rules[prefix+rule], family)
-			}
-		}
-	}
-	return rules
-}
-
-func relative(root, path string) string {
-	if rest, err := filepath.Rel(root, path); err == nil {
-		path = rest
-	}
-	return filepath.ToSlash(filepath.Clean(path))
+// LookupReader returns the reader with a name.
+func LookupReader(name string) (Reader, bool) {
+	reader, ok := readers[name]
+	return reader, ok
 }

@@ -14,6 +14,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/assaybench/assay/internal/fresh"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
 )
 
 // ErrUnusable reports a revision that cannot be shown to a detector on any machine.
@@ -24,9 +28,10 @@ type node struct {
 	name     string
 	id       string
 	isDir    bool
-	children []*node // sorted by name
-	entries  int     // the number of nodes below a directory
-	literal  []byte  // not nil for a file that is not in a repository
+	children []*node         // sorted by name
+	entries  int             // the number of nodes below a directory
+	literal  []byte          // not nil for a file that is not in a repository
+	lacks    []scoring.Lines // the lines cut out of another file to make this one
 }
 
 func (n *node) find(name string) (int, bool) {
@@ -107,10 +112,31 @@ type Tree struct {
 func Literal(files map[string][]byte) Tree {
 	root := &node{isDir: true}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		sum := sha256.Sum256(files[path])
-		root = root.set(path, &node{id: hex.EncodeToString(sum[:]), literal: append([]byte{}, files[path]...)})
+		root = root.set(path, literal(files[path]))
 	}
 	return Tree{root: root}
+}
+
+func literal(content []byte) *node {
+	sum := sha256.Sum256(content)
+	return &node{id: hex.EncodeToString(sum[:]), literal: append([]byte{}, content...)}
+}
+
+// Without returns the tree with lines cut out of its files.
+func (t Tree) Without(ctx context.Context, cuts []manifest.Cut) (Tree, error) {
+	for _, cut := range cuts {
+		content, err := t.Read(ctx, cut.Path)
+		if err != nil {
+			return Tree{}, err
+		}
+		if content, err = fresh.Base(content, cut.Lines); err != nil {
+			return Tree{}, fmt.Errorf("%w: %s: %w", ErrUnusable, cut.Path, err)
+		}
+		file := literal(content)
+		file.lacks = cut.Lines
+		t.root = t.root.set(cut.Path, file)
+	}
+	return t, nil
 }
 
 func (t Tree) lookup(path string) *node {

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,12 +16,14 @@ type Watcher struct {
 	watches map[int32]string
 }
 
-// Watch begins watching files, and reports whether the system allows it.
-func (w *Watcher) Watch(paths []string) bool {
+// Watch begins watching files, or returns why the system does not allow it.
+func (w *Watcher) Watch(paths []string) error {
 	if !w.open {
 		fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-		if err != nil {
-			return false
+		if errors.Is(err, unix.EMFILE) {
+			return errors.New("no inotify instance is free; close programs that watch files, or raise fs.inotify.max_user_instances")
+		} else if err != nil {
+			return fmt.Errorf("inotify does not work here: %w", err)
 		}
 		w.fd, w.open = fd, true
 	}
@@ -30,12 +34,14 @@ func (w *Watcher) Watch(paths []string) bool {
 		const reads = unix.IN_ACCESS | unix.IN_CLOSE_NOWRITE
 		id, err := unix.InotifyAddWatch(w.fd, path, reads|unix.IN_ONESHOT|unix.IN_DONT_FOLLOW)
 		if err != nil {
-			w.Reads()
-			return false
+			if w.Reads(); errors.Is(err, unix.ENOSPC) {
+				return errors.New("no inotify watch is free; close programs that watch files, or raise fs.inotify.max_user_watches")
+			}
+			return fmt.Errorf("a changed file cannot be watched: %w", err)
 		}
 		w.watches[int32(id)] = path
 	}
-	return true
+	return nil
 }
 
 // Reads ends the watch and returns the files that were read during it.

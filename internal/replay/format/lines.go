@@ -1,0 +1,69 @@
+package format
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/scoring"
+)
+
+var (
+	// findingLine also takes a column after the line, and a range of lines.
+	findingLine = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*(.*)$`)
+	colour      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+)
+
+// Lines returns the Reader of "path:line: text". It passes over the lines that match
+// ignore. A finding's rule is the first word of its text that rules lists.
+func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
+	ignored, err := regexp.Compile(ignore)
+	if err != nil {
+		return nil, fmt.Errorf("ignore: %w", err)
+	}
+	return func(_ context.Context, raw Raw) (report Report, _ error) {
+		text, err := textfile.Decode(raw.Report)
+		if err != nil {
+			return report, err
+		}
+		var stray string
+		for line := range strings.Lines(colour.ReplaceAllString(string(text), "")) {
+			line = strings.TrimRightFunc(line, unicode.IsSpace)
+			switch match := findingLine.FindStringSubmatch(line); {
+			case line == "" || ignore != "" && ignored.MatchString(line):
+			case match != nil:
+				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: match[4], Rule: ruleIn(match[4], rules), CWEs: cwesIn(match[4])}
+				finding.Line, _ = strconv.Atoi(match[2])
+				finding.EndLine, _ = strconv.Atoi(match[3])
+				report.Findings = append(report.Findings, finding)
+			default:
+				if report.Unparsed++; stray == "" {
+					stray = line
+				}
+			}
+		}
+		switch {
+		case len(report.Findings) > 0:
+		case stray != "":
+			return report, fmt.Errorf(`%.100q is not "path:line: text"; if such a line is harmless, match it with ignore`, stray)
+		case raw.Status != 0 && len(raw.Stderr) > 0:
+			// grep exits with 1 when it finds nothing, and a script does when it crashes. Only the script says why.
+			return report, fmt.Errorf("%w: it has no finding, and the program exited with status %d after writing to standard error", ErrUnfinished, raw.Status)
+		}
+		return report, nil
+	}, nil
+}
+
+func ruleIn(text string, rules map[string][]scoring.Family) string {
+	for word := range strings.FieldsSeq(text) {
+		word = strings.Trim(word, "[]():,.")
+		if _, listed := rules[word]; listed {
+			return word
+		}
+	}
+	return ""
+}
