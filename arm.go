@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -17,8 +18,18 @@ import (
 // [LoadArm] or [NewArm]; the zero Arm is not usable.
 type Arm struct{ replay *replay.Arm }
 
-// Preset returns the arm for a tool that Assay knows how to run and read:
-// "bandit", "eslint" or "ruff". The tool must be on PATH when the arm runs.
+// Presets returns the arm file of each preset, by name. An edited copy works with [LoadArm].
+func Presets() map[string]string {
+	files := map[string]string{}
+	for _, name := range preset.Names() {
+		p, _ := preset.Lookup(name)
+		files[name] = string(p.Text)
+	}
+	return files
+}
+
+// Preset returns the arm for one of the [Presets], such as "bandit", "eslint" or "ruff".
+// The tool must be on PATH when the arm runs.
 func Preset(name string) (Arm, error) {
 	arm, err := replay.New(replay.Spec{Preset: name}, "")
 	return Arm{arm}, err

@@ -51,7 +51,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		group("store", "Read and keep a store",
 			twice(a.logCommand, a.showCommand, a.diffCommand, a.bundleCommand, a.copyCommand, a.expireCommand)...),
 		group("inspect", "Show how Assay reads an input",
-			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand(), a.inspectFamiliesCommand()),
+			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand(), a.inspectPresetCommand(), a.inspectFamiliesCommand()),
 		a.doctorCommand(),
 	)
 
