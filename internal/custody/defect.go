@@ -50,7 +50,7 @@ func (k Custodian) DropEverywhere(ctx context.Context, key ssh.Signer, id, reaso
 	}
 	for _, name := range state.Names() {
 		c := state.Collections[name]
-		if _, err := c.Reviewer(key.PublicKey()); err != nil || c.Frozen == nil || c.Sealed() || c.Usable() != nil || state.Retired[c.Frozen.Population] != "" {
+		if _, err := c.Reviewer(key.PublicKey()); err != nil || c.Frozen == nil || c.Sealed() || c.Usable() != nil || state.FreezeRetired(c) != "" {
 			continue
 		}
 		vault, err := k.Open(ctx, c, nil, "review")

@@ -43,7 +43,7 @@ func Stage(s *ledger.State, c *ledger.Collection) (stage, next string) {
 		return "in-review", "assay review " + c.Name
 	case c.Frozen == nil:
 		return "in-review", "assay review " + c.Name + " until every fix is done, then assay population freeze " + c.Name
-	case c.Stale || s.Retired[c.Frozen.Population] != "":
+	case c.Stale || s.FreezeRetired(c) != "":
 		return "stale", "assay population freeze " + c.Name
 	case c.Grade == manifest.Development:
 		return "frozen", "assay replay FILE"

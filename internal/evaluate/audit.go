@@ -28,6 +28,8 @@ type auditor struct {
 	// store reads with the auditor's keys, and public with none.
 	store, public *store.Store
 	state         *ledger.State
+	// noted gathers the caveats that the checks come upon.
+	noted map[string]bool
 }
 
 func wrong(format string, args ...any) error {
@@ -40,7 +42,7 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 	if err != nil {
 		return Found{}, err
 	}
-	a := auditor{unsealed, public, state}
+	a := auditor{unsealed, public, state, map[string]bool{}}
 	found := Found{Events: len(state.Entries), Ledger: state.Head}
 	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
 	for _, root := range roots {

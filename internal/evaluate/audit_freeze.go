@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -17,25 +18,30 @@ import (
 
 // freeze checks a blind manifest against the population and reviews behind it, unless they are sealed.
 func (a auditor) freeze(ctx context.Context, blind digest.Digest) error {
-	c, past, ok := a.freezeOf(blind)
-	if !ok {
-		return wrong("the ledger does not record its freeze")
+	recorded := false
+	for c, past := range a.freezesOf(blind) {
+		if err := a.frozen(ctx, c, past); err != nil && !errors.Is(err, store.ErrSealed) {
+			return err
+		}
+		recorded = true
 	}
-	if err := a.frozen(ctx, c, past); !errors.Is(err, store.ErrSealed) {
-		return err
+	if !recorded {
+		return wrong("the ledger does not record its freeze")
 	}
 	return nil
 }
 
-func (a auditor) freezeOf(blind digest.Digest) (*ledger.Collection, ledger.PastFreeze, bool) {
-	for _, c := range a.state.Collections {
-		for _, past := range c.Freezes {
-			if past.Manifest == blind {
-				return c, past, true
+// freezesOf yields the first freeze with this blind manifest in each collection that claims one.
+func (a auditor) freezesOf(blind digest.Digest) iter.Seq2[*ledger.Collection, ledger.PastFreeze] {
+	return func(yield func(*ledger.Collection, ledger.PastFreeze) bool) {
+		for _, name := range a.state.Names() {
+			c := a.state.Collections[name]
+			i := slices.IndexFunc(c.Freezes, func(past ledger.PastFreeze) bool { return past.Manifest == blind })
+			if i >= 0 && !yield(c, c.Freezes[i]) {
+				return
 			}
 		}
 	}
-	return nil, ledger.PastFreeze{}, false
 }
 
 func (a auditor) frozen(ctx context.Context, c *ledger.Collection, past ledger.PastFreeze) error {

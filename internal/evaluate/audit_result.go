@@ -32,11 +32,47 @@ func (a auditor) result(ctx context.Context, d digest.Digest) error {
 		return wrong("the ledger does not record it")
 	}
 	for _, recorded := range records {
+		if recorded.Basis, err = a.basisRead(ctx, baseline, stored, recorded); err != nil {
+			return err
+		}
 		if err := a.recorded(ctx, baseline, stored, recorded); err != nil {
 			return err
 		}
 	}
 	return errors.Join(a.registration(baseline), a.receiptOf(ctx, d))
+}
+
+// basisRead returns what the ledger held when a result was computed. Under rules 1, others could add to it before the
+// result was recorded. That is allowed for, with a caveat, unless it replaced a judgment that the result counts.
+func (a auditor) basisRead(ctx context.Context, baseline *Baseline, stored manifest.Result, recorded ledger.Recorded) (ledger.Basis, error) {
+	if b := recorded.Basis; recorded.Rules != 0 || len(b.Judgments)+len(b.Proofs)+len(b.Earlier) == 0 {
+		return recorded.Basis, nil
+	}
+	due, err := baseline.Result(ctx, ObservationsOf(stored), recorded.Basis)
+	superseded := slices.ContainsFunc(stored.Judgments, func(j store.Ref[manifest.Review]) bool { return !slices.Contains(due.Judgments, j) })
+	if err != nil || superseded || sameBasis(due, stored) {
+		return recorded.Basis, err
+	}
+	for recorded.Position--; recorded.Position > 0; recorded.Position-- {
+		state, err := a.state.Rewound(recorded.Position)
+		if err != nil {
+			return recorded.Basis, err
+		}
+		r, c, err := state.Baseline(recorded.Registration)
+		if err != nil || r.Grade == manifest.Admission && c.Spent == nil {
+			return recorded.Basis, nil //nolint:nilerr // The run had not begun, so no earlier state can be the one that it read.
+		}
+		basis := state.Basis(recorded.Registration)
+		if then, err := baseline.Result(ctx, ObservationsOf(stored), basis); err != nil || sameBasis(then, stored) {
+			a.noted["OUTDATED: the result "+recorded.Result.String()+" leaves out judgments, proofs or results that the ledger has ahead of it."] = true
+			return basis, err
+		}
+	}
+	return recorded.Basis, nil
+}
+
+func sameBasis(a, b manifest.Result) bool {
+	return slices.Equal(a.Judgments, b.Judgments) && slices.Equal(a.Proofs, b.Proofs) && slices.EqualFunc(a.Earlier, b.Earlier, sameAttempt)
 }
 
 // recorded checks a result against the ledger as it stood at one event that records it.

@@ -55,6 +55,9 @@ func (a auditor) genuine(ctx context.Context, c *ledger.Collection, signed ledge
 	case errors.Is(err, store.ErrSealed): // each seal has its own salt, so no two populations share a sealed review
 		return !repeated, nil
 	case errors.Is(err, store.ErrNotFound): // a bundle holds only what its root needs
+		if repeated {
+			a.noted["UNCHECKED: a review of "+c.Name+" was also made for another population, and what would show that it belongs to both is not here."] = true
+		}
 		return true, nil
 	}
 	return false, err

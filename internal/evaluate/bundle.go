@@ -25,16 +25,15 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 	if err != nil {
 		return err
 	}
-	a := auditor{s, s, state}
+	a := auditor{store: s, state: state}
 	kinds, err := a.kindsUnder(ctx, []digest.Digest{root})
 	if err != nil {
 		return err
 	}
 	bundle := contents{roots: []store.Link{{Digest: root}}}
 	for _, blind := range kinds[manifest.BlindManifest{}.Kind()] {
-		_, past, _ := a.freezeOf(blind)
-		for _, statement := range past.Statements {
-			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Content})
+		for c, past := range a.freezesOf(blind) {
+			bundle.addReviews(c, past)
 		}
 	}
 	for _, result := range kinds[manifest.Result{}.Kind()] {
@@ -51,6 +50,21 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 		heads = append(heads, state.Head)
 	}
 	return s.WriteBundle(ctx, w, bundle.roots, heads, bundle.names)
+}
+
+// addReviews adds the reviews behind a freeze, and what shows a later one under rules 1 to be genuine.
+func (b *contents) addReviews(c *ledger.Collection, past ledger.PastFreeze) {
+	var needed []digest.Digest
+	for i, statement := range c.Statements {
+		if i < len(past.Statements) {
+			needed = append(needed, statement.Content)
+		} else if statement.Review == nil {
+			needed = append(append(needed, statement.Content), c.Sourcings...)
+		}
+	}
+	for _, d := range needed {
+		b.roots = append(b.roots, store.Link{Digest: d})
+	}
 }
 
 func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.Digest) error {

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/opencontainers/go-digest"
@@ -40,7 +41,7 @@ func (a auditor) caveats(ctx context.Context, asked []digest.Digest, kinds map[s
 		}
 		caveats = append(caveats, lapses...)
 	}
-	return caveats, nil
+	return append(caveats, slices.Sorted(maps.Keys(a.noted))...), nil
 }
 
 type caveat struct {
@@ -73,7 +74,9 @@ func (a auditor) lapses(ctx context.Context, c *ledger.Collection, freezes []led
 	var exposed, unsealed, shaped bool
 	var err error
 	if c.Grade == manifest.Admission {
-		if exposed, err = c.UnmarkedBefore.HasSeed(ctx, a.store, c.SeedMark); err != nil {
+		if exposed, err = c.UnmarkedBefore.HasSeed(ctx, a.store, c.SeedMark); errors.Is(err, store.ErrNotFound) {
+			a.noted["UNCHECKED: the earlier work that could have shown the seed of "+c.Name+" is not here."] = true
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +94,7 @@ func (a auditor) lapses(ctx context.Context, c *ledger.Collection, freezes []led
 	}
 	givenUp := c.Withdrawn != nil || c.Demoted != nil || a.state.Retirement(a.state.Registrations[c.Registration]) != ""
 	return thoseThatApply([]caveat{
-		{a.state.Outdated(c), "OUTDATED: the result of " + c.Name + " does not count its reviewers' latest judgments."},
+		{a.state.JudgedSince(c), "OUTDATED: the result of " + c.Name + " does not count its reviewers' latest judgments."},
 		{exposed, "SEED EXPOSED: the seed of " + c.Name + " was already stored in the clear, so its cases could be guessed and checked without a key."},
 		{unsealed, "UNSEALED: the cases of " + c.Name + " can be read without a key, though its run has not closed."},
 		{shaped, "OUTSIDE INFLUENCE: a freeze of " + c.Name + " passed over a push on the word of someone who is not its reviewer."},

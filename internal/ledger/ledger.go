@@ -56,7 +56,19 @@ func (l *Ledger) Read(ctx context.Context) (*State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
-	state := newState(l.store, &l.signers)
+	state, err := fold(newState(l.store, &l.signers), entries)
+	if err == nil {
+		state.rules = Rules
+	}
+	return state, err
+}
+
+// Rewound returns the state after only the first entries.
+func (s *State) Rewound(entries int) (*State, error) {
+	return fold(newState(s.store, s.signers), s.Entries[:entries])
+}
+
+func fold(state *State, entries []Entry) (*State, error) {
 	for _, entry := range entries {
 		if entry.Event.Rules > Rules {
 			return nil, fmt.Errorf("ledger entry %d: %w", entry.Head.Length, ErrLaterRules)
@@ -67,7 +79,7 @@ func (l *Ledger) Read(ctx context.Context) (*State, error) {
 		}
 		state.Head = entry.Head
 	}
-	state.Entries, state.rules = entries, Rules
+	state.Entries = entries
 	return state, nil
 }
 

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,8 +40,9 @@ func SeedMark(seed string) digest.Digest { return digest.FromString("assay seed\
 // Unmarked lists the work that stored a seed in the clear under rules 1, which put no mark of it in the ledger.
 type Unmarked struct{ policies, drafts []digest.Digest }
 
-// HasSeed reports whether any of the work has the seed with this mark. It passes over what a bundle leaves out.
-func (u Unmarked) HasSeed(ctx context.Context, s *store.Store, mark digest.Digest) (bool, error) {
+// HasSeed reports whether any of the work has the seed with this mark. Its error wraps
+// [store.ErrNotFound] if none that is there has, and some is not there, as in a bundle.
+func (u Unmarked) HasSeed(ctx context.Context, s *store.Store, mark digest.Digest) (_ bool, missing error) {
 	for _, d := range slices.Concat(u.policies, u.drafts) {
 		draw, err := u.drawOf(ctx, s, d)
 		if err == nil && SeedMark(draw.Seed) == mark {
@@ -48,8 +50,9 @@ func (u Unmarked) HasSeed(ctx context.Context, s *store.Store, mark digest.Diges
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return false, err
 		}
+		missing = cmp.Or(missing, err)
 	}
-	return false, nil
+	return false, missing
 }
 
 func (u Unmarked) drawOf(ctx context.Context, s *store.Store, d digest.Digest) (manifest.DrawPolicy, error) {

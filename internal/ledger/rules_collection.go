@@ -101,6 +101,7 @@ func (o Opened) apply(s *State) error {
 	} else if !s.mended() && !o.Imported {
 		s.Unmarked.policies = append(s.Unmarked.policies, o.Origin)
 	}
+	c.signed = map[digest.Digest]bool{}
 	s.Collections[o.Name] = c
 	return nil
 }

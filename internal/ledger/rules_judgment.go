@@ -34,14 +34,12 @@ func (j Judged) apply(s *State) error {
 	if j.Statement.Review.Judgment == nil {
 		return Refuse("the review holds no judgment")
 	}
-	if err := s.firstUse(r.Collection, j.Statement); err != nil && s.mended() {
-		return err
+	if review := *j.Statement.Review; s.mended() && review.Corrects != s.Corrected(j.Registration, review).Digest {
+		return Refuse("the judgment %s does not follow the one that stands on its finding; judge that finding again", j.Statement.Digest)
 	}
 	s.Judgments = append(s.Judgments, j)
-	if j.findsDefect() && c == nil {
-		s.retiredDrafts[r.Population] = DefectFound
-	} else if j.findsDefect() {
-		s.Retired[r.Population] = DefectFound
+	if j.findsDefect() {
+		s.retired[within{r.Collection, r.Population}] = DefectFound
 	}
 	return nil
 }
@@ -108,10 +106,12 @@ func (s *State) Corrected(registration digest.Digest, review manifest.Review) Si
 
 // Outdated reports whether an admission's hits need a judgment, and its result does not count the latest.
 func (s *State) Outdated(c *Collection) bool {
-	if c.Scored == nil || !s.Registrations[c.Registration].Judged {
-		return false
-	}
-	return !maps.Equal(s.decidingCalls(c, c.Scored.judgmentsBefore), s.decidingCalls(c, len(s.Judgments)))
+	return s.Registrations[c.Registration].Judged && s.JudgedSince(c)
+}
+
+// JudgedSince reports whether a call that bears on an admission's rates has changed since its result.
+func (s *State) JudgedSince(c *Collection) bool {
+	return c.Scored != nil && !maps.Equal(s.decidingCalls(c, c.Scored.judgmentsBefore), s.decidingCalls(c, len(s.Judgments)))
 }
 
 // decidingCalls returns the calls that bear on an admission's rates, after so many of the ledger's judgments.

@@ -115,7 +115,7 @@ type Retired struct {
 }
 
 func (e Retired) apply(s *State) error {
-	_, c, err := s.Baseline(e.Registration)
+	r, c, err := s.Baseline(e.Registration)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (e Retired) apply(s *State) error {
 	if review.Subject != e.Registration {
 		return Refuse("that retirement was signed for another baseline")
 	}
-	s.Retired[e.Registration] = review.Note
+	s.retired[within{r.Collection, e.Registration}] = review.Note
 	return nil
 }
 
@@ -134,10 +134,12 @@ func (e Retired) summary() Summary { return reasonedSummary("retired", "", e.Sta
 
 // Retirement returns why a baseline is retired, or nothing.
 func (s *State) Retirement(r Registered) string {
-	if r.Collection == "" {
-		return cmp.Or(s.Retired[r.Registration], s.retiredDrafts[r.Population])
-	}
-	return cmp.Or(s.Retired[r.Registration], s.Retired[r.Population])
+	return cmp.Or(s.retired[within{r.Collection, r.Registration}], s.retired[within{r.Collection, r.Population}])
+}
+
+// FreezeRetired returns why every baseline of a collection's latest freeze is retired, or nothing.
+func (s *State) FreezeRetired(c *Collection) string {
+	return s.retired[within{c.Name, c.Frozen.Population}]
 }
 
 // Standing says whether a result is still current. It leaves Eligibility to the caller, who has the result.
@@ -157,8 +159,8 @@ func (s *State) Standing(scored Recorded) manifest.Standing {
 		standing.Superseded = c.Scored.Result
 	case c.Demoted != nil:
 		standing.Retired = cmp.Or(standing.Retired, "its population was opened for development: "+c.Demoted.Reason)
-	case s.Outdated(c) && !s.Rescorable(c):
-		standing.Retired = cmp.Or(standing.Retired, "it does not count its reviewers' latest judgments")
+	case s.Outdated(c):
+		standing.Retired = cmp.Or(standing.Retired, "it does not count its reviewers' latest judgments; "+s.cureOutdated(c))
 	}
 	if rejection := c.Rejection(scored.Release); rejection != nil {
 		standing.Retired = cmp.Or(standing.Retired, strings.TrimSuffix(rejection.Reviewer.Principal+" rejected its release: "+rejection.Note, ": "))

@@ -62,12 +62,12 @@ func (s *State) reviewCase(c *Collection, signed Signed) error {
 	if err != nil {
 		return err
 	}
-	if err := s.firstUse(c.Name, signed); err != nil {
+	if err := c.firstUse(signed); err != nil {
 		return err
 	}
 	c.Statements, c.Stale = append(c.Statements, statement), c.Frozen != nil
 	if signed.Topic == manifest.TopicPush && c.Frozen != nil {
-		s.Retired[c.Frozen.Population] = DefectFound
+		s.retired[within{c.Name, c.Frozen.Population}] = DefectFound
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (s *State) approve(c *Collection, signed Signed) error {
 		c.approvals[subject] = map[string]Signed{}
 	}
 	c.approvals[subject][statement.Signer.Key] = signed
-	return s.firstUse(c.Name, signed)
+	return c.firstUse(signed)
 }
 
 // Awaiting returns the manifest, exceptions or release that a reviewer of c would now be signing for.

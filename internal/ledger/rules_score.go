@@ -37,7 +37,9 @@ func (s *State) Basis(registration digest.Digest) Basis {
 // Recorded is a result with the ledger as it then stood.
 type Recorded struct {
 	Scored
-	Basis           Basis
+	Basis Basis
+	// Rules is the event's version, and Position the number of entries before it.
+	Rules, Position int
 	judgmentsBefore int
 }
 
@@ -46,7 +48,7 @@ func (e Scored) apply(s *State) error {
 	if !ok {
 		return Refuse("the result %s has no registration before it", e.Result)
 	}
-	recorded := Recorded{e, s.Basis(e.Registration), len(s.Judgments)}
+	recorded := Recorded{e, s.Basis(e.Registration), s.rules, int(s.Head.Length), len(s.Judgments)}
 	if r.Grade == manifest.Admission {
 		c := s.Collections[r.Collection]
 		if err := s.Closable(c, r); err != nil {
@@ -72,7 +74,7 @@ func (s *State) Has(scored Scored) bool {
 }
 
 // Closable refuses a result for an admission. Nothing that happens after the spend
-// bars the first, so no step can keep a coming NO-GO off the record.
+// bars it but a review of its release, so no step can keep a coming NO-GO off the record.
 func (s *State) Closable(c *Collection, r Registered) error {
 	if err := s.spentOn(c, r.Registration, r.Store); err != nil {
 		return err
@@ -80,7 +82,7 @@ func (s *State) Closable(c *Collection, r Registered) error {
 	if c.Scored != nil && !s.Rescorable(c) {
 		return c.Unspent()
 	}
-	if s.mended() && c.Scored == nil {
+	if s.mended() {
 		return nil
 	}
 	if reason := s.Retirement(r); reason != "" {
@@ -112,8 +114,11 @@ func (s *State) earlier(registration digest.Digest) []manifest.EarlierAttempt {
 			continue
 		}
 		attempt := manifest.EarlierAttempt{Population: spend.Collection, Registration: spend.Registration}
-		if scored := s.Collections[spend.Collection].Scored; scored != nil {
-			attempt.Result, attempt.Statuses = scored.Result, scored.Statuses
+		if c := s.Collections[spend.Collection]; c.Scored != nil {
+			attempt.Result = c.Scored.Result
+			if !s.mended() || !s.Outdated(c) {
+				attempt.Statuses = c.Scored.Statuses
+			}
 		}
 		attempts = append(attempts, attempt)
 	}

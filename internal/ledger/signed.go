@@ -164,18 +164,11 @@ func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Stateme
 	return statement, statement.Covers(*signed.Review)
 }
 
-// signedIn is a statement's digest in a collection, which is empty for drafts.
-type signedIn struct {
-	collection string
-	digest     digest.Digest
-}
-
-func (s *State) firstUse(collection string, signed Signed) error {
-	use := signedIn{collection, signed.Digest}
-	if s.signed[use] {
+func (c *Collection) firstUse(signed Signed) error {
+	if c.signed[signed.Digest] {
 		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.content())
 	}
-	s.signed[use] = true
+	c.signed[signed.Digest] = true
 	return nil
 }
 

@@ -26,8 +26,6 @@ type State struct {
 	// Spends and Results are in the ledger's order.
 	Spends  []Spent
 	Results []Recorded
-	// Retired maps a registration, or a whole population, to the reason.
-	Retired map[digest.Digest]string
 	Parked  map[string]Parked
 	// Calibrations holds the latest record of each evaluator.
 	Calibrations map[string]Calibrated
@@ -37,18 +35,23 @@ type State struct {
 	ExposedSeeds map[digest.Digest]bool
 	Unmarked     Unmarked
 
-	// retiredDrafts is apart from Retired, since a stranger's word is enough for a draft.
-	retiredDrafts map[digest.Digest]string
+	// retired maps a registration, or a whole population, to the reason. What is
+	// retired in one collection, or among drafts, is so nowhere else.
+	retired map[within]string
 	// rules is the version of the event being applied. Once the ledger is read, it is that of the next.
-	rules int
-	// signed holds every statement on record, so that none can be replayed over a later correction.
-	signed  map[signedIn]bool
+	rules   int
 	store   *store.Store
 	signers *signerCache
 	// home is the id of the store in which admission began. No other can spend.
 	home string
 	// holder maps each hold to the collection that has it.
 	holder map[Hold]string
+}
+
+// within is a digest in one collection, whose name is empty for drafts.
+type within struct {
+	collection string
+	digest     digest.Digest
 }
 
 // A Collection is a named population through all its stages, from its policy to its withdrawal.
@@ -85,6 +88,8 @@ type Collection struct {
 	disclosed []manifest.Person
 	// approvals holds each reviewer's latest word on a subject, by key.
 	approvals map[digest.Digest]map[string]Signed
+	// signed holds every review on record, so that none can be replayed over a later correction.
+	signed map[digest.Digest]bool
 }
 
 // A PastFreeze is a freeze with what was on record when it was made.
@@ -100,12 +105,10 @@ func newState(s *store.Store, signers *signerCache) *State {
 	return &State{
 		Collections:   map[string]*Collection{},
 		Registrations: map[digest.Digest]Registered{},
-		Retired:       map[digest.Digest]string{},
 		Parked:        map[string]Parked{},
 		Calibrations:  map[string]Calibrated{},
 		ExposedSeeds:  map[digest.Digest]bool{},
-		retiredDrafts: map[digest.Digest]string{},
-		signed:        map[signedIn]bool{},
+		retired:       map[within]string{},
 		store:         s,
 		signers:       signers,
 		holder:        map[Hold]string{},
@@ -184,7 +187,7 @@ func (c *Collection) Sealed() bool {
 
 // Publishable refuses a frozen collection that is held out, withdrawn or retired.
 func (s *State) Publishable(c *Collection) error {
-	if reason := s.Retired[c.Frozen.Population]; reason != "" && !c.Sealed() {
+	if reason := s.FreezeRetired(c); reason != "" && !c.Sealed() {
 		return Refuse("the freeze of %s is retired, since %s; export a later one", c.Name, reason)
 	}
 	if c.Sealed() {

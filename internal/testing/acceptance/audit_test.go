@@ -2,8 +2,6 @@ package acceptance_test
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -89,7 +87,7 @@ func (r *rig) cutLedger() *rig {
 
 func TestVerifyNoticesACutLedger(t *testing.T) {
 	full(t)
-	admitted().cutLedger().wantFault(t, "")
+	admitted().cutLedger().wantFault(t, "the ledger does not pass through")
 
 	r := registered()
 	head := must(r.Status(r.ctx)).Ledger
@@ -100,24 +98,14 @@ func TestVerifyNoticesACutLedger(t *testing.T) {
 
 func TestABundleIsVerifiedOfflineAndCannotBeSpent(t *testing.T) {
 	full(t)
-	open := func(r *rig, root digest.Digest) *assay.Engine {
-		path := filepath.Join(t.TempDir(), "bundle")
-		file := must(os.Create(path))
-		check(r.owner.Bundle(r.ctx, file, root))
-		check(file.Close())
-		bundle, _, err := store.OpenBundle(r.ctx, path)
-		check(err)
-		t.Cleanup(func() { check(bundle.Close()) })
-		return must(assay.Open(r.ctx, assay.Config{Store: bundle, Identities: identities()}))
-	}
 	r := admitted()
 	result := r.result("first").Digest
-	auditor := open(r, result)
+	auditor := r.bundled(t, result)
 	found := must(auditor.Verify(r.ctx, []digest.Digest{result}))
 	wantEqual(t, "results recomputed", found.Results, 1)
 	wantEqual(t, "sealed", found.SealedUnchecked, 0)
 	wantEqual(t, "conclusion", statuses(must(auditor.Result(r.ctx, result)).Primary()), "command-injection=GO[]")
 
 	r = registered()
-	wantError(t, errorOf(open(r, r.population("first").Registration).Spend(r.ctx, admission("first"))), assay.ErrRefused, "is a copy")
+	wantError(t, errorOf(r.bundled(t, r.population("first").Registration).Spend(r.ctx, admission("first"))), assay.ErrRefused, "is a copy")
 }

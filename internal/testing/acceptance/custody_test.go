@@ -11,6 +11,8 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/demo"
+	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -27,6 +29,7 @@ func TestTheLatestJudgmentsDecide(t *testing.T) {
 		want manifest.Status
 	}{{scoring.Overturn, manifest.NoGo}, {scoring.Confirm, manifest.Go}, {scoring.Overturn, manifest.NoGo}} {
 		r.judgeHits(first, step.call)
+		wantEqual(t, "current before the rescore", r.result("first").Standing.Current(), false)
 		approval := assay.Approval{Topic: manifest.TopicRelease, Subject: r.population("first").Release}
 		wantError(t, r.Approve(r.ctx, "first", reviewer, approval), assay.ErrRefused, "rescore")
 		rescored := must(r.Rescore(r.ctx, first.Digest))
@@ -54,6 +57,24 @@ func TestAJudgmentAfterTheReleaseEndsTheGoThatItContradicts(t *testing.T) {
 	r.wantCaveats(t, []digest.Digest{result.Digest}, "RETIRED", "OUTDATED")
 }
 
+func TestRetiringDoesNotKeepAnOverturnedGoOnTheRecord(t *testing.T) {
+	full(t)
+	r := awaitingJudgment()
+	first := r.result("first")
+	r.judgeHits(first, scoring.Confirm)
+	must(r.Rescore(r.ctx, first.Digest))
+	r.judgeHits(first, scoring.Overturn)
+	check(r.Retire(r.ctx, first.Record.Registration.Digest, producer, "going badly"))
+	wantEqual(t, "conclusion", statuses(must(r.Rescore(r.ctx, first.Digest)).Primary()), "command-injection=NO-GO[recall]")
+}
+
+func TestJudgmentsThatAnAdmissionCannotCountAreACaveat(t *testing.T) {
+	full(t)
+	r := admitted()
+	r.judgeHits(r.result("first"), scoring.Overturn)
+	r.wantCaveats(t, nil, "OUTDATED")
+}
+
 func TestAJudgmentCannotBeReplayedOverItsCorrection(t *testing.T) {
 	r := developed()
 	result := must(r.Measure(r.ctx, measure("dev")))
@@ -68,7 +89,7 @@ func TestAJudgmentCannotBeReplayedOverItsCorrection(t *testing.T) {
 	elsewhere, plan := r.clone(), measure("dev")
 	plan.Trial = "another baseline"
 	r.forge(confirmation)
-	r.wantFault(t, "has since been corrected")
+	r.wantFault(t, "does not follow the one that stands")
 	confirmation.Judged.Registration = must(elsewhere.Measure(r.ctx, plan)).Record.Registration.Digest
 	elsewhere.forge(confirmation)
 	elsewhere.wantFault(t, "signed for another population or baseline")
@@ -171,6 +192,15 @@ func TestADraftCannotBeMadeToRetireAReviewedPopulation(t *testing.T) {
 	check(custody.Custodian{Ledger: ledger.New(r.store)}.Judge(r.ctx, posing.Registered.Registration, outsider, judgment))
 	wantEqual(t, "current", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), true)
 
+	own := development("own")
+	own.Roster = demo.Roster(second, outsider)
+	must(r.Source(r.ctx, own, second, advisoriesOf(smallWorld())[0]))
+	check(r.Disclose(r.ctx, "own", outsider, "none"))
+	posing.Registered.Registration, posing.Registered.Collection = digest.FromString("posing again"), "own"
+	r.forge(posing)
+	check(custody.Custodian{Ledger: ledger.New(r.store)}.Judge(r.ctx, posing.Registered.Registration, outsider, judgment))
+	wantEqual(t, "current after a call in the stranger's own population", must(r.Result(r.ctx, reviewed.Digest)).Standing.Current(), true)
+
 	posing.Registered.Registration = reviewed.Record.Registration.Digest
 	r.forge(posing)
 	r.wantFault(t, "on record with other facts")
@@ -215,6 +245,8 @@ func TestLaterRulesAreNotCalledCorrupt(t *testing.T) {
 	_, err := r.Verify(r.ctx, nil)
 	wantError(t, err, nil, "upgrade Assay")
 	wantEqual(t, "called corrupt", errors.Is(err, store.ErrCorrupt), false)
+	later := must(store.Put(r.ctx, r.store, manifest.Registration{Rules: ledger.Rules + 1, Population: developed().population("dev").Frozen.Manifest.Population}))
+	wantError(t, errorOf(evaluate.Load(r.ctx, r.store, later)), nil, "upgrade Assay")
 }
 
 // wantCaveats fails unless the store verifies, with caveats of just these labels.

@@ -3,8 +3,11 @@ package acceptance_test
 import (
 	"testing"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
@@ -63,6 +66,54 @@ func TestVerifyNoticesADoctoredFreeze(t *testing.T) {
 	}
 }
 
+func TestVerifyComparesEveryPartOfAFreezeWithTheLedger(t *testing.T) {
+	for _, doctor := range []func(*doctoredFreeze){
+		func(d *doctoredFreeze) { d.event.Counts.Scopes[0].Pairs++ },
+		func(d *doctoredFreeze) { d.event.Counts.Ordinary[caught.Ecosystem]++ },
+		func(d *doctoredFreeze) { d.event.Counts.Excluded[manifest.NotReviewed]++ },
+		func(d *doctoredFreeze) { d.cases.Sourcing = must(store.Put(d.ctx, d.store, manifest.Sourcing{})) },
+	} {
+		r := developed()
+		r.forgeFreeze(doctor)
+		r.wantFault(t, "counts or digests are not those")
+	}
+	r := developed()
+	r.forgeFreeze(func(d *doctoredFreeze) { d.cases.Positives[0].Candidate = d.cases.Positives[1].Candidate })
+	r.wantFault(t, "not those its reviewers confirmed")
+}
+
+// The roster in the ledger decides who may sign, and the one in the policy is what the producer signed for.
+func TestVerifyNoticesARosterThatIsNotThePolicys(t *testing.T) {
+	r := developed()
+	events := r.events()
+	for range events {
+		r = r.cutLedger()
+	}
+	events[0].Opened.Review.Roster += demo.Roster(outsider)
+	for _, event := range events {
+		r.forge(event)
+	}
+	r.wantFault(t, "not made under the policy of dev")
+}
+
+func TestVerifyNoticesAMissingRecordAndARollCountedTwice(t *testing.T) {
+	r := developed()
+	result := must(r.Measure(r.ctx, measure("dev"))).Record
+	missing := r.clone()
+	missing.forge(ledger.Event{Proved: &ledger.Proved{Proof: digest.FromString("lost")}})
+	missing.wantFault(t, "which is missing")
+
+	again := r.clone()
+	event := again.last("scored")
+	event.Scored.Statuses = map[string]manifest.Status{caught.String(): manifest.Go}
+	again.forge(event)
+	again.wantFault(t, "with other conclusions")
+
+	result.Arms[0].Observations = append(result.Arms[0].Observations, result.Arms[0].Observations[0])
+	r.forge(ledger.Event{Scored: &ledger.Scored{Registration: result.Registration.Digest, Result: must(store.Put(r.ctx, r.store, result)).Digest}})
+	r.wantFault(t, "repeats a roll")
+}
+
 func TestVerifyNoticesAFreezeOnAnUnsoundCalibration(t *testing.T) {
 	r, policy := empty(), development("dev")
 	policy.Evaluators = []string{"patch"}
@@ -108,7 +159,6 @@ func (r *rig) forgeResult(honest *assay.Result, doctor func(*doctoredResult)) {
 	d.record(event.Scored)
 	r.forge(event)
 }
-
 
 func TestVerifyDerivesWhatAResultMustCountFromTheLedger(t *testing.T) {
 	full(t)

@@ -136,7 +136,7 @@ func (m *machine) rescore(t *rapid.T) {
 	if m.call == m.counted && (err != nil || after.Digest == before) {
 		return // the calls are the same, though it may not be too late to cite newer statements of them
 	}
-	if expect(t, !m.releaseSeen && !m.ended(), err) {
+	if expect(t, !m.releaseSeen, err) {
 		m.counted = m.call
 	}
 }

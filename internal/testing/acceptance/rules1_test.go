@@ -4,7 +4,9 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -121,6 +123,49 @@ func TestVerifyFailsOnForgeriesUnderRules1(t *testing.T) {
 	drop.Reviewed.Collection = "first"
 	r.forgeAsItIs(drop)
 	r.wantFault(t, "passes off a signature as a push review of first")
+	r.bundled(t, resultAtRelease).wantFault(t, "passes off a signature as a push review of first", resultAtRelease)
+
+	// Without a key, only the ledger shows that a sealed review of a fix is not one of a push, nor of another population.
+	for _, topic := range []manifest.Topic{manifest.TopicPush, manifest.TopicFix} {
+		r = underRules1(t)
+		fixes := r.lastEvent(func(e ledger.Event) bool {
+			return e.Reviewed != nil && e.Reviewed.Statements[0].Topic == manifest.TopicFix
+		})
+		twin, disclosure := r.events()[0], r.lastEvent(func(e ledger.Event) bool {
+			return e.Reviewed != nil && e.Reviewed.Statements[0].Topic == manifest.TopicDisclosure
+		})
+		twin.Opened.Name, twin.Opened.SeedMark, disclosure.Reviewed.Collection, fixes.Reviewed.Collection = "twin", "", "twin", "twin"
+		fixes.Reviewed.Statements = fixes.Reviewed.Statements[:1]
+		fixes.Reviewed.Statements[0].Topic = topic
+		for _, event := range []ledger.Event{twin, disclosure, fixes} {
+			r.forgeAsItIs(event)
+		}
+		wantError(t, errorOf(r.owner.Verify(r.ctx, nil)), store.ErrCorrupt, "passes off a signature")
+	}
+}
+
+// bundled returns what an auditor has of one digest.
+func (r *rig) bundled(t *testing.T, root digest.Digest) *rig {
+	path := filepath.Join(t.TempDir(), "bundle")
+	file := must(os.Create(path))
+	check(errors.Join(r.owner.Bundle(r.ctx, file, root), file.Close()))
+	auditor, _ := openBundle(t, path)
+	return auditor
+}
+
+func openBundle(t *testing.T, path string) (*rig, digest.Digest) {
+	bundle, roots, err := store.OpenBundle(t.Context(), path)
+	check(err)
+	t.Cleanup(func() { check(bundle.Close()) })
+	r := &rig{ctx: t.Context(), store: bundle}
+	r.owner, r.Engine = r.engine(0), r.engine(0, custodian)
+	return r, roots[0].Digest
+}
+
+// In this bundle, a second call reached the ledger while 0f87b06 was scoring the first.
+func TestAResultThatLostARaceUnderRules1StillVerifies(t *testing.T) {
+	r, result := openBundle(t, filepath.Join("testdata", "rules1", "judged-while-scoring.bundle"))
+	r.wantCaveats(t, []digest.Digest{result}, "OUTDATED")
 }
 
 func TestLapsesUnderRules1AreCaveats(t *testing.T) {
