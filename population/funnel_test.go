@@ -34,16 +34,7 @@ func TestEveryAdvisoryIsACaseOrMergedIntoOneOrExcluded(t *testing.T) {
 	merged, reasons := 0, map[manifest.Reason]int{}
 	for seed := range uint64(rounds) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		advisories := make([]manifest.Advisory, 1+r.IntN(8))
-		for i := range advisories {
-			a := manifest.Advisory{ID: fmt.Sprint("A", i), CWEs: []scoring.CWE{pick(r, 22, 22, 79, scoring.CWE(1))}, Withdrawn: r.IntN(20) == 0}
-			a.Ecosystem = pick(r, "", "", scoring.Python, scoring.JavaScript, "cobol")
-			for range pick(r, 0, 1, 1, 1, 2, 3) {
-				repository := repositoryID(pick(r, "shop", "shop", "shop", "shop", "shop", "gone"))
-				a.Fixes = append(a.Fixes, manifest.Fix{Repository: repository, Commit: string(pick(r, commits...)), Part: r.IntN(4) == 0, FromVersion: r.IntN(10) == 0})
-			}
-			advisories[i] = a
-		}
+		advisories := randomAdvisories(r, commits)
 		selection := w.selection(advisories...)
 		selection.Grade = pick(r, manifest.Draft, manifest.Development)
 		if len(selection.Chosen) > 0 && r.IntN(3) == 0 {
@@ -77,6 +68,20 @@ func TestEveryAdvisoryIsACaseOrMergedIntoOneOrExcluded(t *testing.T) {
 	if !testing.Short() && (merged == 0 || len(reasons) < 10) {
 		t.Errorf("the advisories are too alike to show much: %d merged, and the reasons %v", merged, slices.Collect(maps.Keys(reasons)))
 	}
+}
+
+func randomAdvisories(r *rand.Rand, commits []git.ID) []manifest.Advisory {
+	advisories := make([]manifest.Advisory, 1+r.IntN(8))
+	for i := range advisories {
+		a := manifest.Advisory{ID: fmt.Sprint("A", i), CWEs: []scoring.CWE{pick(r, 22, 22, 79, scoring.CWE(1))}, Withdrawn: r.IntN(20) == 0}
+		a.Ecosystem = pick(r, "", "", scoring.Python, scoring.JavaScript, "cobol")
+		for range pick(r, 0, 1, 1, 1, 2, 3) {
+			repository := repositoryID(pick(r, "shop", "shop", "shop", "shop", "shop", "gone"))
+			a.Fixes = append(a.Fixes, manifest.Fix{Repository: repository, Commit: string(pick(r, commits...)), Part: r.IntN(4) == 0, FromVersion: r.IntN(10) == 0})
+		}
+		advisories[i] = a
+	}
+	return advisories
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }

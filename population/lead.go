@@ -80,10 +80,11 @@ func (l *lead) ruleOutReleases() {
 	isRelease := func(fix *foundFix) bool { return fix.named.FromVersion || announcesRelease(fix.Message) }
 	onlyReleases := !slices.ContainsFunc(l.usable(), func(fix *foundFix) bool { return !isRelease(fix) })
 	for _, fix := range l.fixes {
+		spared := onlyReleases && fix.claimsFix && fix.Obstacle == nil
 		switch {
 		case fix.named.FromVersion:
 			fix.Obstacle = excludef(manifest.ReleaseCommit, "%.12s is only the commit of the fixed version", fix.named.Commit)
-		case isRelease(fix) && !(onlyReleases && fix.claimsFix && fix.Obstacle == nil):
+		case isRelease(fix) && !spared:
 			fix.Obstacle = excludef(manifest.ReleaseCommit, "%.12s is a release; a table can supply the fix", fix.Commit)
 		}
 	}

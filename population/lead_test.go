@@ -17,16 +17,35 @@ func opening(call string) files {
 	return files{"app.py": strings.Replace(twoFunctions, "open(path)", call, 1)}
 }
 
+// A step is a commit that the advisory names, unless it is unnamed. idle commits, an hour apart, come before it.
+type step struct {
+	message                    string
+	files                      files
+	idle                       int
+	unnamed, part, fromVersion bool
+}
+
+// takeSteps returns the advisory SHOP-SA-1, and each step's commit.
+func takeSteps(repo *gittest.Repo, steps []step) (advisory manifest.Advisory, commits []manifest.GitID) {
+	var changes []gittest.Change
+	var at []int
+	for _, s := range steps {
+		changes = append(append(changes, make([]gittest.Change, s.idle)...), gittest.Change{Message: s.message, Files: s.files})
+		at = append(at, len(changes)-1)
+	}
+	advisory = traversal("SHOP-SA-1", "shop")
+	ids := repo.Commits(changes...)
+	for i, s := range steps {
+		if commits = append(commits, manifest.GitID(ids[at[i]])); !s.unnamed {
+			advisory.Fixes = append(advisory.Fixes, manifest.Fix{Repository: repositoryID("shop"), Commit: string(commits[i]), Part: s.part, FromVersion: s.fromVersion})
+		}
+	}
+	return advisory, commits
+}
+
 func TestThePairIsMadeOfTheCommitsThatFixTheDefect(t *testing.T) {
 	t.Parallel()
-	// A step is a commit that the advisory names, unless it is unnamed. idle commits, an hour apart, come before it.
-	type step struct {
-		message                    string
-		files                      files
-		idle                       int
-		unnamed, part, fromVersion bool
-	}
-	const manyCommits, overAMonth = 101, 31 * 24
+	const manyCommits = 101
 	helper := files{"guard.py": "def confine(path):\n    return check(path)\n"}
 	resized := func(f files) files { return files{"app.py": strings.Replace(f["app.py"], "return 1", "return 2", 1)} }
 	for name, tc := range map[string]struct {
@@ -90,22 +109,11 @@ func TestThePairIsMadeOfTheCommitsThatFixTheDefect(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			w.policy.NoOrdinary = true
-			repo, advisory := w.repository("shop"), traversal("SHOP-SA-1", "shop")
-			var changes []gittest.Change
-			var at []int
-			for _, s := range tc.steps {
-				changes = append(append(changes, make([]gittest.Change, s.idle)...), gittest.Change{Message: s.message, Files: s.files})
-				at = append(at, len(changes)-1)
-			}
-			ids := repo.Commits(changes...)
+			repo := w.repository("shop")
+			advisory, commits := takeSteps(repo, tc.steps)
 			var want []manifest.GitID
-			for i, s := range tc.steps {
-				if !s.unnamed {
-					advisory.Fixes = append(advisory.Fixes, manifest.Fix{Repository: repositoryID("shop"), Commit: string(ids[at[i]]), Part: s.part, FromVersion: s.fromVersion})
-				}
-				if slices.Contains(tc.want, i) {
-					want = append(want, manifest.GitID(ids[at[i]]))
-				}
+			for _, i := range tc.want {
+				want = append(want, commits[i])
 			}
 			p := w.draft(advisory)
 			if tc.reason != "" {
@@ -129,20 +137,22 @@ func TestThePairIsMadeOfTheCommitsThatFixTheDefect(t *testing.T) {
 			}
 		})
 	}
-	t.Run("the introduction over a month before, on a quiet branch", func(t *testing.T) {
-		t.Parallel()
-		w := newWorld(t)
-		repo := w.repository("shop")
-		introduction := repo.Commit("Take modes", opening("open(path, mode)"))
-		repo.Branch("elsewhere", introduction)
-		repo.Commits(make([]gittest.Change, overAMonth)...)
-		repo.Branch("unmerged", introduction)
-		fix := repo.Commit("Tidy", opening("open(confine(path), mode)"))
-		want := map[string]manifest.Reason{"A": "kept", "A@" + string(introduction[:12]): manifest.DoubtfulFix}
-		if diff := cmp.Diff(want, fates(w.draft(traversal("A", "shop", introduction, fix)))); diff != "" {
-			t.Error(diff)
-		}
-	})
+}
+
+func TestACommitOverAMonthBeforeAFixOnABranchIsDoubted(t *testing.T) {
+	const overAMonth = 31 * 24
+	t.Parallel()
+	w := newWorld(t)
+	repo := w.repository("shop")
+	introduction := repo.Commit("Take modes", opening("open(path, mode)"))
+	repo.Branch("elsewhere", introduction)
+	repo.Commits(make([]gittest.Change, overAMonth)...)
+	repo.Branch("unmerged", introduction)
+	fix := repo.Commit("Tidy", opening("open(confine(path), mode)"))
+	want := map[string]manifest.Reason{"A": "kept", "A@" + string(introduction[:12]): manifest.DoubtfulFix}
+	if diff := cmp.Diff(want, fates(w.draft(traversal("A", "shop", introduction, fix)))); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func TestAFixInPartsIsOnePairWithNobodyElsesWork(t *testing.T) {

@@ -51,27 +51,7 @@ func visitPython(w *walk, n node) bool {
 		w.define(w.field(n.Node, "name"), span)
 	}
 	return !n.inFunction && w.mentions(n, ":") && (strings.HasSuffix(n.kind, "_statement") || strings.HasSuffix(n.kind, "_clause")) ||
-		w.mentions(n, "#", "def", "class", "print", "exec", "except", "raise", "async", "06", "07")
-}
-
-var oldInteger = regexp.MustCompile(`^0+[1-7][0-7]*$|[lL]$`)
-
-// isDropped reports whether a node is one of the commonest forms that the grammar accepts and
-// Python 3.7 does not. An old integer is seen only where the walk descends, as it does for a file's mode.
-func (w *walk) isDropped(n node) bool {
-	switch n.kind {
-	case "print_statement", "exec_statement":
-		return true
-	case "except_clause":
-		return n.ChildCount() > 2 && n.Child(2).Type() == ","
-	case "expression_list":
-		return n.parent.kind == "raise_statement"
-	case "identifier":
-		return string(w.source[n.StartByte():n.EndByte()]) == "async"
-	case "integer":
-		return oldInteger.MatchString(w.text(n.Node))
-	}
-	return false
+		w.mentions(n, "#", "def", "class", "print", "exec", "except", "raise") || w.mentions(n, droppedMarkers...)
 }
 
 // isDocstring reports whether a statement of a module, class or function is a lone string that runs no code.
