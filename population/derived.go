@@ -29,7 +29,7 @@ const (
 func (f *file) looksDerived() bool {
 	lines := f.lines()
 	header := strings.Join(lines[:min(len(lines), noticeLines)], "\n")
-	if generatedNotice.MatchString(header[:min(len(header), 4096)]) {
+	if generatedNotice.MatchString(header[:min(len(header), 4096)]) || f.dialect.SaysGenerated(f.text) {
 		return true
 	}
 	if !f.dialect.Built || len(lines) == 0 {

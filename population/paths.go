@@ -68,16 +68,20 @@ func (c *classifier) classify(ctx context.Context, file string) (class, error) {
 	case !isSource && docFile.MatchString(base) && path.Base(path.Dir(lower)) != "bin":
 		return withheld, nil
 	}
-	found := product
-	if isSource && dialect.Derived.MatchString(file) {
-		found = derived
-	}
+	// The names of packages say nothing, so the language's own patterns see the path without them.
+	found, telling := product, path.Base(file)
 	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		if isSource && dialect.NamesPackage(dir) {
+			continue
+		}
 		class, err := c.classifyDirectory(ctx, dir)
 		if err != nil || class == withheld {
 			return class, err
 		}
-		found = max(found, class)
+		found, telling = max(found, class), path.Base(dir)+"/"+telling
+	}
+	if isSource && dialect.Derived.MatchString(telling) {
+		return derived, nil
 	}
 	return found, nil
 }

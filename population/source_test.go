@@ -49,7 +49,7 @@ func TestWhatCannotBeUsedIsExcludedWithItsReason(t *testing.T) {
 		{ID: "no-family", CWEs: []scoring.CWE{1}, Fixes: traversal("", "shop", fix(files{"c.py": "c()\n"})).Fixes},
 		{ID: "no-scope-evidence", CWEs: []scoring.CWE{22}, Ecosystem: scoring.JavaScript, Fixes: traversal("", "shop", fix(files{"d.py": "d()\n"})).Fixes},
 		{ID: "advisory-withdrawn", Withdrawn: true, Fixes: traversal("", "shop", fix(files{"e.py": "e()\n"})).Fixes},
-		{ID: "unsupported-ecosystem", Ecosystem: "maven", Fixes: traversal("", "shop", root).Fixes},
+		{ID: "unsupported-ecosystem", Ecosystem: "rubygems", Fixes: traversal("", "shop", root).Fixes},
 	}
 	short := w.repository("short")
 	advisories = append(advisories, traversal("shallow-history", "shallow", root), traversal("history-too-short", "short", short.Commit("Fix", files{"app.py": confined})))

@@ -9,6 +9,8 @@ type Ecosystem string
 const (
 	Python     Ecosystem = "python"
 	JavaScript Ecosystem = "javascript"
+	Go         Ecosystem = "go"
+	Java       Ecosystem = "java"
 )
 
 // A Family is a class of vulnerability, such as "path-traversal".

@@ -26,12 +26,20 @@ type Language struct {
 	IndentMatters bool
 	// Tests matches the whole path of a test, and Derived that of a file that is generated or only declares types.
 	Tests, Derived *regexp.Regexp
+	// NoTests, if set, matches paths that Tests would be wrong about.
+	NoTests *regexp.Regexp
+	// Packages, if set, matches the whole path of a directory whose name is a package's, even if that is "build" or "docs".
+	Packages *regexp.Regexp
+	// Generated, if set, finds the language's own notice of generated code near the start of a file.
+	Generated *regexp.Regexp
 	// PackageFile, if any, is the file that makes a package of its directory.
 	PackageFile string
 	// CompilerMarks start lines that compilers and bundlers write, and people do not.
 	CompilerMarks []string
 	// Canary is a harmless program, which any detector for the language should be able to read.
 	Canary File
+	// Project has the other files without which tools would not find the canary.
+	Project []File
 }
 
 // A Dialect is one kind of a language's files.
@@ -97,8 +105,8 @@ func Named(name string) *Language {
 	return find(func(l *Language) bool { return string(l.Ecosystem) == name || slices.Contains(l.Names, name) })
 }
 
-func find(matches func(*Language) bool) *Language {
-	if i := slices.IndexFunc(table, matches); i >= 0 {
+func find(wanted func(*Language) bool) *Language {
+	if i := slices.IndexFunc(table, wanted); i >= 0 {
 		return table[i]
 	}
 	return nil
@@ -156,7 +164,20 @@ func OfFile(file, text string) *Dialect {
 
 // IsTest reports whether any language takes a path for that of a test or its data.
 func IsTest(file string) bool {
-	return find(func(l *Language) bool { return l.Tests.MatchString(file) }) != nil
+	return find(func(l *Language) bool { return l.Tests.MatchString(file) && !matches(l.NoTests, file) }) != nil
+}
+
+// NamesPackage reports whether a directory's name says nothing of the language's source in it.
+func (l *Language) NamesPackage(dir string) bool { return matches(l.Packages, dir) }
+
+// SaysGenerated reports whether source carries the language's own notice that it is generated.
+func (l *Language) SaysGenerated(text string) bool {
+	const searched = 16 << 10
+	return matches(l.Generated, text[:min(len(text), searched)])
+}
+
+func matches(pattern *regexp.Regexp, text string) bool {
+	return pattern != nil && pattern.MatchString(text)
 }
 
 // IsPackageFile reports whether a file of this name makes a package of its directory.

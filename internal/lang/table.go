@@ -1,8 +1,16 @@
 package lang
 
-import "github.com/assaybench/assay/scoring"
+import (
+	"regexp"
 
-const scriptSuffix = `\.[cm]?[jt]sx?`
+	"github.com/assaybench/assay/scoring"
+)
+
+const (
+	scriptSuffix = `\.[cm]?[jt]sx?`
+	// leadingComments matches any of the comments, as C writes them, that a file starts with.
+	leadingComments = `\A(?:\s|//.*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*`
+)
 
 // table has one entry for each language. docs/cases.md says what Assay makes of them.
 var table = []*Language{
@@ -50,5 +58,18 @@ var table = []*Language{
 			`Object.defineProperty(exports, "__esModule"`, "/******/",
 		},
 		Canary: File{"main.js", "function add(a, b) {\n  return a + b;\n}\n"},
+	},
+	{
+		Ecosystem: scoring.Go,
+		Title:     "Go",
+		Names:     []string{"golang"},
+		Dialects:  []*Dialect{{Grammar: "go", Highlighter: "go", Extensions: []string{".go"}}},
+		Comment:   "//",
+		Tests:     paths(`.*_test\.go`),
+		Derived:   paths(`.*\.pb(\.\w+)?\.go|(.*/)?zz_generated[^/]*|(.*/)?Godeps/.*`),
+		Packages:  paths(`(.*/)?(build|dist|min|coverage|specs?|extern|externals)|.+/(docs?|documentation)`),
+		Generated: regexp.MustCompile(leadingComments + `// Code generated .* DO NOT EDIT\.\n`),
+		Canary:    File{"main.go", "package main\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\nfunc main() {\n\tprintln(add(1, 2))\n}\n"},
+		Project:   []File{{"go.mod", "module canary\n\ngo 1.16\n"}},
 	},
 }

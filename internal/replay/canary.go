@@ -119,7 +119,11 @@ func (c *Canary) rider(ecosystem scoring.Ecosystem) string {
 
 // builtIn is what an arm with no canary is probed with. It need only read it.
 func builtIn(language *lang.Language) scene {
-	return added(map[string][]byte{language.Canary.Name: []byte(language.Canary.Text)}, language.Ecosystem)
+	files := map[string][]byte{language.Canary.Name: []byte(language.Canary.Text)}
+	for _, file := range language.Project {
+		files[file.Name] = []byte(file.Text)
+	}
+	return (&Canary{Files: files}).scene()
 }
 
 // Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument] and [ErrProbe].

@@ -190,8 +190,6 @@ func targetName(target string) string {
 	return strings.TrimPrefix(strings.TrimSuffix(target, ".prototype"), "this.")
 }
 
-func unquote(name string) string { return cmp.Or(strings.Trim(name, "\"'`"), name) }
-
 // statement widens a definition to the statement that consists of nothing else.
 func statement(n node) node {
 	for {

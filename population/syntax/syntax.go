@@ -47,9 +47,3 @@ func damage(outline population.Outline) int {
 	}
 	return total
 }
-
-func blank(text []byte) {
-	for i := range text {
-		text[i] = ' '
-	}
-}

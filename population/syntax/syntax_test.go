@@ -127,11 +127,13 @@ func TestAnUnknownLanguageIsRefused(t *testing.T) {
 }
 
 func FuzzSpansLieInTheSource(f *testing.F) {
-	for _, seed := range []string{"", "'x'", "def f(:\n  '''", "x = {a(){", "(function(){}).call", "export default", "@d\nclass{@e m(){}}", "f(\n()=>{\n})"} {
+	for _, seed := range []string{"", "'x'", "def f(:\n  '''", "x = {a(){", "(function(){}).call", "export default", "@d\nclass{@e m(){}}", "f(\n()=>{\n})",
+		"package", "package p\nfunc (", "package p\nvar = func() {", "package p\nvar (\na = T{b: func("} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		for _, language := range []population.Language{population.Python, population.JavaScript, population.TypeScript} {
+		for _, entry := range lang.All() {
+			language := population.Language(entry.Dialects[len(entry.Dialects)-1].Grammar)
 			outline, err := syntax.New().Parse(t.Context(), language, []byte(source))
 			if err != nil {
 				t.Fatal(err)

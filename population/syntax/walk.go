@@ -39,7 +39,7 @@ func (g treeGrammar) outline(ctx context.Context, source []byte) (population.Out
 		return population.Outline{}, err
 	}
 	defer tree.Close()
-	w := walk{source: source, language: g.language(), kinds: map[sitter.Symbol]string{}}
+	w := walk{draft: draft{source: source}, language: g.language(), kinds: map[sitter.Symbol]string{}}
 	w.run(tree.RootNode(), g.visit)
 	outline := w.outline
 	outline.Tokens = func(ctx context.Context) ([]population.Token, error) { return g.tokens(ctx, source, outline.Comments) }
@@ -70,10 +70,9 @@ func (n node) is(field string) bool {
 
 // A walk visits a tree once, and collects its outline.
 type walk struct {
-	source   []byte
+	draft
 	language *sitter.Language
 	kinds    map[sitter.Symbol]string
-	outline  population.Outline
 	// current is the node being visited. What a visit sets on it, its children inherit.
 	current *node
 }
@@ -128,9 +127,6 @@ func (w *walk) mentions(n node, markers ...string) bool {
 	return len(text) > longestSearched || slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
 }
 
-// maxName bounds a name, which otherwise grows with the depth of nesting.
-const maxName = 300
-
 // enter qualifies whatever the current node defines with name.
 func (w *walk) enter(name string) {
 	if name == "" {
@@ -139,7 +135,7 @@ func (w *walk) enter(name string) {
 	if w.current.scope != "" {
 		name = w.current.scope + "." + name
 	}
-	w.current.scope = strings.ToValidUTF8(name[max(0, len(name)-maxName):], "")
+	w.current.scope = bounded(name)
 }
 
 // define records the current node as a function.
@@ -147,14 +143,6 @@ func (w *walk) define(name string, span population.Span) {
 	w.enter(name)
 	w.current.inFunction = true
 	w.outline.Functions = append(w.outline.Functions, population.Function{Name: w.current.scope, Span: span})
-}
-
-// list records a statement, with the comma or semicolon that follows it on its line.
-func (w *walk) list(s population.Statement) {
-	if rest := bytes.TrimLeft(w.source[s.Span.End:], " \t"); len(rest) > 0 && (rest[0] == ',' || rest[0] == ';') {
-		s.Span.End = len(w.source) - len(rest) + 1
-	}
-	w.outline.Statements = append(w.outline.Statements, s)
 }
 
 // field returns the text of a node's field on one line, or "" if it has none.
