@@ -107,8 +107,9 @@ func (e *Engine) job(p *pinned, arm int) replay.Job {
 }
 
 // Probe runs an arm on its canary, or else on a tiny built-in tree, and reports whether it works here.
+// It tells [Config.Warn] if there is no sandbox, or if reads cannot be watched.
 func (e *Engine) Probe(ctx context.Context, arm Arm) error {
-	return replay.Probe(ctx, replay.Job{Job: attempts.Job{Store: e.store, Policy: attempts.DefaultPolicy()}, Arm: arm.replay, Hide: e.private()})
+	return replay.Probe(ctx, replay.Job{Job: attempts.Job{Store: e.store, Policy: attempts.DefaultPolicy()}, Arm: arm.replay, Hide: e.private(), Warn: e.config.Warn})
 }
 
 func (e *Engine) private() []string {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/process"
+	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -46,15 +47,16 @@ func (a *app) doctorCommand() *cobra.Command {
 	var arms []string
 	command := &cobra.Command{
 		Use:   "doctor [REGISTRATION]",
-		Short: "Check git, the store, keys and arms",
+		Short: "Check git, the store, keys, the sandbox and detectors",
 		Long: `Doctor checks what Assay depends on, and probes each arm: those of a registration
-file, those given with --arm, or else whichever presets are installed. It changes
-nothing, and exits 1 if a check fails.`,
+file, those given with --arm, or else whichever of bandit, ruff and eslint are
+installed. Probing a model makes one call to it. Doctor changes nothing, and exits
+1 if a check fails.`,
 		Example: "  assay doctor\n  assay doctor --arm my-arm.toml --key ~/.ssh/id_ed25519",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			checks := append([]check{checkGit(ctx), a.checkStore(ctx), a.checkIdentity(), a.checkKey(), checkSandbox()}, checkArms(ctx, args, arms)...)
+			checks := append([]check{checkGit(ctx), a.checkStore(ctx), a.checkIdentity(), a.checkKey(), checkSandbox(), checkReads()}, checkArms(ctx, args, arms)...)
 			ok := !slices.ContainsFunc(checks, func(c check) bool { return c.State == checkFailed })
 			document := struct {
 				OK     bool    `json:"ok"`
@@ -121,17 +123,27 @@ func (a *app) checkKey() check {
 }
 
 func checkSandbox() check {
-	if _, err := process.NewSandbox(process.Access{}); err != nil {
-		return check{"sandbox", checkAbsent, "arms run without one, since " + err.Error()}
+	if err := replay.CanSandbox(); err != nil {
+		return check{"sandbox", checkAbsent, "arms run without one, and can read all that you can: " + err.Error()}
 	}
 	return check{"sandbox", checkOK, "bubblewrap"}
 }
+
+func checkReads() check {
+	if err := replay.CanWatch(); err != nil {
+		return check{"reads", checkAbsent, "only an arm that lists the files it read can be measured: " + err.Error()}
+	}
+	return check{"reads", checkOK, "the files that an arm reads can be watched"}
+}
+
+// harmless are the presets that are probed unasked. Another may use the network, or cost money.
+var harmless = []string{"bandit", "ruff", "eslint"}
 
 func checkArms(ctx context.Context, registrations, names []string) []check {
 	var checks []check
 	optional := len(registrations)+len(names) == 0
 	if optional {
-		names = []string{"bandit", "ruff", "eslint"}
+		names = harmless
 	}
 	for _, path := range registrations {
 		plan, err := assay.LoadPlan(path)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -57,7 +59,7 @@ type armFlags struct {
 
 func (f *armFlags) add(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.arms, "arm", nil, "a preset (bandit, ruff, eslint) or an arm `file` (repeatable)")
+	flags.StringArrayVar(&f.arms, "arm", nil, "an arm `file`, or a preset: "+strings.Join(slices.Sorted(maps.Keys(assay.Presets())), ", ")+" (repeatable)")
 	flags.StringVar(&f.attribution, "attribution", "", "which findings belong to a push: changed-function (default), changed-line or new-since-base")
 	flags.StringVar((*string)(&f.plan.Presentation), "presentation", "", "how a change is shown: fresh (default), as newly written code, or undone, as a fix being reverted")
 	flags.IntVar(&f.plan.Replay.Rolls, "rolls", 0, "times to run each case (default 1)")

@@ -105,24 +105,7 @@ func WriteEntries(w io.Writer, entries []Entry, arm string, cases []store.Ref[ma
 	for _, c := range cases {
 		wanted[c] = true
 	}
-	nameOf := func(e Entry) string {
-		name := cmp.Or(names[e.Case], e.Case.String())
-		if e.Base {
-			return name + "/base"
-		}
-		return name
-	}
-	shownAs, own := map[string]string{}, map[string]bool{}
-	for _, e := range entries {
-		for neutral, path := range e.Paths {
-			if !own[neutral] {
-				shownAs[neutral], own[neutral] = nameOf(e)+"/"+path, wanted[e.Case]
-			}
-			if alone && wanted[e.Case] && !e.Base {
-				shownAs[neutral] = path
-			}
-		}
-	}
+	shownAs, own := names.files(entries, wanted, alone)
 	for _, e := range entries {
 		var heading string
 		var renames []string
@@ -130,7 +113,7 @@ func WriteEntries(w io.Writer, entries []Entry, arm string, cases []store.Ref[ma
 		case e.Canary && !alone:
 			heading = "its canary"
 		case wanted[e.Case] && e.Report+e.Stderr != "":
-			heading = fmt.Sprintf("%s, roll %d, attempt %d", nameOf(e), e.Roll, e.Attempt)
+			heading = fmt.Sprintf("%s, roll %d, attempt %d", names.of(e), e.Roll, e.Attempt)
 		case !e.Canary && slices.ContainsFunc(e.Batch, func(neutral string) bool { return own[neutral] }):
 			heading = fmt.Sprintf("a batch of %d, roll %d, with:", len(e.Batch), e.Roll)
 			for _, neutral := range e.Batch {
@@ -152,4 +135,28 @@ func WriteEntries(w io.Writer, entries []Entry, arm string, cases []store.Ref[ma
 		}
 	}
 	return nil
+}
+
+func (names CaseNames) of(e Entry) string {
+	name := cmp.Or(names[e.Case], e.Case.String())
+	if e.Base {
+		return name + "/base"
+	}
+	return name
+}
+
+// files returns what to show for each neutral name, and which of them belong to a wanted case.
+func (names CaseNames) files(entries []Entry, wanted map[store.Ref[manifest.Case]]bool, alone bool) (shownAs map[string]string, own map[string]bool) {
+	shownAs, own = map[string]string{}, map[string]bool{}
+	for _, e := range entries {
+		for neutral, path := range e.Paths {
+			if !own[neutral] {
+				shownAs[neutral], own[neutral] = names.of(e)+"/"+path, wanted[e.Case]
+			}
+			if alone && wanted[e.Case] && !e.Base {
+				shownAs[neutral] = path
+			}
+		}
+	}
+	return shownAs, own
 }
