@@ -74,9 +74,7 @@ func (b tab) keep(name string, content chromedp.Action[[]byte]) {
 }
 
 func TestPageInABrowser(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a browser")
-	}
+	testenv.Slow(t)
 	b := tab{testenv.NewBrowser(t), t}
 	var opened []string
 	for name, in := range map[string]report.Input{"hostile": tainted(t, hostile+strings.Repeat("w", 200)), "planted": planted(hostile)} {

@@ -131,7 +131,7 @@ func (r Report) overall() []block {
 		if slices.IndexFunc(arms, same) < i {
 			continue
 		}
-		t := table{Title: "Overall, with the controls", Columns: []column{{}, {Title: "Recall"}, {Title: "False alarms per 100"}, {Title: "Pair correctness"}}}
+		t := table{Title: "Overall, with the controls", Columns: []column{{}, {Title: "Recall"}, {Title: "False alarms"}, {Title: "Pair correctness"}}}
 		for j, other := range arms {
 			if same(other) {
 				t.add(overallRow(cell{Text: r.armName(j) + " overall", Style: figure}, other.Overall, true)...)
@@ -153,9 +153,13 @@ func (r Report) overall() []block {
 func overallRow(name cell, rates scoring.Rates, withInterval bool) []cell {
 	cells := []cell{name}
 	for _, m := range overallMeasures {
-		c := gridCell(m, rates.Rate(m))
-		if c.Style = name.Style; !withInterval {
-			c.Notes = nil
+		rate := rates.Rate(m)
+		c := cell{Text: shortRate(m, rate), Style: name.Style}
+		if hasRate(rate) {
+			c.Text += " (" + fraction(rate) + ")"
+		}
+		if hasRate(rate) && withInterval {
+			c.Notes = []string{intervalText(rate)}
 		}
 		cells = append(cells, c)
 	}

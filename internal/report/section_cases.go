@@ -127,6 +127,8 @@ func (l caseList) pairOutcome(pair scoring.PairOutcome) cell {
 	switch {
 	case pair.BorneOut:
 		c.Notes = append(c.Notes, "borne out by a stated line")
+	case pair.Stated.Count > 0 && pair.Hits > 0:
+		c.Notes = append(c.Notes, "another finding is at a stated line")
 	case pair.Stated.Count > 0:
 		c.Notes = append(c.Notes, "flagged at a stated line")
 	}

@@ -20,7 +20,11 @@ func (r Report) verdict() []block {
 		t = t.without(func(c column) bool { return c.Title == "Status" })
 		key += " No gate was registered, so nothing passes or fails."
 	}
-	blocks := slices.Concat([]block{legend{}, t, paragraph(key)}, r.overall(), r.controlsExplained())
+	blocks := append(r.overall(), r.controlsExplained()...)
+	if len(blocks) > 0 {
+		blocks = append(blocks, heading("Each scope"))
+	}
+	blocks = append(blocks, legend{}, t, paragraph(key))
 	if r.summary.Grade == termOf(manifest.Admission) {
 		var eligible facts
 		for _, s := range r.summary.Arms[0].Scores {
