@@ -68,7 +68,7 @@ var table = []*Language{
 		Tests:     paths(`.*_test\.go`),
 		Derived:   paths(`.*\.pb(\.\w+)?\.go|(.*/)?zz_generated[^/]*|(.*/)?Godeps/.*`),
 		Packages:  paths(`(.*/)?(build|dist|min|coverage|specs?|extern|externals)|.+/(docs?|documentation)`),
-		Generated: regexp.MustCompile(leadingComments + `// Code generated .* DO NOT EDIT\.\n`),
+		Generated: regexp.MustCompile(leadingComments + `(// Code generated .* DO NOT EDIT\.|//(go:build| \+build) ignore)\n`), // Nothing builds the latter.
 		Canary:    File{"main.go", "package main\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\nfunc main() {\n\tprintln(add(1, 2))\n}\n"},
 		Project:   []File{{"go.mod", "module canary\n\ngo 1.16\n"}},
 	},

@@ -28,9 +28,3 @@ const maxName = 300
 func bounded(name string) string { return strings.ToValidUTF8(name[max(0, len(name)-maxName):], "") }
 
 func unquote(name string) string { return cmp.Or(strings.Trim(name, "\"'`"), name) }
-
-func blank(text []byte) {
-	for i := range text {
-		text[i] = ' '
-	}
-}

@@ -1,9 +1,7 @@
 package syntax
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,9 +17,9 @@ import (
 func init() {
 	plain, typed, both := scriptTree(javascript.GetLanguage).outline, scriptTree(typescript.GetLanguage).outline, scriptTree(tsx.GetLanguage).outline
 	// Files named .js often hold Flow annotations, most of which the TSX grammar accepts.
-	grammars["javascript"] = []grammar{plain, both, respeltScript(plain)}
-	grammars["typescript"] = []grammar{typed, both, respeltScript(typed)}
-	grammars["tsx"] = []grammar{both, respeltScript(both)}
+	grammars["javascript"] = []grammar{plain, both, respelt(plain, newerScript)}
+	grammars["typescript"] = []grammar{typed, both, respelt(typed, newerScript)}
+	grammars["tsx"] = []grammar{both, respelt(both, newerScript)}
 }
 
 func scriptTree(language func() *sitter.Language) treeGrammar {
@@ -36,30 +34,13 @@ func scriptTree(language func() *sitter.Language) treeGrammar {
 	}
 }
 
-// newerScript is syntax that is newer than the grammars. In each, the first group can give way to an older word.
-var newerScript = []struct {
-	pattern *regexp.Regexp
-	older   string
-}{
+// newerScript is syntax that is newer than the grammars.
+var newerScript = []respelling{
 	{regexp.MustCompile(`\b((?:await +)?using) +[\w$]+ *(?:[=:]|of\b)`), "const"},
 	{regexp.MustCompile(`\b(?:import|export) +(defer|source|type) +(?:\*|[\w$]+ +(?:from\b|=))`), ""},
 	{regexp.MustCompile(`['"] *((?:with|assert) *\{[^{}\n]*\})`), ""},
 	{regexp.MustCompile(`[<,] *((?:in +out|in|out|const)) +[A-Z]`), ""},
 	{regexp.MustCompile(`\b(accessor) +[\w$#]+ *[!?:=;\n]`), ""},
-}
-
-// respeltScript reads newer syntax by spelling it as older, in as many bytes.
-func respeltScript(read grammar) grammar {
-	return func(ctx context.Context, source []byte) (population.Outline, error) {
-		text := bytes.Clone(source)
-		for _, newer := range newerScript {
-			for _, at := range newer.pattern.FindAllSubmatchIndex(source, -1) {
-				blank(text[at[2]:at[3]])
-				copy(text[at[2]:at[3]], newer.older)
-			}
-		}
-		return read(ctx, text)
-	}
 }
 
 // visitScript serves JavaScript and TypeScript, whose grammars name their nodes alike.
