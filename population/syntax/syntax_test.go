@@ -157,6 +157,14 @@ func TestValidSourceThatAGrammarRejectsIsRead(t *testing.T) {
 			"def f():\n    x = [a,\n# c\n  b]\n    if (a and\n  b): y = {1:\n 2}\n",
 			"lazy import a\ndef f():\n    return [*a for a in b]\n",
 		},
+		"java": {
+			"sealed interface A permits B {\n  default int f(Object o) {\n    var s = \"\"\"\n      a\"\"\";\n    return switch (o) { case B(int x, var y) when x > 0 -> 1; case null, default -> { yield 2; } };\n  }\n}\n",
+			"import module java.base;\nvoid main() { IO.println(1); }\n",
+			"class A {\n  A(int n) { check(n); super(n); }\n}\n",
+			"class A {\n  void f(Object o) { if (o instanceof p.B(var _, _) || o instanceof final C c) {} try (var _ = g()) {} }\n}\n",
+			"class A {\n  void f(String @N ... a) { switch (o) { case B _, C _ -> g(); case final D d -> h(); } }\n}\n",
+			"class A {\n  void f() { Enumeration enum = g(); int record = 1, yield = 2; record.go(); p.@N B b; }\n}\n",
+		},
 		population.TypeScript: {
 			"async function f() {\n  for (await using a of b) {}\n  using c: D = e()\n}\n",
 			"import a from 'a' with { type: 'json' }\nexport * from 'b' with { type: 'json' }\nexport type * as c from 'c'\nimport defer * as d from 'd'\nfunction f() {}\n",
