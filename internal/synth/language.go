@@ -31,8 +31,8 @@ type language struct {
 var languages = []language{
 	{ecosystem: scoring.Python, registry: "PyPI", project: "pyproject.toml", source: "app/%s", test: "tests/test_%s", extension: ".py", snakeCase: true},
 	{ecosystem: scoring.JavaScript, registry: "npm", project: "package.json", source: "src/%s", test: "test/%s.test", extension: ".js", typedExtension: ".ts"},
-	{ecosystem: "go", registry: "Go", project: "go.mod", source: "app/%s", test: "app/%s_test", extension: ".go"},
-	{ecosystem: "java", registry: "Maven", project: "pom.xml", source: "src/main/java/app/%s", test: "src/test/java/app/%sTest", extension: ".java", classes: true},
+	{ecosystem: scoring.Go, registry: "Go", project: "go.mod", source: "app/%s", test: "app/%s_test", extension: ".go"},
+	{ecosystem: scoring.Java, registry: "Maven", project: "pom.xml", source: "src/main/java/app/%s", test: "src/test/java/app/%sTest", extension: ".java", classes: true},
 }
 
 // languageOf returns the zero language for an ecosystem that has no sample code.

@@ -18,7 +18,7 @@ import (
 // everyScope plans one blatant and one subtle fix in each of the twelve scopes.
 func everyScope() synth.Plan {
 	var plan synth.Plan
-	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript, "go", "java"} {
+	for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript, scoring.Go, scoring.Java} {
 		for _, family := range []scoring.Family{synth.SQLInjection, synth.CommandInjection, synth.PathTraversal} {
 			scope := scoring.Scope{Family: family, Ecosystem: ecosystem}
 			plan.Scopes = append(plan.Scopes, synth.ScopePlan{Scope: scope, Fixes: 2, Blatant: 1})
@@ -188,7 +188,7 @@ func TestTheGoAndJavaThatItWritesCompile(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs compilers")
 	}
-	for ecosystem, command := range map[scoring.Ecosystem]string{"go": "go build ./...", "java": "javac -d classes src/*/java/app/*.java"} {
+	for ecosystem, command := range map[scoring.Ecosystem]string{scoring.Go: "go build ./...", scoring.Java: "javac -d classes src/*/java/app/*.java"} {
 		t.Run(string(ecosystem), func(t *testing.T) {
 			if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil {
 				t.Skip(err)
