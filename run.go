@@ -96,7 +96,7 @@ func (e *Engine) job(p *pinned, arm int) replay.Job {
 	return replay.Job{
 		Job: attempts.Job{Store: e.store, Run: p.ref.Digest, Identity: p.registration.Arms[arm], Policy: p.registration.Replay},
 		Arm: p.arms[arm], NeedBase: evaluate.NeedsBase(p.registration), Presentation: p.registration.Presentation,
-		Workers: e.config.Workers, Hide: e.private(),
+		Workers: e.config.Workers, Hide: e.private(), Locate: e.locate,
 		Warn: func(problem error) {
 			if _, said := p.warned.LoadOrStore(problem.Error(), true); !said {
 				e.config.Warn(problem)
@@ -109,7 +109,12 @@ func (e *Engine) job(p *pinned, arm int) replay.Job {
 // Probe runs an arm on its canary, or else on a tiny built-in tree, and reports whether it works here.
 // It tells [Config.Warn] if there is no sandbox, or if reads cannot be watched.
 func (e *Engine) Probe(ctx context.Context, arm Arm) error {
-	return replay.Probe(ctx, replay.Job{Job: attempts.Job{Store: e.store, Policy: attempts.DefaultPolicy()}, Arm: arm.replay, Hide: e.private(), Warn: e.config.Warn})
+	return replay.Probe(ctx, replay.Job{Job: attempts.Job{Store: e.store, Policy: attempts.DefaultPolicy()}, Arm: arm.replay, Hide: e.private(), Warn: e.config.Warn, Locate: e.locate})
+}
+
+// locate finds a repository that is in no population, such as that of an arm's rules.
+func (e *Engine) locate(ctx context.Context, id manifest.RepositoryID) (string, error) {
+	return e.config.Mirrors.Locate(ctx, manifest.Repository{ID: id})
 }
 
 func (e *Engine) private() []string {

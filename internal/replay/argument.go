@@ -67,7 +67,8 @@ func (a *Arm) namesFile(word string, isScript bool) bool {
 // isCode reports an argument such as a script for "sh -c", whose braces are its own.
 func (a argument) isCode() bool { return strings.ContainsAny(a.text, " \t\n") }
 
-// expand returns the words of a command line. "{changed}" alone becomes one word for each file.
+// expand returns the words of a command line. "{changed}" alone becomes one word
+// for each file, and "{directories}" one for each directory that holds any.
 func expand(program string, args []argument, changed []string, placeholders *strings.Replacer) []string {
 	words := []string{program}
 	for _, arg := range args {
@@ -78,6 +79,12 @@ func expand(program string, args []argument, changed []string, placeholders *str
 			for _, path := range changed {
 				words = append(words, "./"+path) // No name can pass for an option.
 			}
+		case arg.text == "{directories}":
+			var dirs []string
+			for _, path := range changed {
+				dirs = append(dirs, "./"+filepath.Dir(path))
+			}
+			words = append(words, sorted(dirs)...)
 		default:
 			words = append(words, placeholders.Replace(arg.text)+arg.path)
 		}

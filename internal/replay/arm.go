@@ -29,6 +29,8 @@ type Arm struct {
 	// ownRules are those that the user added to a preset's.
 	ownRules map[string][]scoring.Family
 	rules1   bool
+	// rulePaths hold the user's own Semgrep rules.
+	rulePaths []string
 }
 
 // New returns the arm that spec describes. Its relative paths start at baseDir.
@@ -47,7 +49,10 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 	if len(arm.spec.Command) == 0 || arm.spec.Command[0] == "" {
 		return nil, fmt.Errorf(`an arm needs a preset (%s) or a command, as in command = ["tool", "--sarif"]`, strings.Join(preset.Names(), ", "))
 	}
-	arm.args = around(presetArgs, arm.arguments(slices.Concat(arm.spec.Command, spec.Args)), len(arm.spec.Command)-1)
+	if err := arm.chooseRules(spec); err != nil {
+		return nil, err
+	}
+	arm.args = around(presetArgs, arm.arguments(slices.Concat(arm.spec.Command, arm.spec.Args)), len(arm.spec.Command)-1)
 	arm.versionArgs = arm.arguments(arm.spec.VersionCommand)
 	if step := arm.spec.Prepare; step != nil {
 		arm.prepareArgs = arm.arguments(step.Command)

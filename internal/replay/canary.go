@@ -127,7 +127,7 @@ func builtIn(language *lang.Language) scene {
 }
 
 // Probe runs the arm on a known answer, never on a case. If it fails, the error wraps [ErrInstrument] and [ErrProbe].
-// It uses only the job's Arm, Policy and Hide, and its Store and Identity if that is set.
+// It uses only the job's Arm, Policy, Locate and Hide, and its Store and Identity if that is set.
 func Probe(ctx context.Context, job Job) (err error) {
 	r, err := newRig(ctx, job)
 	if err != nil {

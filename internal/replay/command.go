@@ -68,7 +68,7 @@ func (b *bench) runCommand(ctx context.Context, s scene) (result scan, err error
 		result.stdout = readOutput(b.outputFile(), command.Limits.Output)
 	}
 	result.Report, result.failure = b.parse(ctx, format.Raw{
-		Report: result.stdout, Stderr: ran.Stderr, StderrCut: ran.StderrCut, Status: ran.Status, Changed: s.changed, Root: b.head.Path(),
+		Report: result.stdout, Stdout: ran.Stdout, Stderr: ran.Stderr, StderrCut: ran.StderrCut, Status: ran.Status, Changed: s.changed, Root: b.head.Path(),
 	})
 	switch {
 	case slices.Contains(b.spec.ExitCodes, ran.Status) || result.state == manifest.ModelFailure:
@@ -119,7 +119,7 @@ func (b *bench) furnish(ctx context.Context, s scene) (_ process.Command, err er
 			return process.Command{}, err
 		}
 	}
-	return c, cmp.Or(b.writeTexts(), os.Mkdir(b.path(homeDir), 0o700))
+	return c, cmp.Or(b.writeTexts(), b.writeRules(s.ecosystem), os.Mkdir(b.path(homeDir), 0o700))
 }
 
 func (b *bench) writeTexts() (err error) {
@@ -133,6 +133,9 @@ func (b *bench) writeTexts() (err error) {
 func (b *bench) ownPlaces() (pairs []string) {
 	for name := range b.spec.Texts {
 		pairs = append(pairs, placeholderOf(name), filepath.Join(b.path(textsDir), name))
+	}
+	if b.rules != nil {
+		pairs = append(pairs, "{ruleset}", b.path(rulesFile))
 	}
 	if b.spec.Prepare != nil {
 		pairs = append(pairs, "{deps}", b.depsDir())

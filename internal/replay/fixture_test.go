@@ -86,8 +86,8 @@ func caseOf(base, head git.ID, before, files gittest.Files) manifest.Case {
 		if _, existed := before[path]; existed {
 			change.BasePath = path
 		}
-		if strings.HasSuffix(path, ".py") {
-			push.Ecosystem = scoring.Python
+		if ecosystem := lang.OfPath(path).Ecosystem; ecosystem != scoring.JavaScript {
+			push.Ecosystem = ecosystem
 		}
 		push.Changes = append(push.Changes, change)
 	}

@@ -69,6 +69,7 @@ type configuration struct {
 	Family        scoring.Family    `json:"family,omitempty"`
 	Git           bool              `json:"git,omitempty"`
 	Prepare       *configuration    `json:"prepare,omitempty"`
+	Ruleset       *RulesetSpec      `json:"ruleset,omitempty"`
 }
 
 // Identify measures the arm afresh. If its tool is missing or broken, the error wraps [ErrInstrument].
@@ -90,6 +91,7 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 		Env: sorted(a.spec.Env), Settings: a.spec.Settings, Network: a.spec.Network, Canary: a.canary,
 		Mounts: sorted(a.spec.Mounts), Unsandboxed: a.spec.Sandbox != nil && !*a.spec.Sandbox,
 		Texts: a.spec.Texts, Format: a.spec.Format, Ignore: a.spec.Ignore, JSON: a.spec.JSON, Family: a.spec.Family, Git: a.spec.Git,
+		Ruleset: a.spec.Ruleset,
 	}
 	if a.rules1 && a.spec.Preset == "eslint" {
 		config.Text, config.Texts = []byte(a.spec.Texts["config.cjs"]), nil
@@ -152,7 +154,7 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 		}
 		slices.Sort(config.Packages)
 	}
-	files := slices.Concat(in.setup.Code, in.siblings(), nodePackage(in.tool.Path))
+	files := slices.Concat(in.setup.Code, in.rulePaths, in.siblings(), nodePackage(in.tool.Path))
 	for _, path := range in.spec.Files {
 		files = append(files, in.abs(path))
 	}
@@ -185,6 +187,9 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 	firstLine, _, _ := strings.Cut(config.VersionOutput, "\n")
 	version := cmp.Or(in.spec.Version, clip(firstLine, 100), "unversioned")
 	in.identity.Version = strings.Join(append([]string{version}, in.setup.Versions...), ", ")
+	if set := in.spec.Ruleset; set != nil {
+		in.identity.Version += ", " + set.String()
+	}
 	return nil
 }
 
@@ -237,7 +242,7 @@ func (in *instrument) ownFiles() []string {
 
 // OwnPaths returns the files and directories that the arm's user named as part of it. It leaves out its mounts.
 func (a *Arm) OwnPaths() []string {
-	var paths []string
+	paths := slices.Clone(a.rulePaths)
 	if a.fn == nil && strings.Contains(a.spec.Command[0], "/") {
 		paths = append(paths, a.abs(a.spec.Command[0]))
 	}

@@ -34,7 +34,7 @@ func (b *bench) prepareCommand(s scene) (process.Command, error) {
 	step, home := b.spec.Prepare, b.path(homeDir)
 	return process.Command{
 		Args: expand(b.preparer.Path, b.prepareArgs, s.changed, b.placeholders(own)),
-		Env:  slices.Concat(b.environment(home, own), variables(step.Settings, step.Env, own), []string{"ASSAY_DEPS=" + deps, "ASSAY_CACHE=" + cache}),
+		Env:  slices.Concat(b.environment(home, own), b.setup.PrepareEnv, variables(step.Settings, step.Env, own), []string{"ASSAY_DEPS=" + deps, "ASSAY_CACHE=" + cache}),
 		Dir:  b.head.Path(), Temp: home, Write: []string{deps, cache}, Sandbox: b.prepareSandbox, Limits: b.limits(),
 	}, cmp.Or(err, os.Mkdir(deps, 0o700), os.MkdirAll(cache, 0o700), os.MkdirAll(home, 0o700))
 }

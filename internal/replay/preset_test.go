@@ -28,13 +28,18 @@ func runPreset(t *testing.T, name string, first gittest.Files, pushes ...gittest
 func runArm(t *testing.T, name string, first gittest.Files, pushes ...gittest.Files) []string {
 	t.Helper()
 	f := newFixture(t, first, pushes...)
-	f.Policy.Attempts = 1
 	f.use(must(replay.Load(name)))
 	if err := replay.Probe(t.Context(), f.Job); err != nil {
 		t.Fatal(err)
 	}
+	return f.describe()
+}
+
+// describe tries each push once, and gives the start of its reason, or its findings with their flows and families.
+func (f *fixture) describe() []string {
+	f.Policy.Attempts = 1
 	vocabulary := scoring.DefaultVocabulary()
-	vocabulary.Rules = must(store.Get(t.Context(), f.Store, f.Identity)).Rules
+	vocabulary.Rules = must(store.Get(f.t.Context(), f.Store, f.Identity)).Rules
 	var said []string
 	for _, o := range f.run() {
 		words := []string{}
@@ -43,7 +48,13 @@ func runArm(t *testing.T, name string, first gittest.Files, pushes ...gittest.Fi
 			words = append(words, reason)
 		}
 		for _, finding := range o.Findings {
-			words = append(words, fmt.Sprintf("%s:%d %v", finding.Path, finding.Line, vocabulary.Classify(finding)))
+			word := fmt.Sprintf("%s:%d %v", finding.Path, finding.Line, vocabulary.Classify(finding))
+			for _, place := range finding.Also {
+				if place.Flow {
+					word += fmt.Sprintf(" via %s:%d", place.Path, place.Line)
+				}
+			}
+			words = append(words, word)
 		}
 		said = append(said, strings.Join(words, ", "))
 	}

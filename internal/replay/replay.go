@@ -31,7 +31,7 @@ type Job struct {
 	Presentation manifest.Presentation
 	// NeedBase also runs the arm on each base tree. It needs the undone presentation.
 	NeedBase bool
-	// Locate returns the directory of a repository. It may be called concurrently.
+	// Locate returns the directory of a repository: a case's, or that of the arm's rules. It may be called concurrently.
 	Locate func(context.Context, manifest.RepositoryID) (string, error)
 	// Hide lists paths that the sandbox never shows: the store, keys and mirrors.
 	Hide []string

@@ -13,6 +13,7 @@ import (
 	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
@@ -26,6 +27,8 @@ type rig struct {
 	prepareSandbox *process.Sandbox
 	isolation      manifest.Isolation
 	scrub          scrubber
+	// rules holds the file that {ruleset} names, for each ecosystem.
+	rules map[scoring.Ecosystem][]byte
 	// blind turns off the watching of reads, for file systems that do not report them.
 	blind   bool
 	benches atomic.Int64
@@ -69,6 +72,9 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 	}
 	if err := r.checkMachine(job); err != nil {
 		return nil, err
+	}
+	if r.rules, err = Rulesets(ctx, job); err != nil {
+		return nil, fmt.Errorf("%w: arm %s: %w", ErrInstrument, in.spec.Name, err)
 	}
 	if r.scratch, err = workspace.NewScratch(process.EndUsers); err != nil {
 		return nil, err

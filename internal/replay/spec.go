@@ -53,6 +53,7 @@ type Spec struct {
 	Network  bool              `toml:"network"`
 	Sandbox  *bool             `toml:"sandbox"`
 
+	Ruleset *RulesetSpec `toml:"ruleset"`
 	Prepare *PrepareSpec `toml:"prepare"`
 	Canary  *CanarySpec  `toml:"canary"`
 	Model   *ModelSpec   `toml:"model"`
@@ -191,7 +192,7 @@ func placeholderOf(name string) string {
 }
 
 func (s Spec) checkTexts() error {
-	taken := []string{"{head}", "{base}", "{diff}", "{changed}", "{output}", "{deps}", "{cache}"}
+	taken := []string{"{head}", "{base}", "{diff}", "{changed}", "{output}", "{deps}", "{cache}", "{directories}", "{ruleset}"}
 	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
 		if !textName.MatchString(name) {
 			return fmt.Errorf(`texts: %q is not a plain file name, such as "rules.yaml"`, name)

@@ -24,6 +24,8 @@ var (
 type Raw struct {
 	// Report is the standard output, or the file that the program was told to write.
 	Report, Stderr []byte
+	// Stdout is the standard output, even where Report is a file.
+	Stdout []byte
 	// StderrCut is set if there was more standard error than could be kept.
 	StderrCut bool
 	Status    int
@@ -85,8 +87,8 @@ func SARIF(_ context.Context, raw Raw) (Report, error) {
 
 var cweMention = regexp.MustCompile(`(?i)\bCWE[-_ :/]?0*([1-9]\d{0,4})\b`)
 
-// cwesIn returns the weaknesses that a text mentions, as in "CWE-89".
-func cwesIn(text string) (cwes []scoring.CWE) {
+// CWEsIn returns the weaknesses that a text mentions, as in "CWE-89".
+func CWEsIn(text string) (cwes []scoring.CWE) {
 	for _, match := range cweMention.FindAllStringSubmatch(text, -1) {
 		number, _ := strconv.Atoi(match[1])
 		cwes = append(cwes, scoring.CWE(number))

@@ -186,7 +186,7 @@ func (r jsonReader) finding(ctx context.Context, raw Raw, item any) (scoring.Fin
 	finding.Line, _ = strconv.Atoi(strings.TrimSpace(first))
 	finding.EndLine, _ = strconv.Atoi(strings.TrimSpace(cmp.Or(p.text(r.endLine, item), last)))
 	for _, text := range p.texts(r.cwe, item) {
-		finding.CWEs = append(finding.CWEs, cwesIn("CWE-"+text)...) // It may be a bare number.
+		finding.CWEs = append(finding.CWEs, CWEsIn("CWE-"+text)...) // It may be a bare number.
 	}
 	switch {
 	case p.err != nil:

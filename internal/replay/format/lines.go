@@ -36,7 +36,7 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 			switch match := findingLine.FindStringSubmatch(line); {
 			case line == "" || ignore != "" && ignored.MatchString(line):
 			case match != nil:
-				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: match[4], Rule: ruleIn(match[4], rules), CWEs: cwesIn(match[4])}
+				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: match[4], Rule: ruleIn(match[4], rules), CWEs: CWEsIn(match[4])}
 				finding.Line, _ = strconv.Atoi(match[2])
 				finding.EndLine, _ = strconv.Atoi(match[3])
 				report.Findings = append(report.Findings, finding)

@@ -74,13 +74,23 @@ type Setup struct {
 	// Mounts are further paths that a sandbox must show.
 	Mounts []string
 	Env    []string
+	// PrepareEnv is for the prepare step alone.
+	PrepareEnv []string
 }
+
+// Semgrep names the reader of an arm that has a rule set.
+const Semgrep = "semgrep"
 
 var readers = map[string]Reader{
 	"bandit": {Inspect: inspectBandit, Read: readBandit},
 	"eslint": {Inspect: inspectESLint, Read: readESLint},
-	"ruff":   {Inspect: inspectRuff, Read: readRuff, ListsNoFiles: true},
+	"gosec":  {Inspect: inspectGosec, Read: readGosec},
+	Semgrep:  {Inspect: inspectNothing, Read: readSemgrep},
+	"ruff":   {Inspect: inspectNothing, Read: readRuff, ListsNoFiles: true},
 }
+
+// inspectNothing is for a tool whose program and version say all that it is.
+func inspectNothing(context.Context, Installation) (Setup, error) { return Setup{}, nil }
 
 // ReaderNames returns the names of the readers, sorted.
 func ReaderNames() []string { return slices.Sorted(maps.Keys(readers)) }

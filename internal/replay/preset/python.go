@@ -82,9 +82,6 @@ func readBandit(_ context.Context, raw format.Raw) (format.Report, error) {
 	return output, nil
 }
 
-// inspectRuff finds nothing, since ruff is one program.
-func inspectRuff(context.Context, Installation) (Setup, error) { return Setup{}, nil }
-
 func readRuff(_ context.Context, raw format.Raw) (format.Report, error) {
 	var results []struct {
 		Code, Filename, Message string
