@@ -28,7 +28,8 @@ var suites = []suite{
 	{"store", measureStore},
 	{"scale", measureScale},
 	{"replay", measureReplay},
-	{"bandit", measureBandit},
+	{"bandit", bandit.measure},
+	{"semgrep", semgrep.measure},
 }
 
 // A run holds the settings of one suite, and what all suites have measured.

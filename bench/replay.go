@@ -18,6 +18,7 @@ import (
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/store"
 )
 
@@ -216,11 +217,18 @@ func replayAll(ctx context.Context, scratch string, samples []sample, arm *repla
 	return took, observations, nil
 }
 
+// locate finds a sample's repository, whose id is its directory, or else the mirror that holds an arm's rules.
+func locate(ctx context.Context, id manifest.RepositoryID) (string, error) {
+	if _, err := os.Stat(string(id)); err == nil {
+		return string(id), nil
+	}
+	return population.Mirrors{Dir: *mirrors}.Locate(ctx, manifest.Repository{ID: id})
+}
+
 func newJob(ctx context.Context, s *store.Store, samples []sample, arm *replay.Arm) (replay.Job, error) {
 	job := replay.Job{
 		Job: attempts.Job{Store: s, Run: digest.Digest("sha256:" + strings.Repeat("0", 64)), Policy: attempts.DefaultPolicy()},
-		Arm: arm, Workers: 1,
-		Locate: func(_ context.Context, id manifest.RepositoryID) (string, error) { return string(id), nil },
+		Arm: arm, Workers: 1, Locate: locate,
 	}
 	batch := s.Batch()
 	for _, sample := range samples {
