@@ -18,7 +18,7 @@ func (a *app) starterCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "starter DIR",
 		Short: "Write a small synthetic suite to try a detector on",
-		Long: `Writes vulnerable programs and their clean twins, in Python and JavaScript, for
+		Long: `Writes vulnerable programs and their clean twins, in each language, for
 authorization, injection, state machines, races, secrets and supply chain, and
 AI agents. Searching for keywords does no better than chance on them.
 

@@ -12,6 +12,6 @@ func ExamplePairs() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(len(pairs), "pairs, starting with", pairs[0].File, "in", pairs[0].Scope)
-	// Output: 36 pairs, starting with actions.js in ai-agent/javascript
+	fmt.Println(pairs[0].File, "is in", pairs[0].Scope)
+	// Output: Mailbox.java is in ai-agent/java
 }

@@ -1,15 +1,19 @@
 // Package starter holds the starter suite: small synthetic programs, written
-// and labelled by a model, in six areas and both ecosystems.
+// and labelled by a model, in six areas and each language.
 //
 // Each file under cases is one pair. Its vulnerable and clean twins are made of
 // exactly the same tokens in another order, so no search for keywords can tell
 // them apart. Its check shows the defect in one twin and not in the other.
+//
+// A language may have an archive under support, named for its ecosystem, of other
+// files that the suite needs. One with no interpreter has checks/ECOSYSTEM.sh there.
 package starter
 
 import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -24,8 +28,8 @@ import (
 // Notice says what kind of evidence the suite is. Every output of it carries this.
 const Notice = "synthetic, model-labelled"
 
-//go:embed cases
-var cases embed.FS
+//go:embed cases support
+var fixtures embed.FS
 
 // Vocabulary returns the six areas as families.
 func Vocabulary() scoring.Vocabulary {
@@ -59,9 +63,27 @@ func (p Pair) Path(twin []byte) string {
 	return path.Join(hex.EncodeToString(sum[:4]), p.File)
 }
 
-// Interpreter names the program that runs the check.
-func (p Pair) Interpreter() string {
-	return lang.OfPath(p.File).Interpreters[0]
+// Command returns what runs the check in a twin's directory of the written suite.
+func (p Pair) Command() []string {
+	const checks = "../../checks/"
+	if script := string(p.Scope.Ecosystem) + ".sh"; Support(p.Scope.Ecosystem)["checks/"+script] != nil {
+		return []string{"sh", checks + script, checks + p.CheckFile()}
+	}
+	return []string{lang.OfPath(p.File).Interpreters[0], checks + p.CheckFile()}
+}
+
+// Support returns the files that an ecosystem's pairs need, by their paths in the written suite.
+func Support(ecosystem scoring.Ecosystem) map[string][]byte {
+	data, _ := fixtures.ReadFile("support/" + string(ecosystem) + ".txtar") // a language may need none
+	return sections(txtar.Parse(data))
+}
+
+func sections(archive *txtar.Archive) map[string][]byte {
+	files := map[string][]byte{}
+	for _, file := range archive.Files {
+		files[file.Name] = file.Data
+	}
+	return files
 }
 
 // CheckFile names the check so that it cannot be loaded in place of a twin.
@@ -69,7 +91,7 @@ func (p Pair) CheckFile() string { return "check_" + p.File }
 
 // Pairs returns the whole suite, by area and then by name.
 func Pairs() ([]Pair, error) {
-	names, err := fs.Glob(cases, "cases/*/*.txtar")
+	names, err := fs.Glob(fixtures, "cases/*/*.txtar")
 	if err != nil {
 		return nil, err
 	}
@@ -83,25 +105,25 @@ func Pairs() ([]Pair, error) {
 }
 
 func readPair(name string) (Pair, error) {
-	data, err := cases.ReadFile(name)
+	data, err := fixtures.ReadFile(name)
 	if err != nil {
 		return Pair{}, err
 	}
 	archive := txtar.Parse(data)
-	sections := map[string][]byte{}
-	for _, file := range archive.Files {
-		sections[file.Name] = file.Data
+	parts, file := sections(archive), strings.TrimSuffix(path.Base(name), ".txtar")
+	dialect := lang.OfPath(file)
+	if dialect == nil {
+		return Pair{}, errors.New("no language has this extension")
 	}
 	weakness, defect, _ := strings.Cut(strings.TrimSpace(string(archive.Comment)), ": ")
 	pair := Pair{
-		Scope:      scoring.Scope{Family: scoring.Family(path.Base(path.Dir(name)))},
-		File:       strings.TrimSuffix(path.Base(name), ".txtar"),
+		Scope:      scoring.Scope{Family: scoring.Family(path.Base(path.Dir(name))), Ecosystem: dialect.Ecosystem},
+		File:       file,
 		Defect:     defect,
-		Vulnerable: sections["vulnerable"],
-		Clean:      sections["clean"],
-		Check:      sections["check"],
+		Vulnerable: parts["vulnerable"],
+		Clean:      parts["clean"],
+		Check:      parts["check"],
 	}
-	pair.Scope.Ecosystem = lang.OfPath(pair.File).Ecosystem
 	_, err = fmt.Sscanf(weakness, "CWE-%d", &pair.CWE)
 	return pair, err
 }

@@ -3,14 +3,15 @@ package starter_test
 import (
 	"bytes"
 	"os"
+	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/starter"
-	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/internal/testing/testenv"
-	"github.com/assaybench/assay/population/proof"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -34,44 +35,54 @@ func TestEveryAreaHasThreePairsInEachEcosystem(t *testing.T) {
 		}
 	}
 	for _, area := range []scoring.Family{"authorization", "injection", "state-machine", "race", "secrets-and-supply-chain", "ai-agent"} {
-		for _, ecosystem := range []scoring.Ecosystem{scoring.Python, scoring.JavaScript} {
+		for _, ecosystem := range lang.Ecosystems() {
 			if scope := (scoring.Scope{Family: area, Ecosystem: ecosystem}); count[scope] != 3 {
 				t.Errorf("%s has %d pairs", scope, count[scope])
 			}
 		}
 	}
-	if len(paths) != 72 {
-		t.Errorf("the 72 cases have %d paths", len(paths))
+	if cases := 2 * len(pairs(t)); len(paths) != cases {
+		t.Errorf("the %d cases have %d paths", cases, len(paths))
 	}
 }
 
-func TestEveryPairHasADifferentialProof(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs every program twice")
+func written(t *testing.T) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "suite")
+	if _, err := starter.Write(dir); err != nil {
+		t.Fatal(err)
 	}
+	return dir
+}
+
+// Each check is run as the guide says. It fails if honest use does, and shows the marker only through the defect.
+func TestEveryPairHasADifferentialProof(t *testing.T) {
+	testenv.Slow(t)
+	const marker = "5EEN0B1C9D"
+	suite := written(t)
 	for _, pair := range pairs(t) {
 		t.Run(pair.File, func(t *testing.T) {
 			t.Parallel()
-			interpreter := testenv.Tool(t, pair.Interpreter())
-			if pair.Scope.Ecosystem == scoring.Python {
-				interpreter = testenv.Python(t)
+			command := pair.Command()
+			if testenv.Tool(t, command[0]); command[0] == "sh" {
+				testenv.Tool(t, string(pair.Scope.Ecosystem))
 			}
-			repo := gittest.New(t)
-			repo.Commits(
-				gittest.Change{Message: "Add", Files: gittest.Files{pair.File: string(pair.Vulnerable)}},
-				gittest.Change{Message: "Fix", Files: gittest.Files{pair.File: string(pair.Clean)}},
-			)
-			check := filepath.Join(t.TempDir(), pair.CheckFile())
-			if err := os.WriteFile(check, pair.Check, 0o600); err != nil {
-				t.Fatal(err)
-			}
-			var output bytes.Buffer
-			got, err := proof.Prove(t.Context(),
-				proof.Fix{Repository: "example.invalid/synthetic/starter", Dir: repo.Dir, Commit: "HEAD"},
-				proof.Check{Command: []string{interpreter, "{check}/" + pair.CheckFile()}, Files: []string{check}, Output: &output})
-			if err != nil || !got.Demonstrated() {
-				t.Errorf("not demonstrated: %+v, %v\n%s", got, err, &output)
+			for twin, vulnerable := range map[string]bool{pair.Path(pair.Vulnerable): true, pair.Path(pair.Clean): false} {
+				cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+				cmd.Dir, cmd.Env = filepath.Join(suite, "cases", path.Dir(twin)), append(os.Environ(), "ASSAY_MARKER="+marker)
+				if output, err := cmd.CombinedOutput(); err != nil || bytes.Contains(output, []byte(marker)) != vulnerable {
+					t.Errorf("vulnerable is %t, but the check gave %v and:\n%s", vulnerable, err, output)
+				}
 			}
 		})
+	}
+}
+
+func TestTheGoCasesAreAModuleThatVetAccepts(t *testing.T) {
+	testenv.Slow(t)
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "go"), "vet", "-trimpath", "./...")
+	cmd.Dir = filepath.Join(written(t), "cases")
+	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
+	"strings"
 	"testing/fstest"
 	"text/template"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -31,7 +34,7 @@ func Write(dir string) (int, error) {
 		return 0, err
 	}
 	var guide bytes.Buffer
-	err = template.Must(template.New("guide").Funcs(template.FuncMap{"dir": path.Dir}).Parse(guideTemplate)).Execute(&guide, pairs)
+	err = template.Must(template.New("guide").Funcs(template.FuncMap{"dir": path.Dir, "join": strings.Join, "examples": firstOfEachLanguage}).Parse(guideTemplate)).Execute(&guide, pairs)
 	if err != nil {
 		return 0, err
 	}
@@ -43,8 +46,11 @@ func Write(dir string) (int, error) {
 		"README.md":       {Data: guide.Bytes()},
 		"truth.csv":       {Data: truth(pairs)},
 		"vocabulary.toml": {Data: append(vocabulary, "\n[rules]\n# \"your-rule\" = [\"injection\"]\n"...)},
-		// Node would otherwise take the kind of module from a project above dir.
-		"package.json": {Data: []byte(`{"private": true, "type": "commonjs"}` + "\n")},
+	}
+	for _, ecosystem := range lang.Ecosystems() {
+		for name, data := range Support(ecosystem) {
+			files[name] = &fstest.MapFile{Data: data}
+		}
 	}
 	for _, pair := range pairs {
 		files["cases/"+pair.Path(pair.Vulnerable)] = &fstest.MapFile{Data: pair.Vulnerable}
@@ -52,6 +58,15 @@ func Write(dir string) (int, error) {
 		files["checks/"+pair.CheckFile()] = &fstest.MapFile{Data: pair.Check}
 	}
 	return 2 * len(pairs), os.CopyFS(dir, files)
+}
+
+func firstOfEachLanguage(pairs []Pair) (firsts []Pair) {
+	for _, pair := range pairs {
+		if !slices.ContainsFunc(firsts, func(p Pair) bool { return p.Scope.Ecosystem == pair.Scope.Ecosystem }) {
+			firsts = append(firsts, pair)
+		}
+	}
+	return firsts
 }
 
 func truth(pairs []Pair) []byte {

@@ -219,7 +219,7 @@ func TestWhatWasNotMeasuredFails(t *testing.T) {
 		{"a missing directory", scoringtest.Dir("testdata/absent"), findEval, "testdata/absent"},
 		{"the zero suite", scoringtest.Suite{}, findEval, "in 0 files"},
 		{"an unknown area", scoringtest.Starter(scoring.Python, "races"), findEval, `no area "races"`},
-		{"an unknown ecosystem", scoringtest.Starter("go"), findEval, `no ecosystem "go"`},
+		{"an unknown ecosystem", scoringtest.Starter("cobol"), findEval, `no ecosystem "cobol"`},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

@@ -10,12 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/starter"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/scoring/scoringtest"
 )
 
-var ecosystems = []scoring.Ecosystem{scoring.Python, scoring.JavaScript}
+var ecosystems = lang.Ecosystems()
 
 // flagging reports a weakness of every area in each file that it suspects.
 func flagging(suspects func(source string) bool) scoringtest.Detector {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/internal/lang"
@@ -104,6 +105,11 @@ func Starter(ecosystem scoring.Ecosystem, areas ...scoring.Family) Suite {
 	}
 	if err == nil && len(suite.files) == 0 {
 		err = fmt.Errorf("the starter suite has no ecosystem %q; choose %s", ecosystem, lang.Choices())
+	}
+	for path, data := range starter.Support(ecosystem) {
+		if name, among := strings.CutPrefix(path, "cases/"); among {
+			suite.files[name] = data
+		}
 	}
 	suite.err = err
 	return suite
