@@ -39,6 +39,7 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 	if err != nil {
 		return nil, err
 	}
+	spec.Format = Format(strings.ToLower(string(spec.Format)))
 	arm := &Arm{spec: spec, baseDir: baseDir}
 	var presetArgs []string
 	if spec.Preset != "" {

@@ -101,7 +101,7 @@ func TestBadArmFilesAreExplained(t *testing.T) {
 		"command = ['t']\nformat = 'json'":     "[json] needs findings, path and line",
 		"command = ['t']\njson.findings = '.'": `needs format = "json"`,
 		"command = ['t']\nformat = 'json'\njson = {findings = '$.results[*]', path = '.p', line = '.l'}": "json.findings",
-		"command = ['t']\nformat = 'lines'\nignore = '('":                                                "ignore: error parsing",
+		"command = ['t']\nformat = 'Lines'\nignore = '('":                                                "ignore: error parsing",
 		"command = ['t']\nreader = 'nonesuch'":                                                           "the readers are",
 		"preset = 'ruff'\nformat = 'lines'":                                                              "cannot also have a format",
 		"preset = 'ruff'\ngit = true":                                                                    "neither git nor",

@@ -14,14 +14,13 @@ type failure struct {
 	cause  cause
 }
 
-// A cause says what might mend a failure.
+// A cause says what might mend a failure. The zero cause lies in the surroundings:
+// it may pass by itself, or need something that the sandbox hides.
 type cause int
 
 const (
-	// inSurroundings may pass by itself, or need something that the sandbox hides.
-	inSurroundings cause = iota
 	// inSource is code that the tool cannot analyse, or a tree that cannot be written.
-	inSource
+	inSource cause = iota + 1
 	// inFormat is output of another kind than the arm declares.
 	inFormat
 	// inWatching is a machine on which reads cannot be seen.

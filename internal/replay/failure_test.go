@@ -14,6 +14,7 @@ import (
 )
 
 func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	for script, want := range map[string]string{
 		"grep -Hn nothing app.py":                 "",
@@ -63,6 +64,7 @@ func TestAFailureThatWouldRepeatIsTriedOnce(t *testing.T) {
 }
 
 func TestOutputInAnotherFormatGetsAdviceAboutFormats(t *testing.T) {
+	skipIfShort(t)
 	for _, script := range []string{`readall; echo '{"results": []}'`, "readall; echo main.py:1: bad", "readall"} {
 		f := numbered(t, 1)
 		f.useScript(script, replay.Spec{})
@@ -123,6 +125,7 @@ func TestReportedReadsAreNamedAsTheCause(t *testing.T) {
 
 // It runs again in a user namespace of its own, where the limit can be lowered for nobody else.
 func TestALackOfInotifyInstancesIsNamedAsTheCause(t *testing.T) {
+	skipIfShort(t)
 	onlyOnLinux(t)
 	if os.Getenv("TEST_NO_INOTIFY") != "" {
 		if got := wantTheCause(t, "max_user_instances"); !strings.Contains(got, "max_user_instances") {

@@ -19,6 +19,7 @@ func preparing(script string) replay.Spec {
 }
 
 func TestOnlyThePrepareStepHasTheNetworkAndEachCaseItsOwnDependencies(t *testing.T) {
+	skipIfShort(t)
 	needSandbox(t)
 	testenv.Tool(t, "bash")
 	t.Setenv("TEST_PROXY", "hunter2")
@@ -42,6 +43,7 @@ echo "app.py:1: runs $(wc -l <"$MODULES/runs")"`,
 }
 
 func TestAPrepareStepIsPartOfTheIdentityAndItsFailureIsTheCases(t *testing.T) {
+	skipIfShort(t)
 	testenv.Tool(t, "bash")
 	t.Setenv("TEST_PROXY", "hunter2")
 	f := numbered(t, 2)

@@ -53,6 +53,7 @@ func TestAFreshChangeOnlyAddsCodeHoweverAnArmLooksAtIt(t *testing.T) {
 }
 
 func TestAnArmThatSeesOnlyTheHeadIsAskedTheSameInBothPresentations(t *testing.T) {
+	skipIfShort(t)
 	for _, presentation := range []manifest.Presentation{manifest.Fresh, manifest.Undone} {
 		f := unguarding(t)
 		f.Presentation = presentation

@@ -153,6 +153,7 @@ func TestEveryPresetIsAnArmFileWhoseFamiliesExist(t *testing.T) {
 }
 
 func TestACopyOfAPresetIsThePresetUntilItIsEdited(t *testing.T) {
+	skipIfShort(t)
 	dir := installStandIns(t)
 	for _, name := range []string{"bandit", "eslint", "ruff"} {
 		p, _ := preset.Lookup(name)

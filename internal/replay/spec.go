@@ -208,6 +208,8 @@ func (s Spec) checkTexts() error {
 // newReader returns the reader of the spec's format.
 func (s Spec) newReader() (format.Reader, error) {
 	switch {
+	case !slices.Contains([]Format{"", SARIF, Lines, JSON}, s.Format):
+		return nil, fmt.Errorf(`format: %q is not "sarif", "lines" or "json"`, s.Format)
 	case s.Format != JSON && s.JSON != nil:
 		return nil, errors.New(`a [json] table needs format = "json"`)
 	case s.Format != Lines && s.Ignore != "":
@@ -216,8 +218,6 @@ func (s Spec) newReader() (format.Reader, error) {
 		return format.Lines(s.Ignore, s.Rules)
 	case s.Format == JSON:
 		return format.JSON(*cmp.Or(s.JSON, &format.Fields{}))
-	case s.Format == SARIF || s.Format == "":
-		return format.SARIF, nil
 	}
-	return nil, fmt.Errorf(`format: %q is not "sarif", "lines" or "json"`, s.Format)
+	return format.SARIF, nil
 }

@@ -49,7 +49,7 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 		switch {
 		case len(report.Findings) > 0:
 		case stray != "":
-			return report, fmt.Errorf(`%.100q is not "path:line: text"; if such a line is harmless, match it with ignore`, stray)
+			return report, fmt.Errorf(`a line is not "path:line: text", and ignore does not match it: %s`, stray)
 		case raw.Status != 0 && len(raw.Stderr) > 0:
 			// grep exits with 1 when it finds nothing, and a script does when it crashes. Only the script says why.
 			return report, fmt.Errorf("%w: it has no finding, and the program exited with status %d after writing to standard error", ErrUnfinished, raw.Status)

@@ -99,6 +99,17 @@ func TestARegistrationUnderRules1CanBeSpent(t *testing.T) {
 	wantEqual(t, "result", must(r.Admit(r.ctx, planUnderRules1())).Digest, resultAtRelease)
 }
 
+func TestAPopulationBegunUnderRules1StaysUndone(t *testing.T) {
+	r, plan := underRules1(t), planUnderRules1()
+	plan.Presentation = manifest.Fresh
+	if _, err := r.Register(r.ctx, plan, true); err == nil || !strings.Contains(err.Error(), "only be presented undone") {
+		t.Errorf("asking for fresh: %v", err)
+	}
+	plan.Presentation = ""
+	pinned := must(r.Register(r.ctx, plan, true)).Registration
+	wantEqual(t, "presentation", must(store.Get(r.ctx, r.store, store.Ref[manifest.Registration]{Digest: pinned})).Presentation, manifest.Undone)
+}
+
 func TestRules1StartNothingNew(t *testing.T) {
 	r := underRules1(t)
 	old := r.last("registered")
