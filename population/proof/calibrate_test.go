@@ -61,7 +61,7 @@ func calibrate(t *testing.T, plan proof.Plan) manifest.Calibration {
 }
 
 func TestOutputPathModelCase(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	plan := outputPath(t, sample(t, "reference.patch"), sample(t, "decoy.patch"))
 	got := calibrate(t, plan)
@@ -88,7 +88,7 @@ func TestOutputPathModelCase(t *testing.T) {
 }
 
 func TestUnsoundCalibrations(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	reference, decoy := sample(t, "reference.patch"), sample(t, "decoy.patch")
 	altered := func(from, to string) string { return strings.Replace(reference, from, to, 1) }
 	tests := []struct {

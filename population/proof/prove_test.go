@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population/proof"
 )
@@ -79,7 +80,7 @@ func TestOnlyADifferenceInTheMarkerDemonstrates(t *testing.T) {
 }
 
 func TestTimeoutProvesNothing(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	_, fix := greeter(t)
 	check := shell(exploit + "; grep -q eval greet || exec sleep 30")
@@ -195,12 +196,5 @@ func TestInterruptionLeavesNoProof(t *testing.T) {
 	check.Output = writerFunc(cancel)
 	if _, err := proof.Prove(ctx, fix, check); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
-	}
-}
-
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it waits, or starts many programs")
 	}
 }
