@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/replay"
@@ -20,6 +21,9 @@ func LoadPlan(path string) (Plan, error) {
 	}
 	if file.Population == "" || file.Grade == "" || len(file.Arms) == 0 {
 		return Plan{}, fmt.Errorf("%s: a registration needs population, grade and an [[arm]]; assay population init writes one to start from", path)
+	}
+	if !slices.Contains([]manifest.Grade{manifest.Draft, manifest.Development, manifest.Admission}, file.Grade) {
+		return Plan{}, fmt.Errorf("%s: %q is not a grade; write draft, development or admission", path, file.Grade)
 	}
 	plan := Plan{
 		Population: file.Population, Grade: file.Grade, Primary: file.Primary, Trial: file.Trial, Presentation: file.Method.Presentation,

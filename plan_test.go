@@ -73,6 +73,7 @@ func TestAFaultInARegistrationIsNamed(t *testing.T) {
 		{"12.50", `"$12"`, "not a cost"},
 		{`["false_alarms"]`, `["precision"]`, "has no threshold"},
 		{`"bandit"`, `"bandido"`, "bandido"},
+		{`"admission"`, `"Admission"`, "is not a grade"},
 		{`grade = "admission"`, "", "needs population, grade"},
 	} {
 		_, err := assay.LoadPlan(saved(t, "registration.toml", strings.Replace(registration, tc.from, tc.to, 1)))
