@@ -75,9 +75,9 @@ func (r *reader) differsFrom(other *reader) string {
 		return "match rules"
 	case r.method.Rolls != other.method.Rolls || r.method.ShipsAsRolls != other.method.ShipsAsRolls:
 		return "rolls"
-	case !sameIDs(r.pairs, other.pairs):
+	case !r.pairs.sameIDs(other.pairs):
 		return "pairs"
-	case !sameIDs(r.pushes, other.pushes):
+	case !r.pushes.sameIDs(other.pushes):
 		return "pushes"
 	}
 	return ""

@@ -11,8 +11,8 @@ type reader struct {
 	method     Method
 	classifier classifier
 	docket     docket
-	pairs      []*Pair
-	pushes     []*Push
+	pairs      caseList[Pair]
+	pushes     caseList[Push]
 	coverage   Coverage
 
 	// head and fixed are the case in hand.
@@ -29,10 +29,10 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
 		return nil, err
 	}
-	if r.pairs, err = checkedByID("pair", evidence.Pairs, r.checkPair); err != nil {
+	if r.pairs, err = newCaseList("pair", evidence.Pairs, func(p *Pair) string { return p.ID }, r.checkPair); err != nil {
 		return nil, err
 	}
-	if r.pushes, err = checkedByID("push", evidence.Pushes, r.checkPush); err != nil {
+	if r.pushes, err = newCaseList("push", evidence.Pushes, func(p *Push) string { return p.ID }, r.checkPush); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -87,7 +87,7 @@ func (r *reader) scopes() []Scope {
 		return r.method.Scopes
 	}
 	var scopes []Scope
-	for _, pair := range r.pairs {
+	for _, pair := range r.pairs.given {
 		for _, label := range pair.Labels {
 			if !slices.Contains(scopes, label.Scope) {
 				scopes = append(scopes, label.Scope)
@@ -102,4 +102,10 @@ func (r *reader) scanPair(pair *Pair) {
 	r.read(&r.fixed, pair.Fixed, nil)
 }
 
-func (r *reader) scanPush(push *Push) { r.read(&r.head, push.Rolls, push.Changes) }
+// scanPush keeps only the groups that belong to the push, since each scope goes through them.
+func (r *reader) scanPush(push *Push) {
+	r.read(&r.head, push.Rolls, push.Changes)
+	r.head.groups = slices.DeleteFunc(r.head.groups, func(g group) bool {
+		return !slices.ContainsFunc(g, func(s sighting) bool { return s.attributed })
+	})
+}

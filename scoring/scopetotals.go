@@ -10,9 +10,25 @@ type scopeTotals struct {
 	method *Method
 	score  ScopeScore
 	// clusters is keyed by repository. Its false alarms lack their denominator until the end.
-	clusters map[string]Cluster
+	clusters map[string]*Cluster
 	// pushes counts all that the scope is tried on.
 	pushes *pushTotals
+	// alarms has those that were not clean.
+	alarms []alarm
+}
+
+type alarm struct {
+	rank    int
+	outcome *PushOutcome
+}
+
+func (t *scopeTotals) cluster(repository string) *Cluster {
+	cluster := t.clusters[repository]
+	if cluster == nil {
+		cluster = &Cluster{}
+		t.clusters[repository] = cluster
+	}
+	return cluster
 }
 
 // largest returns the most rolls that any one group has outside those excluded (ROLL-3).
@@ -40,10 +56,9 @@ func (t *scopeTotals) addPair(pair *Pair, label *Label, reading pairReading, pro
 	}
 	m.count(&s.Recall, hit)
 	m.count(&s.PairCorrectness, correct)
-	cluster := t.clusters[pair.Repository]
+	cluster := t.cluster(pair.Repository)
 	m.count(&cluster.Recall, hit)
 	m.count(&cluster.PairCorrectness, correct)
-	t.clusters[pair.Repository] = cluster
 	switch {
 	case m.TrainingCutoff == "" || pair.FixedOn == "":
 	case pair.FixedOn <= m.TrainingCutoff:
@@ -113,24 +128,28 @@ func (p *pushTotals) add(push *Push, flaggable bool) {
 }
 
 // addAlarm lists and counts a push that was not clean.
-func (t *scopeTotals) addAlarm(push *Push, reading pushReading) {
+func (t *scopeTotals) addAlarm(push *Push, rank int, reading pushReading) {
 	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
-	t.score.Pushes = append(t.score.Pushes, PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings})
-	cluster, alarm := t.clusters[push.Repository], t.method.rated(alarms, mayAlarm)
-	t.method.count(&cluster.FalseAlarms, alarm)
-	t.clusters[push.Repository] = cluster
-	t.method.count(&t.score.FalseAlarms, alarm)
+	t.alarms = append(t.alarms, alarm{rank, &PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings}})
+	counted := t.method.rated(alarms, mayAlarm)
+	t.method.count(&t.cluster(push.Repository).FalseAlarms, counted)
+	t.method.count(&t.score.FalseAlarms, counted)
 }
 
 // finish takes all repositories, in the order to list them.
 func (t *scopeTotals) finish(repositories []string) ScopeScore {
 	s, rolls := t.score, t.method.ratedRolls()
 	for _, repository := range repositories {
-		cluster := t.clusters[repository]
+		cluster := *t.cluster(repository)
 		cluster.FalseAlarms = cluster.FalseAlarms.over(t.pushes.byRepository[repository], rolls)
 		if cluster != (Cluster{}) {
 			s.Clusters = append(s.Clusters, cluster)
 		}
+	}
+	slices.SortFunc(t.alarms, func(a, b alarm) int { return a.rank - b.rank })
+	s.Pushes = slices.Grow(s.Pushes, len(t.alarms))
+	for _, a := range t.alarms {
+		s.Pushes = append(s.Pushes, *a.outcome)
 	}
 	s.PushSet = fmt.Sprintf("%016x", t.pushes.ids)
 	s.FalseAlarms = s.FalseAlarms.over(t.pushes.all, rolls)

@@ -37,14 +37,15 @@ func (p *panel) score() Scorecard {
 			p.pushes[scope.Ecosystem] = &pushTotals{byRepository: map[string]int{}}
 		}
 		p.scopes = append(p.scopes, &scopeTotals{
-			method: &p.method, score: ScopeScore{Scope: scope}, clusters: map[string]Cluster{}, pushes: p.pushes[scope.Ecosystem],
+			method: &p.method, score: ScopeScore{Scope: scope}, clusters: map[string]*Cluster{}, pushes: p.pushes[scope.Ecosystem],
 		})
 	}
-	for i := range p.readers[0].pairs {
-		p.scorePair(i)
+	for rank := range p.readers[0].pairs.byID {
+		p.scorePair(rank)
 	}
-	for i := range p.readers[0].pushes {
-		p.scorePush(i)
+	// Pushes are most of the input, and are read fastest as they lie in memory.
+	for i, rank := range p.readers[0].pushes.ranks() {
+		p.scorePush(&p.readers[0].pushes.given[i], rank)
 	}
 	card := Scorecard{
 		Attribution: p.method.Attribution, Match: p.method.Match, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
@@ -61,11 +62,11 @@ func (p *panel) score() Scorecard {
 	return card
 }
 
-func (p *panel) scorePair(i int) {
-	pair := p.readers[0].pairs[i]
+func (p *panel) scorePair(rank int) {
+	pair := p.readers[0].pairs.at(rank)
 	p.repositories[pair.Repository] = true
 	for _, r := range p.readers {
-		r.scanPair(r.pairs[i])
+		r.scanPair(r.pairs.at(rank))
 	}
 	claimed, flagged := false, false
 	var bestHit, bestCorrect share
@@ -90,11 +91,11 @@ func (p *panel) scorePair(i int) {
 	p.coverage.FlaggedPairs += oneIf(flagged)
 }
 
-func (p *panel) scorePush(i int) {
-	push := p.readers[0].pushes[i]
+func (p *panel) scorePush(push *Push, rank int) {
 	p.repositories[push.Repository] = true
-	for _, r := range p.readers {
-		r.scanPush(r.pushes[i])
+	p.readers[0].scanPush(push)
+	for _, r := range p.readers[1:] {
+		r.scanPush(r.pushes.at(rank))
 	}
 	totals := p.pushes[push.Ecosystem]
 	if totals == nil {
@@ -111,7 +112,7 @@ func (p *panel) scorePush(i int) {
 			reading = p.rule.joinPushes(reading, r.matchPush(push.ID, t.score.Scope))
 		}
 		if reading.mayAlarm != 0 {
-			t.addAlarm(push, reading)
+			t.addAlarm(push, rank, reading)
 		}
 		alarms, mayAlarm = alarms|reading.alarms, mayAlarm|reading.mayAlarm
 	}
@@ -120,7 +121,7 @@ func (p *panel) scorePush(i int) {
 
 func (p *panel) totalCoverage() Coverage {
 	c := p.coverage
-	c.Pairs, c.Pushes = len(p.readers[0].pairs), len(p.readers[0].pushes)
+	c.Pairs, c.Pushes = len(p.readers[0].pairs.given), len(p.readers[0].pushes.given)
 	c.Repositories = len(p.repositories) - oneIf(p.repositories[""])
 	for _, r := range p.readers {
 		c.Completed += r.coverage.Completed
