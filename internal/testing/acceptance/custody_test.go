@@ -179,6 +179,7 @@ func TestACallOnADraftLeavesAnUnrelatedAdmissionAlone(t *testing.T) {
 	r := registered()
 	before := r.population("first").Frozen.Manifest.Population
 	r.callAPushReal(outsider)
+	r.callAPushReal(reviewer)
 	wantEqual(t, "the population", must(r.Freeze(r.ctx, "first")).Manifest.Population, before)
 }
 
