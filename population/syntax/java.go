@@ -35,6 +35,11 @@ func visitJava(w *walk, n node) bool {
 			return false
 		}
 		w.list(population.Statement{Span: n.span(), Import: n.kind == "import_declaration"})
+	case "enum_body":
+		// The last constant may share its line with the semicolon, which the members after it need.
+		if next := n.NextSibling(); n.kind == "enum_constant" && next != nil && next.Type() == "," {
+			w.list(population.Statement{Span: n.span()})
+		}
 	}
 	switch n.kind {
 	case "program", "enum_body_declarations":
