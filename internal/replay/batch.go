@@ -105,7 +105,7 @@ func (w *worker) examineFiles(ctx context.Context, cache *fileCache, scenes []sc
 	}
 	for len(mine) > 0 {
 		count := batchSize(mine)
-		if err := w.analyse(ctx, mine[:count]); err != nil {
+		if err := w.analyse(ctx, mine[:count], w.canaryRides()); err != nil {
 			return nil, err
 		}
 		mine = mine[count:]
@@ -186,13 +186,13 @@ func splitByFile(findings []scoring.Finding) map[string][]scoring.Finding {
 
 // analyse runs the arm on files. When the run as a whole fails, it halves the
 // batch until the files at fault stand alone, so that they fail only their own cases.
-func (w *worker) analyse(ctx context.Context, files []*analysis) error {
+func (w *worker) analyse(ctx context.Context, files []*analysis, withCanary bool) error {
 	contents := map[string][]byte{}
 	for _, file := range files {
 		contents[file.name] = file.content
 	}
 	var rider, canaryName string
-	if w.canaryRides() {
+	if withCanary {
 		rider = w.canary.rider(files[0].ecosystem)
 		canaryName = "sample" + path.Ext(rider)
 		contents[canaryName] = w.canary.Files[rider]
@@ -202,17 +202,24 @@ func (w *worker) analyse(ctx context.Context, files []*analysis) error {
 		return err
 	}
 	if len(files) > 1 && (result.failed() || result.Unparsed > 0) {
-		if err := w.analyse(ctx, files[:len(files)/2]); err != nil {
+		if err := w.analyse(ctx, files[:len(files)/2], withCanary); err != nil {
 			return err
 		}
-		return w.analyse(ctx, files[len(files)/2:])
+		return w.analyse(ctx, files[len(files)/2:], withCanary)
 	}
 	byPath := splitByFile(result.Findings)
 	wanted := func(f scoring.Finding) bool { f.Path = rider; return w.canary.matches(f) }
 	if rider != "" && !result.failed() && !slices.ContainsFunc(byPath[canaryName], wanted) {
 		result.failure = broken("it did not report %s in its canary; an arm without that rule needs a [canary] of its own", cmp.Or(w.canary.Rule, "a finding"))
 	}
+	// Output that is no finding passes only beside a finding, and that of another file, or of the canary, will not do.
+	noisy := !w.rules1 && !result.failed() && len(byPath) > 0 && (result.Unparsed > 0 || w.spec.Format == Lines && len(result.stderr) > 0)
+	var doubtful []*analysis
 	for _, file := range files {
+		if noisy && len(byPath[file.name]) == 0 {
+			doubtful = append(doubtful, file)
+			continue
+		}
 		if file.failure = result.failure; !file.failed() {
 			file.failure = w.check(result, file.name, file.name)
 		}
@@ -220,5 +227,8 @@ func (w *worker) analyse(ctx context.Context, files []*analysis) error {
 		file.content = nil
 		close(file.done)
 	}
-	return nil
+	if len(doubtful) == 0 {
+		return nil
+	}
+	return w.analyse(ctx, doubtful, false)
 }

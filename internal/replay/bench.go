@@ -143,6 +143,9 @@ func (b *bench) scan(ctx context.Context, s scene) (scan, error) {
 			result.failure = broken("the required stage %q did not run", stage)
 		}
 	}
+	if result.cause == inFormat {
+		result.reason = b.scrub.starts.Replace(result.reason)
+	}
 	result.reason = b.tidy(result.reason)
 	return result, b.stillSame()
 }

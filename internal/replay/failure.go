@@ -41,10 +41,10 @@ func (f failure) because(c cause) failure {
 // shortage matches a reason that depends on how busy the machine was, or tells of output that broke off.
 var shortage = regexp.MustCompile(`(?i)time[ds]?[- ]?out|memory|cut short|unexpected (EOF|end) ?(of JSON|$)`)
 
-// repeats reports whether another attempt would fail in the same way. That
-// can be said only of a program that has nothing to go by but the case.
+// repeats guesses whether another attempt would fail in the same way. That can be said only
+// of a program that has nothing to go by but the case, and what a prepare step fetched for it.
 func (a *Arm) repeats(f failure) bool {
-	selfContained := a.fn == nil && a.spec.Model == nil && a.spec.Prepare == nil && !a.spec.Network && len(a.spec.Env) == 0
+	selfContained := a.fn == nil && a.spec.Model == nil && !a.spec.Network && len(a.spec.Env) == 0
 	return selfContained && !a.rules1 && (f.cause == inSource || f.cause == inFormat) && !shortage.MatchString(f.reason)
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/replay/format"
+	"github.com/assaybench/assay/internal/testing/gittest"
 	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 )
@@ -17,10 +19,11 @@ func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
 	skipIfShort(t)
 	onlyOnLinux(t)
 	for script, want := range map[string]string{
-		"grep -Hn nothing app.py":                 "",
-		"true":                                    "did not read the changed file",
-		"readall; echo Traceback >&2; exit 1":     "exited with status 1",
-		"readall; echo Your key has been revoked": `is not "path:line: text"`,
+		"grep -Hn nothing app.py":             "",
+		"true":                                "did not read the changed file",
+		"readall; echo Traceback >&2; exit 1": "exited with status 1",
+		"readall; echo other.py:1: bad; echo 'Traceback (most recent call last):' >&2; exit 1": "crashed",
+		"readall; echo Your key has been revoked":                                              `is not "path:line: text"`,
 	} {
 		f := numbered(t, 1)
 		f.Policy.Attempts = 1
@@ -44,7 +47,8 @@ func TestAFailureThatWouldRepeatIsTriedOnce(t *testing.T) {
 		retried         int
 	}{
 		{name: "a parse error", script: unparsable},
-		{name: "in an admission", script: unparsable, oneShot: true},
+		{name: "in an admission", script: unparsable, oneShot: true, retried: 1},
+		{name: "after a prepare step", script: unparsable, spec: replay.Spec{Prepare: &replay.PrepareSpec{Command: []string{"true"}}}},
 		{name: "another format", script: "readall; echo app.py:1: bad"},
 		{name: "under rules 1", script: unparsable, oneShot: true, rules1: true, retried: 2},
 		{name: "with the network", script: unparsable, spec: replay.Spec{Network: true}, retried: 2},
@@ -59,6 +63,56 @@ func TestAFailureThatWouldRepeatIsTriedOnce(t *testing.T) {
 		f.OneShot = test.oneShot
 		if o := f.run()[0]; o.State != manifest.InstrumentFailure || len(f.collect().Retried) != test.retried || !f.collect().Closed {
 			t.Errorf("%s: got %+v after %+v", test.name, o, f.collect().Retried)
+		}
+	}
+}
+
+func TestAnAdmissionDoesNotTakeAToolsWordThatAFailureWillRepeat(t *testing.T) {
+	skipIfShort(t)
+	t.Setenv("ASSAY_SANDBOX", "off")
+	f := numbered(t, 1)
+	f.OneShot = true
+	f.useScript(`readall; if mkdir "$ONCE"; then report "" `+notification("app.py")+`; else report; fi`,
+		replay.Spec{Settings: map[string]string{"ONCE": filepath.Join(t.TempDir(), "once")}})
+	if o := f.run()[0]; o.State != manifest.Completed || len(f.collect().Retried) != 1 {
+		t.Errorf("got %+v after %+v", o, f.collect().Retried)
+	}
+}
+
+func TestAFindingElsewhereInABatchDoesNotMakeAFileClean(t *testing.T) {
+	skipIfShort(t)
+	onlyOnLinux(t)
+	const finds = `grep -Hn eval ./*.py; `
+	for name, script := range map[string]string{
+		"a crash":      finds + `if grep -q broken ./*.py; then echo "cannot go on" >&2; exit 1; fi`,
+		"a stray line": finds + `if grep -q broken ./*.py; then echo "cannot parse a file"; fi`,
+		"and a count":  `if ` + finds + `then echo "Found some"; fi; if grep -q broken ./*.py; then echo "cannot parse a file"; fi`,
+	} {
+		for _, canary := range []*replay.CanarySpec{nil, {Files: map[string]string{"c.py": "eval(c)\n"}}} {
+			f := newFixture(t, gittest.Files{"app.py": "\n"}, gittest.Files{"app.py": "eval(x)\n"}, gittest.Files{"app.py": "broken\n"}, gittest.Files{"app.py": "pass\n"})
+			f.Policy.Attempts = 1
+			f.useScript(script, replay.Spec{Format: replay.Lines, FileByFile: true, Canary: canary})
+			if got := f.run(); len(got[0].Findings) != 1 || got[1].State != manifest.InstrumentFailure || got[2].State != manifest.Completed {
+				t.Errorf("%s, with the canary %v: got %+v", name, canary, got)
+			}
+		}
+	}
+}
+
+func TestNoPartOfASecretIsQuotedInAReason(t *testing.T) {
+	skipIfShort(t)
+	t.Setenv("TEST_KEY", "sk-dummy-0123456789012345678901234567890123456789")
+	t.Setenv("TEST_PROXY", "http://dummytoken:x@proxy.invalid")
+	fields := format.Fields{Findings: ".error.list", Path: ".p", Line: ".l"}
+	for script, spec := range map[string]replay.Spec{
+		`echo "{\"error\": \"bad $TEST_KEY\"}"`:                  {Format: replay.JSON, JSON: &fields},
+		`echo "no route to http://dummytoken:***@proxy.invalid"`: {Format: replay.Lines},
+	} {
+		f := numbered(t, 1)
+		f.Policy.Attempts, spec.Env = 1, []string{"TEST_KEY", "TEST_PROXY"}
+		f.useScript(script, spec)
+		if reason := f.run()[0].Reason; strings.Contains(reason, "dummy") || !strings.Contains(reason, "$TEST_") {
+			t.Errorf("%s: got %q", script, reason)
 		}
 	}
 }

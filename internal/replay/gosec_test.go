@@ -63,7 +63,7 @@ func TestGosecGetsDependenciesAndIgnoresTheRepositorysWishes(t *testing.T) {
 	)
 	want := []string{
 		"a.go:8 [integer-overflow], testdata/b.go:6 [integer-overflow]", "", "inner/d.go:6 [integer-overflow]",
-		"its report says that it did not finish", "it could not analyse clean/f.go", "it could not analyse moved/g.go", "its prepare step failed",
+		"it could not analyse typed/e.go", "it could not analyse clean/f.go", "it could not analyse moved/g.go", "its prepare step failed",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -143,5 +143,18 @@ esac
 	}
 	if diff := cmp.Diff(want, f.describe()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestALoginInTheUsersModuleProxyIsNotStored(t *testing.T) {
+	skipIfShort(t)
+	t.Setenv("GOPROXY", "https://dummytoken@proxy.invalid")
+	f := newFixture(t, gittest.Files{"README": "\n"}, gittest.Files{"a.go": "package a\n"})
+	f.Policy.Attempts = 1
+	f.useScript("true", replay.Spec{Reader: "gosec", Prepare: &replay.PrepareSpec{Command: []string{"sh", "-c", `echo "reading $GOPROXY"; exit 1`}}})
+	f.run()
+	var log strings.Builder
+	if err := f.WriteLogs(t.Context(), &log, "arm", nil); err != nil || strings.Contains(log.String(), "dummytoken") || !strings.Contains(log.String(), "proxy.invalid") {
+		t.Errorf("the log is %q (%v)", &log, err)
 	}
 }

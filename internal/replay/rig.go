@@ -53,7 +53,7 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 	if err := checkIdentity(ctx, job, in.identity); err != nil {
 		return nil, err
 	}
-	r := &rig{instrument: in, policy: job.Policy, scrub: newScrubber(in.spec.secrets())}
+	r := &rig{instrument: in, policy: job.Policy, scrub: newScrubber(in.spec.secrets(), in.setup.PrepareEnv...)}
 	r.sandbox, err = in.newSandbox(job.Hide, in.spec.Network)
 	if err == nil && in.spec.Prepare != nil {
 		r.prepareSandbox, err = in.newSandbox(job.Hide, true)

@@ -37,6 +37,8 @@ type session struct {
 	spared []sync.Map
 	// hopeless holds the slots whose failure another attempt would repeat.
 	hopeless sync.Map
+	// suspected holds the reason for each slot's last failure that seemed to be of that kind.
+	suspected sync.Map
 
 	mu   sync.Mutex
 	done map[attempts.Slot]bool
@@ -227,6 +229,11 @@ func (s *session) last(t task) bool { return s.OneShot && t.Attempt >= s.Policy.
 // record ends an attempt, and reports whether its slot now has an answer.
 func (s *session) record(ctx context.Context, a answer) (bool, error) {
 	t, o := a.task, a.observation
+	if a.lasting && s.OneShot {
+		// The guess rests on the tool's words, and a one-shot failure is for good, so it must be seen to repeat.
+		before, _ := s.suspected.Swap(t.Slot, o.Reason)
+		a.lasting = before == o.Reason
+	}
 	if a.lasting {
 		s.hopeless.Store(t.Slot, true)
 	}

@@ -21,13 +21,28 @@ const shortestSecret = 4
 const maxMessage = 2000
 
 // A scrubber strikes out the values of an arm's environment variables.
-type scrubber struct{ secrets *strings.Replacer }
+type scrubber struct {
+	secrets *strings.Replacer
+	// starts also strikes out the start of a value, which is all that a parser's error may quote.
+	starts *strings.Replacer
+}
 
-func newScrubber(names []string) scrubber {
-	type spelling struct{ text, name string }
-	var spellings []spelling
+// The lengths of the starts of a value that are struck out.
+const shortestStart, longestStart = 6, 100
+
+// A spelling is one way to write the secret in a variable.
+type spelling struct{ text, name string }
+
+// login matches the user and password in an address. Tools hide the password, but a token may stand for the user.
+var login = regexp.MustCompile(`(//[^/@:\s]+)(:[^/@\s]*)?@`)
+
+// newScrubber takes the names of secret variables, and other variables as NAME=VALUE, in which only a login is secret.
+func newScrubber(names []string, others ...string) scrubber {
+	var spellings, starts []spelling
+	others = slices.Clone(others)
 	for _, name := range names {
 		value := os.Getenv(name)
+		others = append(others, name+"="+value)
 		quoted, _ := json.Marshal(value)
 		for _, text := range []string{
 			value, strings.TrimSpace(value), string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(value, "/", `\/`),
@@ -37,15 +52,28 @@ func newScrubber(names []string) scrubber {
 			if len(value) >= shortestSecret && len(text) >= shortestSecret {
 				spellings = append(spellings, spelling{text, name})
 			}
+			for n := shortestStart; n < min(len(text), longestStart); n++ {
+				starts = append(starts, spelling{text[:n], name})
+			}
 		}
 	}
+	for _, variable := range others {
+		name, value, _ := strings.Cut(variable, "=")
+		for _, match := range login.FindAllStringSubmatch(value, -1) {
+			spellings = append(spellings, spelling{match[0], name}, spelling{match[1] + ":", name})
+		}
+	}
+	return scrubber{striking(spellings), striking(slices.Concat(spellings, starts))}
+}
+
+func striking(spellings []spelling) *strings.Replacer {
 	// One value may begin with another.
 	slices.SortStableFunc(spellings, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
 	var pairs []string
 	for _, s := range spellings {
 		pairs = append(pairs, s.text, "$"+s.name)
 	}
-	return scrubber{strings.NewReplacer(pairs...)}
+	return strings.NewReplacer(pairs...)
 }
 
 func (s scrubber) text(text string) string {

@@ -16,6 +16,8 @@ var (
 	// findingLine also takes a column after the line, and a range of lines.
 	findingLine = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*(.*)$`)
 	colour      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+	// crash is what Python, Node.js and Java write as they exit with 1, which is also how many tools say that they found something.
+	crash = regexp.MustCompile(`(?m)^(Traceback \(most recent call last\):|Node\.js v\d|Exception in thread "main")`)
 )
 
 // Lines returns the Reader of "path:line: text". It passes over the lines that match
@@ -47,6 +49,8 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 			}
 		}
 		switch {
+		case raw.Status != 0 && crash.Match(raw.Stderr):
+			return report, fmt.Errorf("%w: the program crashed, and exited with status %d", ErrUnfinished, raw.Status)
 		case len(report.Findings) > 0:
 		case stray != "":
 			return report, fmt.Errorf(`a line is not "path:line: text", and ignore does not match it: %s`, stray)

@@ -89,7 +89,10 @@ func readGosec(_ context.Context, raw format.Raw) (format.Report, error) {
 	var output format.Report
 	for _, file := range slices.Backward(slices.Sorted(maps.Keys(report.Errors))) { // Those with no file come last.
 		for _, problem := range report.Errors[file] {
-			return output, fmt.Errorf("%w: a package does not type-check: %s", format.ErrUnfinished, strings.TrimPrefix(file+": "+problem.Error, ": "))
+			for _, path := range raw.Changed {
+				output.Skip(path, "a package does not type-check: "+strings.TrimPrefix(file+": "+problem.Error, ": "))
+			}
+			return output, nil
 		}
 	}
 	if gaveUp := gosecGaveUp.FindSubmatch(raw.Stderr); gaveUp != nil {
