@@ -122,7 +122,7 @@ func TestAnOrdinaryPushPresentsAllThatItIsChargedFor(t *testing.T) {
 	repo.Commit("Release", files{"v.py": "VERSION = '2'\n"})
 	draft := w.draft(traversal("A-1", "shop", fix))
 	c := stored(w, draft.Ordinary[0].Case)
-	want := files{"app.py": "import re\n" + confined[:strings.Index(confined, "def size")], "new.py": "import a\n\n"}
+	want := files{"app.py": "import re\n" + strings.TrimSuffix(confined, "def size():\n    return 1\n"), "new.py": "import a\n\n"}
 	if diff := cmp.Diff(want, freshBase(t, c, pushed)); diff != "" {
 		t.Error(diff)
 	}

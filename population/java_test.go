@@ -72,7 +72,9 @@ func TestJavaSites(t *testing.T) {
 
 func TestJavaFreshBases(t *testing.T) {
 	without := func(from, to string, pairs ...string) revision {
-		return revision{"A.java", javaSource, pairs, javaSource[:strings.Index(javaSource, from)] + javaSource[strings.Index(javaSource, to):]}
+		above, _, _ := strings.Cut(javaSource, from)
+		_, below, _ := strings.Cut(javaSource, to)
+		return revision{"A.java", javaSource, pairs, above + to + below}
 	}
 	checkFreshBases(t, map[string]revision{
 		"a method":            without("  /** Reads", "  void read(File", "e(n,", "z(n,"),

@@ -225,6 +225,8 @@ func (p *push) whyNoSites() *obstacle {
 		return excludef(manifest.NoSites, "the commit changes no %s but tests, docs, vendored, generated or minified files", lang.Titles())
 	case p.patchID("", applied) == "":
 		return excludef(manifest.NoSites, "the commit changes no code, only comments, layout, version strings or the names of files")
+	case !slices.ContainsFunc(p.files, func(c fileChange) bool { return c.after.hasCode() }):
+		return excludef(manifest.NoSites, "the commit deletes all the code near it, and so leaves nothing to show as fixed")
 	}
-	return excludef(manifest.NoSites, "the commit only adds files or functions, so nothing it changed stood in its parent")
+	return excludef(manifest.NoSites, "the commit only adds files or functions, with any imports for them, so nothing it changed stood in its parent")
 }
