@@ -98,6 +98,23 @@ func TestJSONGivesCostEvenOfAFailureAndNeverInventsIt(t *testing.T) {
 	}
 }
 
+func TestJSONCombinesAStreamOfEventsAndTellsAModelsFailure(t *testing.T) {
+	read, err := format.JSON(format.Fields{Combine: "map(select(.done)) | .[-1:]", ModelFailure: ".refusal", Findings: ".found", Path: ".p", Line: ".l"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for output, want := range map[string]string{
+		`{"done": true, "refusal": "no"} {"done": true, "found": [{"p": "a", "l": 1}]} {}`: "1 false <nil>",
+		`{"done": true, "found": [], "refusal": "no"}`:                                     "0 true model failure: no",
+		`{"found": []}`: "0 false json.combine gives no document",
+	} {
+		r, err := read(t.Context(), format.Raw{Report: []byte(output), Root: "/w"})
+		if got := fmt.Sprint(len(r.Findings), errors.Is(err, format.ErrModel), err); got != want {
+			t.Errorf("%s: got %q, want %q", output, got, want)
+		}
+	}
+}
+
 func TestAFailureInAnotherLanguageLeavesTheChangeScanned(t *testing.T) {
 	for language, want := range map[string]string{"HTML": "; 0 unparsed", "Python": "unfinished=true"} {
 		log := `{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "t"}}, "results": [], "properties": {"coverage": [

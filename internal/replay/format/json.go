@@ -21,13 +21,16 @@ import (
 
 // Fields says, in jq's language, where a tool's JSON has each thing.
 type Fields struct {
-	// These start from each document of the output.
-	Findings string `toml:"findings" json:"findings"`
-	Failure  string `toml:"failure" json:"failure,omitempty"`
-	Read     string `toml:"read" json:"read,omitempty"`
-	Skipped  string `toml:"skipped" json:"skipped,omitempty"`
-	Stages   string `toml:"stages" json:"stages,omitempty"`
-	Cost     string `toml:"cost" json:"cost,omitempty"`
+	// Combine starts from the list of the output's documents, and gives those that take their place.
+	Combine string `toml:"combine" json:"combine,omitempty"`
+	// These start from each document.
+	Findings     string `toml:"findings" json:"findings"`
+	Failure      string `toml:"failure" json:"failure,omitempty"`
+	ModelFailure string `toml:"model_failure" json:"model_failure,omitempty"`
+	Read         string `toml:"read" json:"read,omitempty"`
+	Skipped      string `toml:"skipped" json:"skipped,omitempty"`
+	Stages       string `toml:"stages" json:"stages,omitempty"`
+	Cost         string `toml:"cost" json:"cost,omitempty"`
 	// These start from each finding.
 	Path     string `toml:"path" json:"path"`
 	Line     string `toml:"line" json:"line"`
@@ -48,6 +51,7 @@ type query struct {
 }
 
 type jsonReader struct {
+	combine, modelFailure                             query
 	findings, failure, read, skipped, stages, cost    query
 	path, line, endLine, rule, message, cwe, category query
 }
@@ -73,6 +77,7 @@ func JSON(f Fields) (Reader, error) {
 		return q
 	}
 	r := jsonReader{
+		compile("combine", f.Combine), compile("model_failure", f.ModelFailure),
 		compile("findings", f.Findings), compile("failure", f.Failure), compile("read", f.Read), compile("skipped", f.Skipped),
 		compile("stages", f.Stages), compile("cost", f.Cost),
 		compile("path", f.Path), compile("line", f.Line), compile("end_line", f.EndLine), compile("rule", f.Rule),
@@ -133,17 +138,26 @@ func (r jsonReader) parse(ctx context.Context, raw Raw) (report Report, _ error)
 	if err != nil {
 		return report, err
 	}
-	p, priced, failure := &picker{ctx: ctx}, r.cost.code == nil, ""
+	p, priced := &picker{ctx: ctx}, r.cost.code == nil
+	if r.combine.code != nil {
+		if documents = p.all(r.combine, documents); len(documents) == 0 {
+			return report, cmp.Or(p.err, errors.New("json.combine gives no document"))
+		}
+	}
+	var failure, modelFailure string
 	for _, document := range documents {
 		for _, text := range p.texts(r.cost, document) {
 			if amount, err := strconv.ParseFloat(text, 64); err == nil && amount >= 0 && amount < 1e9 {
 				report.Cost, priced = report.Cost+manifest.Cost(math.Round(amount*1e6)), true
 			}
 		}
-		failure = cmp.Or(failure, p.text(r.failure, document))
+		failure, modelFailure = cmp.Or(failure, p.text(r.failure, document)), cmp.Or(modelFailure, p.text(r.modelFailure, document))
 	}
 	if failure != "" {
 		return report, fmt.Errorf("%w: %s", ErrUnfinished, failure)
+	}
+	if modelFailure != "" {
+		return report, fmt.Errorf("%w: %s", ErrModel, modelFailure)
 	}
 	var firstUnparsed error
 	for _, document := range documents {
