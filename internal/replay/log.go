@@ -20,7 +20,7 @@ func (w *worker) keep(s scene, result scan) {
 	inTree := strings.NewReplacer("file://"+w.head.Path()+"/", "", w.head.Path()+"/", "")
 	text := func(data []byte) string {
 		// Cutting first could leave half of a secret.
-		return clip(inTree.Replace(w.scrub.text(string(data[:min(len(data), 4*limit)]))), limit)
+		return bothEnds(inTree.Replace(w.scrub.text(string(data))), limit)
 	}
 	entry := w.about
 	if w.spec.FileByFile {
@@ -28,6 +28,14 @@ func (w *worker) keep(s scene, result scan) {
 	}
 	entry.Report, entry.Stderr = text(result.stdout), text(result.stderr)
 	w.write(entry)
+}
+
+// bothEnds drops the middle of a text that is over the limit, since a model's answer and a crash come last.
+func bothEnds(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return clip(text, limit/2) + "\n…" + strings.ToValidUTF8(text[len(text)-limit/2:], "")
 }
 
 // keepPaths logs which files of a file-by-file arm's batches are those of a scene.
