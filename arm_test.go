@@ -13,7 +13,7 @@ func TestAnArmThatCannotWorkIsRefusedWhenItIsMade(t *testing.T) {
 	refusal := func(_ assay.Arm, err error) error { return err }
 	var detector assay.DetectorFunc
 	for want, err := range map[string]error{
-		"bandit, eslint, ruff":      refusal(assay.Preset("pylint")),
+		"the presets are bandit, ":  refusal(assay.Preset("pylint")),
 		"or a command":              refusal(assay.Command()),
 		"neither an arm file":       refusal(assay.LoadArm("no-such.toml")),
 		"a name, a version":         refusal(assay.NewArm("mine", "", detector, assay.ArmOptions{})),

@@ -137,8 +137,14 @@ func Probe(ctx context.Context, job Job) (err error) {
 	w := &worker{bench: r.newBench()}
 	defer w.close()
 	problem, err := w.probe(ctx)
-	if err != nil || !problem.failed() {
+	if err != nil {
 		return err
+	}
+	if !problem.failed() {
+		if job.Warn != nil && job.Policy.BudgetCost > 0 && r.spec.Model != nil && r.spent.Load() == 0 {
+			job.Warn(fmt.Errorf("%s reported no cost for its probe, so the budget of cost may never stop it (docs/model-reviewers.md)", r.spec.Name))
+		}
+		return nil
 	}
 	return fmt.Errorf("%w: %s %w (%s): %s%s%s", ErrInstrument, r.spec.Name, ErrProbe, problem.state,
 		plain.Text(problem.reason), r.scrub.excerpt(w.lastStderr), r.advice(problem, r.sandbox != nil))

@@ -140,6 +140,9 @@ func (b *bench) ownPlaces() (pairs []string) {
 	if b.spec.Prepare != nil {
 		pairs = append(pairs, "{deps}", b.depsDir())
 	}
+	if b.spec.Model != nil {
+		pairs = append(pairs, "{model}", b.spec.Model.Version)
+	}
 	return pairs
 }
 
@@ -238,7 +241,7 @@ func (in *instrument) askVersion(ctx context.Context, hide []string) (_ string, 
 		}
 		in.visible = append(in.visible, tool.Installation()...)
 	}
-	scratch, err := workspace.NewScratch(process.EndUsers)
+	scratch, err := workspace.NewScratch(workspace.ScratchParent(), process.EndUsers)
 	if err != nil {
 		return "", err
 	}

@@ -85,6 +85,9 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 	if err := a.spec.check(); err != nil {
 		return nil, fmt.Errorf("arm %s: %w", a.spec.Name, err)
 	}
+	if a.spec.Model == nil && a.mentions("{model}") {
+		return nil, fmt.Errorf("arm %s needs a model: in an arm file, give a [model] table with its provider, and its name as version (docs/model-reviewers.md)", a.spec.Name)
+	}
 	in := &instrument{Arm: a, identity: a.declared(), covered: map[string]fileState{}}
 	config := configuration{
 		Reader: a.spec.Reader, ExitCodes: sorted(a.spec.ExitCodes), FileByFile: a.spec.FileByFile, Inputs: a.spec.Inputs,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/internal/input/tomlfile"
+	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/preset"
 )
 
@@ -32,6 +33,9 @@ func (a *Arm) adopt() ([]string, error) {
 	}
 	if rest, ok := cutWords(s.VersionCommand, s.Command); ok && len(own.Command) > 0 {
 		s.VersionCommand = slices.Concat(own.Command, rest)
+	}
+	if own.JSON != nil && s.JSON != nil && *own.JSON == (format.Fields{Cost: own.JSON.Cost}) {
+		s.JSON.Cost, own.JSON = own.JSON.Cost, nil // Prices are the user's to give.
 	}
 	a.ownRules, a.spec = own.Rules, Spec{
 		Preset: name, Name: cmp.Or(own.Name, s.Name), Install: cmp.Or(own.Install, s.Install), Version: cmp.Or(own.Version, s.Version),

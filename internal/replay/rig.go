@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -76,7 +77,11 @@ func newRig(ctx context.Context, job Job) (*rig, error) {
 	if r.rules, err = Rulesets(ctx, job); err != nil {
 		return nil, fmt.Errorf("%w: arm %s: %w", ErrInstrument, in.spec.Name, err)
 	}
-	if r.scratch, err = workspace.NewScratch(process.EndUsers); err != nil {
+	parent := workspace.ScratchParent()
+	if in.spec.Model != nil {
+		parent = os.TempDir() // An agent's own sandbox hides /dev/shm, and beside a model's time the disk's is nothing.
+	}
+	if r.scratch, err = workspace.NewScratch(parent, process.EndUsers); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -192,7 +192,7 @@ func placeholderOf(name string) string {
 }
 
 func (s Spec) checkTexts() error {
-	taken := []string{"{head}", "{base}", "{diff}", "{changed}", "{output}", "{deps}", "{cache}", "{directories}", "{ruleset}"}
+	taken := []string{"{head}", "{base}", "{diff}", "{changed}", "{output}", "{model}", "{deps}", "{cache}", "{directories}", "{ruleset}"}
 	for _, name := range slices.Sorted(maps.Keys(s.Texts)) {
 		if !textName.MatchString(name) {
 			return fmt.Errorf(`texts: %q is not a plain file name, such as "rules.yaml"`, name)

@@ -27,16 +27,15 @@ func ScratchParent() string {
 	return cmp.Or(os.Getenv("TMPDIR"), memoryDir(), os.TempDir())
 }
 
-// NewScratch makes a scratch directory, and removes those whose owners are dead.
+// NewScratch makes a scratch directory in parent, and removes those whose owners are dead.
 // Before a directory goes, stop is called to end the processes that still use it.
-func NewScratch(stop func(dir string)) (_ *Scratch, err error) {
+func NewScratch(parent string, stop func(dir string)) (_ *Scratch, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("making scratch space (set TMPDIR to choose where): %w", err)
 		}
 	}()
-	parent, err := filepath.Abs(ScratchParent())
-	if err != nil {
+	if parent, err = filepath.Abs(parent); err != nil {
 		return nil, err
 	}
 	if parent, err = filepath.EvalSymlinks(parent); err != nil {

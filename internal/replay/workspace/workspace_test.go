@@ -72,7 +72,7 @@ func scribble(path string, flags int) {
 
 // scratch is where workspaces really go, which is in memory if there is room.
 func scratch(t *testing.T) string {
-	s := must(workspace.NewScratch(func(string) {}))
+	s := must(workspace.NewScratch(workspace.ScratchParent(), func(string) {}))
 	t.Cleanup(func() { _ = s.Close() })
 	return s.Path
 }
