@@ -12,7 +12,7 @@ const (
 	leadingComments = `\A(?:\s|//.*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*`
 )
 
-// table has one entry for each language. docs/cases.md says what Assay makes of them.
+// table has one entry for each language. docs/languages.md says what Assay makes of them.
 var table = []*Language{
 	{
 		Ecosystem: scoring.Python,

@@ -75,6 +75,7 @@ func TestGosecsPrepareStepIsGivenOnlyProxies(t *testing.T) {
 	f := newFixture(t, gittest.Files{"README": "\n"}, gittest.Files{"a.go": "package a\n"})
 	for setting, want := range map[string]string{
 		"https://a.invalid|https://b.invalid/direct,direct": "https://a.invalid|https://b.invalid/direct", "direct": "off", "direct,https://a.invalid": "off",
+		"https://user:dummy@a.invalid": "https://a.invalid",
 	} {
 		t.Setenv("GOPROXY", setting)
 		t.Setenv("TMPDIR", t.TempDir())

@@ -137,6 +137,11 @@ func layFor(ctx context.Context, job Job, s scene, to Places) (_ Invocation, err
 	invocation := Invocation{Dir: command.Dir, Args: command.Args, Env: shown(command.Env), Secrets: slices.Clone(r.spec.Env)}
 	if r.spec.Prepare != nil {
 		step, err := b.prepareCommand(s)
+		for i, entry := range step.Env {
+			if slices.Contains(r.setup.PrepareEnv, entry) { // It comes from the user's own configuration.
+				step.Env[i] = login.ReplaceAllString(entry, "//")
+			}
+		}
 		invocation.Prepare = slices.Concat([]string{"env"}, shown(step.Env), step.Args)
 		return invocation, err
 	}
