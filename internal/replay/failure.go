@@ -2,7 +2,10 @@ package replay
 
 import (
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/assaybench/assay/manifest"
 )
@@ -52,6 +55,11 @@ func (a *Arm) repeats(f failure) bool {
 func (in *instrument) advice(f failure, sandboxed bool) string {
 	switch {
 	case in.fn != nil || f.cause == inSource || f.cause == inWatching:
+		return ""
+	case f.state == manifest.ModelFailure:
+		if unset := slices.DeleteFunc(slices.Clone(in.spec.Env), func(name string) bool { return os.Getenv(name) != "" }); len(unset) > 0 {
+			return "\nAn arm has no login of yours, only the variables that its arm file lists under env. Not set: " + strings.Join(unset, ", ") + "."
+		}
 		return ""
 	case f.cause == inFormat && in.reader.Read != nil:
 		return "\nThe reader " + in.spec.Reader + " needs the output that its preset's arguments ask for."

@@ -178,7 +178,7 @@ func TestAReviewersProbeNeedsALiveKeyAndAModelThatReads(t *testing.T) {
 		t.Setenv(r.key, "another-dummy-key")
 		fails("401")
 		t.Setenv(r.key, "")
-		fails(string(manifest.ModelFailure))
+		fails("Not set: " + r.key)
 	})
 }
 
