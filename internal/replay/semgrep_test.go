@@ -158,6 +158,7 @@ func TestSemgrepRulesMustBePinned(t *testing.T) {
 		"rules holds none":                   {rules: map[string]string{"notes.txt": ""}},
 		`r.yaml: it has no list of "rules"`:  {rules: map[string]string{"r.yaml": "id: a\n"}},
 		"r.yaml: line 2: a rule needs an id": {rules: map[string]string{"r.yaml": "rules:\n- pattern: a\n"}},
+		"more than one YAML document":        {rules: map[string]string{"r.yaml": "rules:\n" + shellRule + "---\nrules:\n" + shellRule}},
 		"none of its rules is for":           {rules: map[string]string{"r.yaml": "rules:\n" + evalRule("a", "ruby", "")}},
 	} {
 		if _, err := semgrepWith(t, attempt.rules, attempt.args...); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,9 +1,11 @@
 package preset
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -30,7 +32,7 @@ type Rule struct {
 	whole map[string]any
 }
 
-// ReadRules returns the rules in a file, or in the YAML files under a directory, as Semgrep would find them.
+// ReadRules returns the rules in a file, or in the YAML files under a directory that are neither hidden nor tests.
 func ReadRules(fsys fs.FS, root string) (rules []Rule, _ error) {
 	err := fs.WalkDir(fsys, root, func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -62,8 +64,12 @@ var (
 
 func parseRules(name string, data []byte) ([]Rule, error) {
 	var file struct{ Rules []yaml.Node }
-	if err := yaml.Unmarshal(data, &file); err != nil {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	}
+	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
+		return nil, errors.New(`it has more than one YAML document; put all its rules in one list`)
 	}
 	if file.Rules == nil {
 		return nil, errors.New(`it has no list of "rules"`)
@@ -94,12 +100,12 @@ func (r Rule) In(category string) bool { return r.Metadata.Category == category 
 
 // Reads reports whether the rule can match in an ecosystem's source.
 func (r Rule) Reads(ecosystem scoring.Ecosystem) bool {
-	if len(r.Paths.Include) > 0 && !slices.ContainsFunc(r.Paths.Include, mayBeSource) {
-		return false
-	}
 	return r.Mode == "join" || slices.ContainsFunc(r.Languages, func(name string) bool {
+		if slices.Contains([]string{"generic", "regex", "none"}, strings.ToLower(name)) { // Most of these are for templates.
+			return len(r.Paths.Include) == 0 || slices.ContainsFunc(r.Paths.Include, mayBeSource)
+		}
 		language := lang.Named(strings.TrimRight(name, "23")) // as in python2
-		return language != nil && language.Ecosystem == ecosystem || slices.Contains([]string{"generic", "regex", "none"}, name)
+		return language != nil && language.Ecosystem == ecosystem
 	})
 }
 
