@@ -71,6 +71,7 @@ func TestJSON(t *testing.T) {
 		`{"results": [{"file": "a.py", "line": 3}]}`:             "unfinished=false: json.line gives no line",
 		`[]`:                                    "unfinished=false: json.failure: expected an object",
 		`{"results": [], "error": {"code": 4}}`: `unfinished=true: its report says that it did not finish: {"code":4}`,
+		"\uFEFF\n":                              "unfinished=false: not JSON",
 		"Scanning...\n{}":                       "unfinished=false: not JSON",
 	} {
 		if got := said(t, read, output, rules); !strings.HasPrefix(got, want) {

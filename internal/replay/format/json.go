@@ -138,6 +138,9 @@ func (r jsonReader) parse(ctx context.Context, raw Raw) (report Report, _ error)
 	if err != nil {
 		return report, err
 	}
+	if len(documents) == 0 {
+		return report, errors.New("not JSON: it is empty")
+	}
 	p, priced := &picker{ctx: ctx}, r.cost.code == nil
 	if r.combine.code != nil {
 		if documents = p.all(r.combine, documents); len(documents) == 0 {
