@@ -53,6 +53,17 @@ func recallAt(control scoring.Rates, alarms float64) float64 {
 	return recall + (1-recall)*(alarms-own)/(1-own)
 }
 
+// luckiestPairs returns the most pair correctness that a control reaches by keeping each flag on the toss of a
+// coin. A flag that it raises in both cases of a pair is then correct if only the fixed case drops it.
+func luckiestPairs(control scoring.Rates) float64 {
+	recall, correct := control.Recall.Bounds().Low, control.PairCorrectness.Bounds().Low
+	if 2*correct >= recall {
+		return correct
+	}
+	// Keeping a share p scores p*correct + p*(1-p)*(recall-correct), which peaks here.
+	return recall * recall / (4 * (recall - correct))
+}
+
 // contest compares recall at equal false alarms or, with no pushes to count those on, pair
 // correctness. An arm is no better if it trails with every unknown roll in its favour, and is
 // better only if it leads with both its rates at their unfavourable Wilson limits.
@@ -60,7 +71,7 @@ func (a Arm) contest() contest {
 	c, scores := contest{Lead: leadUnknown, Measure: scoring.Recall}, recallAt
 	if !hasRate(a.Overall.FalseAlarms) {
 		c.Measure = scoring.PairCorrectness
-		scores = func(control scoring.Rates, _ float64) float64 { return control.PairCorrectness.Bounds().Low }
+		scores = func(control scoring.Rates, _ float64) float64 { return luckiestPairs(control) }
 	}
 	own, alarms := a.Overall.Rate(c.Measure), a.Overall.FalseAlarms
 	measured := slices.DeleteFunc(slices.Clone(a.Controls), func(control Control) bool { return !hasRate(control.Rate(c.Measure)) })
@@ -94,7 +105,7 @@ func (r Report) contestText(i int) string {
 	figures := fmt.Sprintf("it hits %s of the fixes, and with as many false alarms the control %s would hit %s%%",
 		rateText(scoring.Recall, arm.Overall.Recall), c.Control, perHundred(c.Bar))
 	if c.Measure == scoring.PairCorrectness {
-		figures = fmt.Sprintf("its pair correctness is %s, and that of the control %s is %s%%",
+		figures = fmt.Sprintf("its pair correctness is %s, and by tossing a coin the control %s would reach %s%%",
 			rateText(c.Measure, arm.Overall.PairCorrectness), c.Control, perHundred(c.Bar))
 	}
 	switch c.Lead {

@@ -32,6 +32,8 @@ func controlled(in report.Input, overall scoring.Rates) report.Input {
 func TestAnArmIsHeldAgainstTheControlsAtItsOwnRateOfFalseAlarms(t *testing.T) {
 	impaired, noPushes, few := rates(20, 200, 0), rates(50, 0, 5), rates(0, 0, 0)
 	impaired.Recall.Unknown, noPushes.FalseAlarms, few.Recall = 40, scoring.Rate{}, scoring.Rate{Count: 2, Of: 2}
+	coin, discerning := rates(50, 0, 25), rates(50, 0, 45)
+	coin.FalseAlarms, discerning.FalseAlarms = scoring.Rate{}, scoring.Rate{}
 	tests := []struct {
 		name    string
 		overall scoring.Rates
@@ -45,7 +47,9 @@ func TestAnArmIsHeldAgainstTheControlsAtItsOwnRateOfFalseAlarms(t *testing.T) {
 		{"ahead by luck", rates(65, 400, 0), "not-clearly-better", "cannot tell that lead from chance"},
 		{"quiet and right", rates(15, 10, 5), "better", "the control small-diff would hit 1.5%"},
 		{"unknown rolls could go either way", impaired, "not-clearly-better", "it hits 20.0 to 60.0% of the fixes"},
-		{"no pushes", noPushes, "no-better", "its pair correctness is 5.0%, and that of the control small-diff is 6.0%"},
+		{"no pushes", noPushes, "no-better", "its pair correctness is 5.0%, and by tossing a coin the control every-function would reach 25.5%"},
+		{"a coin, with no pushes", coin, "no-better", "shipped does no better than a control"},
+		{"right, with no pushes", discerning, "better", "its pair correctness is 45.0%"},
 		{"two fixes", few, "too-few-cases", "too few completed cases"},
 	}
 	base := world(t, shipped)
