@@ -88,9 +88,9 @@ func readGosec(_ context.Context, raw format.Raw) (format.Report, error) {
 	}
 	var output format.Report
 	for _, file := range slices.Backward(slices.Sorted(maps.Keys(report.Errors))) { // Those with no file come last.
-		for _, problem := range report.Errors[file] {
+		if problems := report.Errors[file]; len(problems) > 0 {
 			for _, path := range raw.Changed {
-				output.Skip(path, "a package does not type-check: "+strings.TrimPrefix(file+": "+problem.Error, ": "))
+				output.Skip(path, "a package does not type-check: "+strings.TrimPrefix(file+": "+problems[0].Error, ": "))
 			}
 			return output, nil
 		}
