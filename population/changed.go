@@ -21,29 +21,29 @@ func markChanges(files []fileChange) {
 	if slices.ContainsFunc(before, (*unit).isChanged) {
 		return
 	}
-	// The push only inserts. What lacked a statement is the code next to it.
-	for _, u := range filter(after, (*unit).isChanged) {
-		if !u.isStatement() || u.twin != nil {
+	// The push only inserts. What lacked a statement is the code next to it, and what lacked an inner function is the outer one.
+	for _, u := range unmatched(filter(after, (*unit).isChanged)) {
+		var lacking *unit
+		switch {
+		case u.isStatement():
+			lacking = u.neighbour()
+		case u.parent != nil && !u.parent.isModule():
+			lacking = u.parent
+		}
+		if lacking == nil || lacking.twin == nil {
 			continue
 		}
-		if next := u.neighbour(); next != nil {
-			next.changed, next.twin.changed, next.twin.inserted = true, true, append(next.twin.inserted, u)
+		if lacking.changed, lacking.twin.changed = true, true; u.isStatement() {
+			lacking.twin.inserted = append(lacking.twin.inserted, u)
 		}
 	}
 }
 
 func (u *unit) isChanged() bool { return u.changed }
 
-// differs reports whether a push added, altered or removed code in the unit. A function
-// that gains or loses an inner function differs; a statement or a file that does, does not.
+// differs reports whether a push added, altered or removed any of the unit's own code.
 func (u *unit) differs() bool {
-	if len(u.edited) > 0 {
-		return true
-	}
-	if u.twin == nil || len(u.code) == 0 {
-		return false
-	}
-	return len(u.twin.edited) > 0 || !u.isModule() && len(unmatched(u.twin.children)) > 0
+	return len(u.edited) > 0 || u.twin != nil && len(u.code) > 0 && len(u.twin.edited) > 0
 }
 
 // neighbour returns a unit next to one that only its side has, among those that both sides have, or nil.

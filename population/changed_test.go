@@ -64,7 +64,16 @@ func TestOutsideFunctionsASiteIsTheStatementThatChanged(t *testing.T) {
 		"reordered":            {"a.js", scriptModule, edits("app.use(auth)\n", "", "function f", "app.use(auth)\nfunction f"), "<module> 5-5"},
 		"a route's middleware": {"a.js", scriptModule, edits("'/x', ", "'/x', auth, "), "<module> 6-6"},
 		"a route's handler":    {"a.js", scriptModule, edits("send(q)", "send(e(q))"), "<app.get /x> 6-8"},
+		"a class's heading":    {"a.ts", "class A {\n  a = 1;\n  f() {}\n}\n", edits("A {", "A extends B {"), "<module> 1-1"},
 		"a field":              {"a.ts", "class A {\n  @In()\n  a = 1;\n  b = 2;\n}\n", edits("a = 1", "a = 0"), "<module> 2-3"},
+	})
+}
+
+func TestAHelperAddedInAWrapperDoesNotMakeASiteOfTheWrapper(t *testing.T) {
+	const wrapper = "function all() {\n  function f() { a() }\n  return f\n}\n"
+	checkSites(t, map[string]revision{
+		"used":  {"a.js", wrapper, edits("a() }", "g() }\n  function g() {}"), "all.f 2-2"},
+		"alone": {"a.js", wrapper, edits("a() }", "a() }\n  function a() {}"), "all 1-4"},
 	})
 }
 

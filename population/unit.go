@@ -213,9 +213,13 @@ func (f *file) functions() []*unit {
 func (u *unit) site() scoring.Site {
 	site := scoring.Site{Path: strings.ToValidUTF8(u.file.path, "\ufffd"), Function: u.name, StartLine: u.extent.Start, EndLine: u.extent.End}
 	if u.isModule() && len(u.children) > 0 && len(u.code) > 0 {
-		// The comments between a class's members are theirs, not the class's.
-		site.StartLine, site.EndLine = u.numbers[0], u.numbers[len(u.numbers)-1]
-		for i, number := range u.numbers[1:] {
+		// The comments between a class's members are theirs, not the class's, and its last bracket holds no defect.
+		last := len(u.code) - 1
+		for last > 0 && u.numbers[last] > u.numbers[last-1]+1 && isPadding(u.code[last], "})];") {
+			last--
+		}
+		site.StartLine, site.EndLine = u.numbers[0], u.numbers[last]
+		for i, number := range u.numbers[1 : last+1] {
 			if number > u.numbers[i]+1 {
 				site.Except = append(site.Except, scoring.Lines{Start: u.numbers[i] + 1, End: number - 1})
 			}
