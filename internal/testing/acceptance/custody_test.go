@@ -154,7 +154,7 @@ func TestAnAdmissionRefusesASeedThatIsInTheClear(t *testing.T) {
 }
 
 func (r *rig) callAPushReal(key ssh.Signer) string {
-	draft := must(r.owner.Try(r.ctx, arm("example", "1", flagsEveryLine), advisoriesOf(smallWorld())...))
+	draft := must(r.owner.Try(r.ctx, arm("example", "every line", flagsEveryLine), advisoriesOf(smallWorld())...))
 	alarm := draft.Scopes()[0].Pushes[0]
 	judgment := scoring.Judgment{Case: alarm.ID, Role: scoring.Ordinary, Scope: caught, Finding: alarm.Findings[0].Finding.Key(), Call: scoring.Real}
 	check(r.owner.Judge(r.ctx, draft, "example", key, judgment, "it builds a command"))

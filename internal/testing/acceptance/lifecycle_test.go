@@ -155,7 +155,7 @@ var flagsEveryLine = assay.DetectorFunc(func(_ context.Context, w assay.Workspac
 func TestADefectFoundAfterTheFreezeRetiresTheBaseline(t *testing.T) {
 	r := developed()
 	plan := measure("dev")
-	plan.Arms = []assay.Arm{arm("example", "1", flagsEveryLine)}
+	plan.Arms = []assay.Arm{arm("example", "every line", flagsEveryLine)}
 	result := must(r.Measure(r.ctx, plan))
 	alarm := result.Scopes()[0].Pushes[0]
 	judgment := scoring.Judgment{Case: alarm.ID, Role: scoring.Ordinary, Scope: caught, Finding: alarm.Findings[0].Finding.Key(), Call: scoring.Real}
@@ -187,7 +187,7 @@ func TestDroppingAPushAfterTheSpendRetiresTheGo(t *testing.T) {
 func TestADefectFoundInADraftRetiresAPopulationOnItsReviewersWord(t *testing.T) {
 	r := developed()
 	reviewed := must(r.Measure(r.ctx, measure("dev")))
-	draft := must(r.Try(r.ctx, arm("example", "1", flagsEveryLine), advisoriesOf(smallWorld())...))
+	draft := must(r.Try(r.ctx, arm("example", "every line", flagsEveryLine), advisoriesOf(smallWorld())...))
 	alarm := draft.Scopes()[0].Pushes[0]
 	judgment := scoring.Judgment{Case: alarm.ID, Role: scoring.Ordinary, Scope: caught, Finding: alarm.Findings[0].Finding.Key(), Call: scoring.Real}
 	check(r.Judge(r.ctx, draft, "example", outsider, judgment, ""))
