@@ -12,9 +12,12 @@ const emptySARIF = `{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "
 
 var anyRate = regexp.MustCompile(`\d%|\d per 100`)
 
-// ratesIn finds the figures in a printed result, whose column heading is "Wilson 95%".
+// notTheArms matches a column heading, and the rows of the controls, which need no detector.
+var notTheArms = regexp.MustCompile(`Wilson 95%|\n  controls(\n    .*)+`)
+
+// ratesIn finds an arm's figures in a printed result.
 func ratesIn(text string) []string {
-	return anyRate.FindAllString(regexp.MustCompile(`Wilson 95%`).ReplaceAllString(text, ""), -1)
+	return anyRate.FindAllString(notTheArms.ReplaceAllString(text, ""), -1)
 }
 
 // tryScript returns the arguments that try a shell script, which gets the changed files as "$@".

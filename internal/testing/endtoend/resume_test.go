@@ -82,6 +82,10 @@ func TestCtrlCWhileReadingHistoryChangesNoDecision(t *testing.T) {
 	for limit := 2; limit < counter.calls(); limit += 3 {
 		t.Run(fmt.Sprint("at git process ", limit), func(t *testing.T) {
 			m, stopped := run(t, limit)
+			if <-stopped.exited; m.calls() < limit {
+				stopped.wait(0)
+				t.Skip("this run needed fewer git processes, since one is added only when the others are busy")
+			}
 			stopped.wait(130)
 			wantEqual(t, "result", m.run(0, try...).document().Result, want)
 		})
