@@ -2,6 +2,7 @@ package endtoend_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -57,10 +58,10 @@ func TestTryResumesToTheSameResultWithoutRedoingCases(t *testing.T) {
 }
 
 // interruptingGit stands in for git. Once it has been started as often as the file "limit" says,
-// it presses Ctrl-C. Git's processes may then die before assay has seen the signal.
+// it presses Ctrl-C, once, though two may start together. Git's processes may then die before assay has seen the signal.
 const interruptingGit = `#!/bin/sh
 echo >>"%[1]s/calls"
-if [ "$(wc -l <"%[1]s/calls")" -eq "$(cat "%[1]s/limit")" ]; then kill -INT 0; fi
+if [ "$(wc -l <"%[1]s/calls")" -ge "$(cat "%[1]s/limit")" ] && mkdir "%[1]s/pressed" 2>/dev/null; then kill -INT 0; fi
 exec "%[2]s" "$@"
 `
 
@@ -74,7 +75,7 @@ func TestCtrlCWhileReadingHistoryChangesNoDecision(t *testing.T) {
 		m.pauseAfter(limit)
 		return m, m.command(try...).start()
 	}
-	counter, undisturbed := run(t, 0)
+	counter, undisturbed := run(t, math.MaxInt32)
 	want := undisturbed.wait(0).document().Result
 	if counter.calls() == 0 {
 		t.Fatal("the stand-in for git never ran")
