@@ -33,7 +33,9 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 	bundle := contents{roots: []store.Link{{Digest: root}}}
 	for _, blind := range kinds[manifest.BlindManifest{}.Kind()] {
 		for c, past := range a.freezesOf(blind) {
-			bundle.addReviews(c, past)
+			if err := a.addReviews(ctx, &bundle, c, past); err != nil {
+				return err
+			}
 		}
 	}
 	for _, result := range kinds[manifest.Result{}.Kind()] {
@@ -53,18 +55,27 @@ func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest
 }
 
 // addReviews adds the reviews behind a freeze, and what shows a later one under rules 1 to be genuine.
-func (b *contents) addReviews(c *ledger.Collection, past ledger.PastFreeze) {
-	var needed []digest.Digest
+// A store that was made from a bundle may lack the latter.
+func (a auditor) addReviews(ctx context.Context, bundle *contents, c *ledger.Collection, past ledger.PastFreeze) error {
+	var later []digest.Digest
 	for i, statement := range c.Statements {
 		if i < len(past.Statements) {
-			needed = append(needed, statement.Content)
+			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Content})
 		} else if statement.Review == nil {
-			needed = append(append(needed, statement.Content), c.Sourcings...)
+			later = append(later, statement.Content)
 		}
 	}
-	for _, d := range needed {
-		b.roots = append(b.roots, store.Link{Digest: d})
+	if len(later) == 0 {
+		return nil
 	}
+	for _, d := range append(later, c.Sourcings...) {
+		if _, err := a.store.Read(ctx, d); err == nil {
+			bundle.roots = append(bundle.roots, store.Link{Digest: d})
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.Digest) error {

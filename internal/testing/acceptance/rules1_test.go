@@ -155,6 +155,15 @@ func TestVerifyFailsOnForgeriesUnderRules1(t *testing.T) {
 	}
 }
 
+// A bundle of 0f87b06 left out the reviews that came after a freeze, and so does a store that was made from one.
+func TestAStoreThatLacksALaterReviewUnderRules1StillBundles(t *testing.T) {
+	drop := underRules1(t, "halfway", "closed", "seeds-and-strangers").last("reviewed")
+	drop.Reviewed.Collection = "first"
+	r := underRules1(t, "halfway", "closed")
+	r.forgeAsItIs(drop)
+	must(r.bundled(t, resultAtRelease).Verify(r.ctx, []digest.Digest{resultAtRelease}))
+}
+
 // bundled returns what an auditor has of one digest.
 func (r *rig) bundled(t *testing.T, root digest.Digest) *rig {
 	path := filepath.Join(t.TempDir(), "bundle")
