@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -39,7 +40,7 @@ func TestIdentityDoesNotDependOnWhereAnArmLivesOrHowItsFileIsSaved(t *testing.T)
 }
 
 func TestAChangedArmIsRefused(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	for name, changes := range map[string]map[string]string{
 		"program":    {"detect.sh": armFiles["detect.sh"] + "# tuned\n"},
 		"version":    {"version.sh": "#!/bin/sh\necho tool 1.0; echo build 2\n"},
@@ -64,7 +65,7 @@ func TestAChangedArmIsRefused(t *testing.T) {
 }
 
 func TestAnEditInMidRunStopsIt(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	f, dir := numbered(t, 3), t.TempDir()
 	f.use(writeArm(t, dir, nil))

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -81,7 +82,7 @@ func TestALaterGoodCanaryDoesNotVouchForAnswersFromBeforeACrash(t *testing.T) {
 }
 
 func TestAOneShotJobStopsWhileItsCanaryIsDead(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	f := numbered(t, 6)
 	f.OneShot, f.Policy.CanaryEvery = true, 2

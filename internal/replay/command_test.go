@@ -80,7 +80,7 @@ func TestWorkThatWasNotDoneIsNeverClean(t *testing.T) {
 }
 
 func TestLimitsAreNamedStates(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	for _, test := range []struct {
 		name, script string
@@ -123,7 +123,7 @@ func gone(t *testing.T, pidFile string) bool {
 }
 
 func TestNoChildOutlivesItsRun(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	testenv.Tool(t, "setsid")
 	for name, ending := range map[string]string{"timeout": "sleep 60", "exit": "readall; report"} {
@@ -159,7 +159,7 @@ readall; report`, dir), replay.Spec{Sandbox: new(false)})
 }
 
 func TestACaseRunsOnlyOnceItsStartAndTheEarlierAnswersAreStored(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	f := numbered(t, 6)
 	f.Store = must(store.Open(t.Context(), slow{must(store.Dir(f.storeDir))}, store.Options{}))
 	f.useScript(fmt.Sprintf(`count() { find %s -name "*$1*" | wc -l; }
@@ -265,7 +265,7 @@ func TestRawOutputExpiresAndObservationsStay(t *testing.T) {
 }
 
 func TestATypedCommandFindsItsOwnFilesAndNotTheRepositorys(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	testenv.Tool(t, "python3")
 	f := newFixture(t, gittest.Files{"app.py": "", "tools/detect.py": "raise SystemExit(9)\n", "json/__init__.py": "raise SystemExit(9)\n", ".python-version": "none\n"},
@@ -288,7 +288,7 @@ func TestATypedCommandFindsItsOwnFilesAndNotTheRepositorys(t *testing.T) {
 }
 
 func TestPackagesInstalledForTheUserAreFoundAndPartOfTheIdentity(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	base := t.TempDir()
 	t.Setenv("PYTHONUSERBASE", base)
@@ -310,7 +310,7 @@ func TestPackagesInstalledForTheUserAreFoundAndPartOfTheIdentity(t *testing.T) {
 }
 
 func TestProbe(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	fixtureFile := filepath.Join(t.TempDir(), "bad.py")
 	write(t, fixtureFile, "eval(x)\n")

@@ -16,7 +16,7 @@ import (
 )
 
 func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	for script, want := range map[string]string{
 		"grep -Hn nothing app.py":             "",
@@ -38,7 +38,7 @@ func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
 }
 
 func TestAFailureThatWouldRepeatIsTriedOnce(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	unparsable := `readall; report "" ` + notification("app.py")
 	for _, test := range []struct {
 		name, script    string
@@ -68,7 +68,7 @@ func TestAFailureThatWouldRepeatIsTriedOnce(t *testing.T) {
 }
 
 func TestAnAdmissionDoesNotTakeAToolsWordThatAFailureWillRepeat(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Setenv("ASSAY_SANDBOX", "off")
 	f := numbered(t, 1)
 	f.OneShot = true
@@ -80,7 +80,7 @@ func TestAnAdmissionDoesNotTakeAToolsWordThatAFailureWillRepeat(t *testing.T) {
 }
 
 func TestAFindingElsewhereInABatchDoesNotMakeAFileClean(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	const finds = `grep -Hn eval ./*.py; `
 	for name, script := range map[string]string{
@@ -100,7 +100,7 @@ func TestAFindingElsewhereInABatchDoesNotMakeAFileClean(t *testing.T) {
 }
 
 func TestNoPartOfASecretIsQuotedInAReason(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Setenv("TEST_KEY", "sk-dummy-0123456789012345678901234567890123456789")
 	t.Setenv("TEST_PROXY", "http://dummytoken:x@proxy.invalid")
 	fields := format.Fields{Findings: ".error.list", Path: ".p", Line: ".l"}
@@ -118,7 +118,7 @@ func TestNoPartOfASecretIsQuotedInAReason(t *testing.T) {
 }
 
 func TestOutputInAnotherFormatGetsAdviceAboutFormats(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	for _, script := range []string{`readall; echo '{"results": []}'`, "readall; echo main.py:1: bad", "readall"} {
 		f := numbered(t, 1)
 		f.useScript(script, replay.Spec{})
@@ -179,7 +179,7 @@ func TestReportedReadsAreNamedAsTheCause(t *testing.T) {
 
 // It runs again in a user namespace of its own, where the limit can be lowered for nobody else.
 func TestALackOfInotifyInstancesIsNamedAsTheCause(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	if os.Getenv("TEST_NO_INOTIFY") != "" {
 		if got := wantTheCause(t, "max_user_instances"); !strings.Contains(got, "max_user_instances") {

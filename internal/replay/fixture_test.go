@@ -188,13 +188,6 @@ func flagEval(_ context.Context, view *replay.View) (report replay.Report, err e
 	return report, nil
 }
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it waits, or starts many programs")
-	}
-}
-
 // useLines is useScript for an arm that prints "path:line: text".
 func (f *fixture) useLines(body string, args ...string) {
 	f.t.Helper()

@@ -6,13 +6,14 @@ import (
 
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 )
 
 var withGit = replay.Spec{Git: true, Format: replay.Lines}
 
 func TestARepositorySaysNothingThatItsTwoTreesDoNot(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	const script = `set -e; times=$(find .git -printf '%Ts\n' | uniq); git fsck --strict --unreachable >&2; git diff origin/HEAD... >/dev/null
 echo "app.py:1:" $(git status --porcelain; git diff --numstat origin/HEAD...; git log --format='%an %ae %at %ct %s'; git for-each-ref --format='%(refname)';
 	git cat-file --batch-all-objects --batch-check='%(objecttype)' | sort | uniq -c; git reflog; echo $times; git rev-parse HEAD)`
@@ -32,7 +33,7 @@ echo "app.py:1:" $(git status --porcelain; git diff --numstat origin/HEAD...; gi
 }
 
 func TestReadingAChangeThroughGitIsReadingIt(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	for script, want := range map[string]manifest.State{
 		"git diff origin/HEAD HEAD >&2":               manifest.Completed,
@@ -49,7 +50,7 @@ func TestReadingAChangeThroughGitIsReadingIt(t *testing.T) {
 }
 
 func TestARepositorysOwnFilesDoNotSteerGitAndNoneIsLeftForTheNextCase(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	f := newFixture(t,
 		gittest.Files{".gitattributes": "* -diff eol=crlf ident\n", ".gitignore": "*\n", "git~1/a": "a\n", "a \"b\"\\.txt": "$Id: 1 $\r\n", "app.py": "0\n"},
 		gittest.Files{"app.py": "1\n"}, gittest.Files{"app.py": "2\n"}, gittest.Files{"app.py": "3\n"})

@@ -47,7 +47,7 @@ func serveModule(t *testing.T) {
 }
 
 func TestGosecGetsDependenciesAndIgnoresTheRepositorysWishes(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	serveModule(t)
 	const narrows = "package p\n\nimport \"example.invalid/dep\"\n\nfunc F() int8 {\n\treturn int8(dep.Size()) // #nosec\n}\n"
 	module := func(name, version string) string {
@@ -74,11 +74,12 @@ func TestGosecGetsDependenciesAndIgnoresTheRepositorysWishes(t *testing.T) {
 }
 
 func TestGosecsPrepareStepIsGivenOnlyProxies(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	f := newFixture(t, gittest.Files{"README": "\n"}, gittest.Files{"a.go": "package a\n"})
 	for setting, want := range map[string]string{
 		"https://a.invalid|https://b.invalid/direct,direct": "https://a.invalid|https://b.invalid/direct", "direct": "off", "direct,https://a.invalid": "off",
-		"https://user:dummy@a.invalid": "https://a.invalid",
+		"https://user:dummy@a.invalid": "https://a.invalid", "https://:dummy@a.invalid:8443": "https://a.invalid:8443",
+		"https://a.invalid,https://me@b.invalid:dum@my@c.invalid": "https://a.invalid,https://c.invalid",
 	} {
 		t.Setenv("GOPROXY", setting)
 		t.Setenv("TMPDIR", t.TempDir())
@@ -92,7 +93,7 @@ func TestGosecsPrepareStepIsGivenOnlyProxies(t *testing.T) {
 }
 
 func TestWhatGosecOnlyLogsIsNeverACleanScan(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	const logged = "[gosec] 2025/01/01 00:00:00 "
 	for log, want := range map[string]string{
 		"Checking file: a.go": "",
@@ -126,7 +127,7 @@ func TestGosecsTableListsEveryRule(t *testing.T) {
 
 // The program here is a stand-in that writes a log in CodeQL's shape.
 func TestTheCodeQLExampleReadsALogInItsShape(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	bin := filepath.Join(t.TempDir(), "codeql")
 	write(t, filepath.Join(bin, "log.sarif"), string(must(os.ReadFile("testdata/codeql.sarif"))))
 	write(t, filepath.Join(bin, "codeql"), `#!/bin/sh
@@ -151,7 +152,7 @@ esac
 }
 
 func TestALoginInTheUsersModuleProxyIsNotStored(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Setenv("GOPROXY", "https://dummytoken@proxy.invalid")
 	f := newFixture(t, gittest.Files{"README": "\n"}, gittest.Files{"a.go": "package a\n"})
 	f.Policy.Attempts = 1

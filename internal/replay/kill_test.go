@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -22,7 +23,7 @@ type victim struct {
 }
 
 func TestResumingAfterAKillGivesTheSameDigestsAndCleansUp(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	onlyOnLinux(t)
 	if encoded := os.Getenv("TEST_VICTIM"); encoded != "" {
 		var v victim

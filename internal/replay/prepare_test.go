@@ -19,7 +19,7 @@ func preparing(script string) replay.Spec {
 }
 
 func TestOnlyThePrepareStepHasTheNetworkAndEachCaseItsOwnDependencies(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	needSandbox(t)
 	testenv.Tool(t, "bash")
 	t.Setenv("TEST_PROXY", "hunter2")
@@ -43,7 +43,7 @@ echo "app.py:1: runs $(wc -l <"$MODULES/runs")"`,
 }
 
 func TestAPrepareStepIsPartOfTheIdentityAndItsFailureIsTheCases(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	testenv.Tool(t, "bash")
 	t.Setenv("TEST_PROXY", "hunter2")
 	f := numbered(t, 2)

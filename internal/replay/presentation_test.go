@@ -11,6 +11,7 @@ import (
 
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -53,7 +54,7 @@ func TestAFreshChangeOnlyAddsCodeHoweverAnArmLooksAtIt(t *testing.T) {
 }
 
 func TestAnArmThatSeesOnlyTheHeadIsAskedTheSameInBothPresentations(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	for _, presentation := range []manifest.Presentation{manifest.Fresh, manifest.Undone} {
 		f := unguarding(t)
 		f.Presentation = presentation

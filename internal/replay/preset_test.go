@@ -62,7 +62,7 @@ func (f *fixture) describe() []string {
 }
 
 func TestPythonPresetsIgnoreTheRepositorysWishes(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	const exits = "raise SystemExit(0)\n"
 	for _, name := range []string{"bandit", "ruff"} {
 		t.Run(name, func(t *testing.T) {
@@ -92,7 +92,7 @@ func TestPythonPresetsIgnoreTheRepositorysWishes(t *testing.T) {
 }
 
 func TestESLintReadsEveryDialectAndIgnoresTheRepositorysWishes(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	const exits = "process.exit(0);\n"
 	got := runPreset(t, "eslint",
@@ -114,7 +114,7 @@ func TestESLintReadsEveryDialectAndIgnoresTheRepositorysWishes(t *testing.T) {
 }
 
 func TestAPresetWhoseRulesAreOffFailsItsCanary(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Tool(t, "ruff")
 	f := numbered(t, 2)
@@ -125,7 +125,7 @@ func TestAPresetWhoseRulesAreOffFailsItsCanary(t *testing.T) {
 }
 
 func TestABanditCheckThatCrashesFailsItsOwnCase(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	got := runPreset(t, "bandit", gittest.Files{"a.py": ""},
 		gittest.Files{"unpack.py": "import tarfile\ntar = tarfile.open(p)\ntar.extractall(d, members=tar.getmembers())\n"}, gittest.Files{"a.py": "eval(x)\n"})
@@ -153,7 +153,7 @@ func TestEveryPresetIsAnArmFileWhoseFamiliesExist(t *testing.T) {
 }
 
 func TestACopyOfAPresetIsThePresetUntilItIsEdited(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	dir := installStandIns(t)
 	for _, name := range []string{"bandit", "eslint", "ruff"} {
 		p, _ := preset.Lookup(name)
@@ -168,7 +168,7 @@ func TestACopyOfAPresetIsThePresetUntilItIsEdited(t *testing.T) {
 }
 
 func TestAnEditedCopyOfAPresetRuns(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Tool(t, "eslint")
 	p, _ := preset.Lookup("eslint")
@@ -180,7 +180,7 @@ func TestAnEditedCopyOfAPresetRuns(t *testing.T) {
 }
 
 func TestAstGrepRunsFromTheManualsArmFileAndAsSARIF(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Tool(t, "ast-grep")
 	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/arms.md"))), "```toml\n# ast-grep.toml\n")

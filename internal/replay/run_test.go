@@ -20,13 +20,14 @@ import (
 	"github.com/assaybench/assay/internal/attempts"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/testing/gittest"
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
 func TestAGoArmsFailuresAreNamed(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	after := func(change func(*replay.Report) error) detectFunc {
 		return func(ctx context.Context, view *replay.View) (replay.Report, error) {
 			report, _ := flagEval(ctx, view)
@@ -295,7 +296,7 @@ func TestCasesComeInShuffledOrder(t *testing.T) {
 }
 
 func TestABudgetEndsTheRunByName(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	for name, test := range map[string]struct {
 		limit     func(*manifest.ReplayPolicy)
 		wait      time.Duration

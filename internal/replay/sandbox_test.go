@@ -42,7 +42,7 @@ report "$(finding app.py "$(echo $seen)")"`, outside, mounted, f.repoDir)
 }
 
 func TestTheSandboxHasNoNetworkUnlessDeclared(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	needSandbox(t)
 	testenv.Tool(t, "bash")
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))

@@ -34,7 +34,8 @@ const shortestStart, longestStart = 6, 100
 type spelling struct{ text, name string }
 
 // login matches the user and password in an address. Tools hide the password, but a token may stand for the user.
-var login = regexp.MustCompile(`(//[^/@:\s]+)(:[^/@\s]*)?@`)
+// Either may hold an @, as an email address does.
+var login = regexp.MustCompile(`(//[^/:\s]*)(:[^/\s]*)?@`)
 
 // newScrubber takes the names of secret variables, and other variables as NAME=VALUE, in which only a login is secret.
 func newScrubber(names []string, others ...string) scrubber {

@@ -41,7 +41,7 @@ func semgrepWith(t *testing.T, rules map[string]string, args ...string) (*replay
 }
 
 func needSemgrep(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	testenv.Tool(t, "semgrep")
 	t.Parallel()
 }
@@ -234,7 +234,7 @@ func TestARulesetIsReadAtItsCommitAndOnlyForTheCasesLanguage(t *testing.T) {
 }
 
 func TestSemgrepsTableNamesOnlyItsPublicRules(t *testing.T) {
-	skipIfShort(t)
+	testenv.Slow(t)
 	mirrors := population.Mirrors{Dir: os.Getenv("ASSAY_MIRRORS")}
 	dir, err := mirrors.Locate(t.Context(), manifest.Repository{ID: "github.com/semgrep/semgrep-rules"})
 	if err != nil {
