@@ -6,14 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
-	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/opencontainers/go-digest"
 
@@ -23,9 +18,6 @@ import (
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
-
-// maxCoveredFiles bounds the rule and fact files of one arm.
-const maxCoveredFiles = 50_000
 
 // An instrument is an arm as it is installed now.
 type instrument struct {
@@ -37,11 +29,6 @@ type instrument struct {
 	covered map[string]fileState
 	// visible lists what the sandbox shows.
 	visible []string
-}
-
-type fileState struct {
-	size     int64
-	modified time.Time
 }
 
 // A configuration is what [manifest.Arm.Configuration] is the digest of, as JSON.
@@ -211,171 +198,6 @@ func (in *instrument) measurePrepare(ctx context.Context) (_ *configuration, err
 	}
 	args, err := in.coverArgs(in.prepareArgs)
 	return &configuration{Args: args, Files: []string{program.String()}, Env: sorted(step.Env), Settings: step.Settings}, err
-}
-
-// coverArgs spells arguments with the digest of each file in place of its directory.
-func (in *instrument) coverArgs(args []argument) (words []string, _ error) {
-	for _, arg := range args {
-		word := arg.text
-		if arg.path != "" {
-			sum, err := in.cover(arg.path)
-			if err != nil {
-				return nil, err
-			}
-			word += filepath.Base(arg.path) + " " + sum.String()
-		}
-		words = append(words, fmt.Sprintf("%q", word))
-	}
-	return words, nil
-}
-
-// ownFiles returns the paths that the user wrote in the command.
-func (in *instrument) ownFiles() []string {
-	var paths []string
-	if strings.Contains(in.spec.Command[0], "/") && !filepath.IsAbs(in.spec.Command[0]) || len(in.tool.Interpreters) > 0 {
-		paths = append(paths, in.tool.Path)
-	}
-	for _, arg := range slices.Concat(in.args, in.versionArgs, in.prepareArgs) {
-		if arg.path != "" {
-			paths = append(paths, arg.path)
-		}
-	}
-	return paths
-}
-
-// OwnPaths returns the files and directories that the arm's user named as part of it. It leaves out its mounts.
-func (a *Arm) OwnPaths() []string {
-	paths := slices.Clone(a.rulePaths)
-	if a.fn == nil && strings.Contains(a.spec.Command[0], "/") {
-		paths = append(paths, a.abs(a.spec.Command[0]))
-	}
-	for _, path := range a.spec.Files {
-		paths = append(paths, a.abs(path))
-	}
-	if a.spec.Canary != nil && a.spec.Canary.Fixture != "" {
-		paths = append(paths, a.abs(a.spec.Canary.Fixture))
-	}
-	if step := a.spec.Prepare; step != nil && strings.Contains(step.Command[0], "/") {
-		paths = append(paths, a.abs(step.Command[0]))
-	}
-	for _, arg := range slices.Concat(a.args, a.prepareArgs) {
-		if arg.path != "" {
-			paths = append(paths, arg.path)
-		}
-	}
-	return paths
-}
-
-// siblings returns the modules that an ad hoc command's scripts may import.
-func (in *instrument) siblings() []string {
-	var found []string
-	for _, path := range in.ownFiles() {
-		dir, extension := filepath.Dir(path), filepath.Ext(path)
-		if !in.adHoc || process.Shared(dir) || !slices.Contains([]string{".py", ".js", ".mjs", ".cjs", ".rb"}, extension) {
-			continue
-		}
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == extension {
-				found = append(found, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	return sorted(found)
-}
-
-// nodePackage returns the manifest, and so the version, of the npm package that holds a program.
-func nodePackage(program string) []string {
-	for dir := filepath.Dir(process.Resolve(program)); strings.Contains(dir, "/node_modules/"); dir = filepath.Dir(dir) {
-		if path := filepath.Join(dir, "package.json"); process.Resolve(path) != "" {
-			return []string{path}
-		}
-	}
-	return nil
-}
-
-// reach returns what the sandbox must show.
-func (in *instrument) reach(files []string) []string {
-	paths := slices.Concat(in.tool.Installation(), in.setup.Mounts, files, in.ownFiles())
-	for _, path := range in.spec.Mounts {
-		paths = append(paths, in.abs(path))
-	}
-	if in.reader.Inspect == nil {
-		paths = append(paths, in.tool.Neighbours()...)
-	}
-	for _, path := range in.ownFiles() {
-		if dir := filepath.Dir(path); in.adHoc && !process.Shared(dir) {
-			paths = append(paths, dir)
-		}
-	}
-	return paths
-}
-
-// cover returns the digest of a file, or of the names and contents under a directory.
-func (in *instrument) cover(root string) (digest.Digest, error) {
-	info, err := os.Stat(root)
-	if err != nil {
-		return "", err
-	}
-	if !info.IsDir() {
-		return in.coverFile(root)
-	}
-	listing := sha256.New()
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && slices.Contains([]string{".git", "__pycache__", ".assay"}, entry.Name()):
-			return fs.SkipDir
-		case len(in.covered) > maxCoveredFiles:
-			return fmt.Errorf("it holds more than %d files; list it under mounts if it is not part of the arm's identity", maxCoveredFiles)
-		}
-		path := filepath.Join(root, name)
-		if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
-			target, _ := os.Readlink(path)
-			fmt.Fprintf(listing, "%q %q\n", name, target)
-			return nil
-		}
-		sum, err := in.coverFile(path)
-		fmt.Fprintf(listing, "%q %s\n", name, sum)
-		return err
-	})
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", root, err)
-	}
-	return digest.NewDigest(digest.SHA256, listing), nil
-}
-
-func (in *instrument) coverFile(path string) (digest.Digest, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	in.covered[path] = fileState{info.Size(), info.ModTime()}
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return "", err
-	}
-	return digest.NewDigest(digest.SHA256, sum), nil
-}
-
-// unchanged notices cheaply that a file was edited after it was measured.
-func (in *instrument) unchanged() error {
-	for _, path := range slices.Sorted(maps.Keys(in.covered)) {
-		info, err := os.Stat(path)
-		if was := in.covered[path]; err != nil || info.Size() != was.size || !info.ModTime().Equal(was.modified) {
-			return fmt.Errorf("%w: %s changed while the arm ran; every file that an arm's command names is part of its identity", ErrIdentity, path)
-		}
-	}
-	return nil
 }
 
 func sorted[T cmp.Ordered](values []T) []T {
