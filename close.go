@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -70,7 +71,7 @@ func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observa
 			return nil, err
 		}
 		unsaved := e.store.Batch()
-		ref, err := store.Add(unsaved, result)
+		ref, err := addResult(unsaved, result)
 		if err != nil {
 			return nil, err
 		}
@@ -84,6 +85,19 @@ func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observa
 		return &ledger.Event{Scored: &scored}, e.release(ctx, state, baseline, result, unsaved, &scored)
 	})
 	return scored, err
+}
+
+// addResult replaces the store's advice on an object that is too large, which only a programmer could follow.
+func addResult(unsaved *store.Batch, result manifest.Result) (store.Ref[manifest.Result], error) {
+	ref, err := store.Add(unsaved, result)
+	if !errors.Is(err, store.ErrTooLarge) {
+		return ref, err
+	}
+	cure := "run fewer arms at a time, or fewer fixes of a draft with --sample; the answers so far are stored, and will be reused"
+	if result.Grade == manifest.Admission {
+		cure = "this admission cannot close, so register the next with fewer arms and combinations"
+	}
+	return ref, fmt.Errorf("the result is %w to store (docs/format.md#limits); %s", store.ErrTooLarge, cure)
 }
 
 // release opens a spent population for good, and completes the event that will say so.

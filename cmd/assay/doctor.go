@@ -64,7 +64,11 @@ installed. Probing a model makes one call to it. Doctor changes nothing, and exi
 			}{ok, checks}
 			err := emit(a, document, func(p page) {
 				for _, c := range checks {
-					p.line("%s\t%s\t%s", c.State, c.Name, c.Detail)
+					lines := strings.Split(c.Detail, "\n")
+					p.line("%s\t%s\t%s", c.State, c.Name, lines[0])
+					for _, line := range lines[1:] {
+						p.line("\t\t%s", line)
+					}
 				}
 			})
 			if err == nil && !ok {

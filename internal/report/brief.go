@@ -198,6 +198,9 @@ func statedText(scores ...Score) string {
 	if unseen > 0 {
 		sentences = append(sentences, fmt.Sprintf("The stated lines of %s lie in files that the push did not change, and cannot be measured.", plain.Count(unseen, "fix")))
 	}
+	if len(sentences) > 0 && len(scores) > 1 {
+		sentences = append(sentences, "These totals count a fix once in each of its families.")
+	}
 	return strings.Join(sentences, " ")
 }
 

@@ -70,3 +70,11 @@ func TestFindingsThatSayTheSameShareALine(t *testing.T) {
 	in.Population.Positives[1].Advisories = []string{pair.ID, "TWIN-1"}
 	says(t, write(t, report.Full(in), "text"), "flagged app/views.py:12, 17 rule-path-traversal", "also fixes TWIN-1")
 }
+
+func TestATotalAtStatedLinesSaysWhatItCounts(t *testing.T) {
+	in := ungated(t)
+	for i := range 2 {
+		in.Record.Arms[0].Scorecard.Scopes[i].Stated = scoring.Rate{Count: 1, Of: 2}
+	}
+	says(t, report.Full(in).String(), "Recall at stated lines", "2/4", "These totals count a fix once in each of its families.")
+}
