@@ -104,8 +104,11 @@ func (a auditor) lapses(ctx context.Context, c *ledger.Collection, freezes []led
 
 // shapedByStrangers reports whether a freeze dropped a push that none of its own reviewers found a defect in.
 func (a auditor) shapedByStrangers(ctx context.Context, c *ledger.Collection, past ledger.PastFreeze) (bool, error) {
+	if past.Counts.Excluded[manifest.PushHoldsDefect] == 0 {
+		return false, nil
+	}
 	cases, err := store.Get(ctx, a.store, store.Ref[manifest.Population]{Digest: past.Population})
-	if err != nil || past.Counts.Excluded[manifest.PushHoldsDefect] == 0 {
+	if err != nil {
 		return false, err
 	}
 	reviews, err := c.Count(ctx, a.store, past.Statements)

@@ -81,13 +81,21 @@ func sightingOf(review manifest.Review) sighting {
 	return sighting{review.Subject, finding}
 }
 
-// JudgmentsFor returns, oldest first, the judgments that a result of a registration must count.
+// countsFor returns the test of whether a result of a registration must count a judgment.
 // Runs under one review policy share them, but an admission takes only its own.
-func (s *State) JudgmentsFor(registration digest.Digest) (counted []Signed) {
+func (s *State) countsFor(registration digest.Digest) func(Judged) bool {
 	own := s.Registrations[registration]
 	apart := s.mended() && own.Grade == manifest.Admission
+	return func(judged Judged) bool {
+		return judged.Registration == registration || !apart && s.Registrations[judged.Registration].Collection == own.Collection
+	}
+}
+
+// judgmentsFor returns, oldest first, the judgments that a result of a registration must count.
+func (s *State) judgmentsFor(registration digest.Digest) (counted []Signed) {
+	counts := s.countsFor(registration)
 	for _, judged := range s.Judgments {
-		if judged.Registration == registration || !apart && s.Registrations[judged.Registration].Collection == own.Collection {
+		if counts(judged) {
 			counted = append(counted, judged.Statement)
 		}
 	}
@@ -96,9 +104,10 @@ func (s *State) JudgmentsFor(registration digest.Digest) (counted []Signed) {
 
 // Corrected returns the standing judgment that a review would take the place of, if there is one.
 func (s *State) Corrected(registration digest.Digest, review manifest.Review) Signed {
-	for _, signed := range slices.Backward(s.JudgmentsFor(registration)) {
-		if sightingOf(*signed.Review) == sightingOf(review) {
-			return signed
+	about, counts := sightingOf(review), s.countsFor(registration)
+	for _, judged := range slices.Backward(s.Judgments) {
+		if sightingOf(*judged.Statement.Review) == about && counts(judged) {
+			return judged.Statement
 		}
 	}
 	return Signed{}

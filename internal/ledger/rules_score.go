@@ -27,7 +27,7 @@ type Basis struct {
 
 // Basis returns what a result of the registration would have to count now.
 func (s *State) Basis(registration digest.Digest) Basis {
-	basis := Basis{Judgments: s.JudgmentsFor(registration), Proofs: s.Proofs}
+	basis := Basis{Judgments: s.judgmentsFor(registration), Proofs: s.Proofs}
 	if s.Registrations[registration].Grade == manifest.Admission {
 		basis.Earlier = s.earlier(registration)
 	}
