@@ -12,6 +12,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -76,8 +77,8 @@ type findingView struct {
 	assay.Finding
 	desk.Evidence
 	Situation string
-	Flagged   code
-	Change    []code
+	Flagged   highlight.Code
+	Change    []highlight.Code
 	Choices   []callChoice
 	// Warning is set if one of the calls retires the baseline.
 	Warning string
@@ -93,15 +94,13 @@ func (j judgment) show(ctx context.Context, p *page, form url.Values) error {
 	if form == nil {
 		form = url.Values{"call": {string(f.Call)}}
 	}
-	flagged := func(line int) string {
-		if line < f.Finding.Line || line > max(f.Finding.Line, f.Finding.EndLine) {
-			return ""
-		}
-		return marked
+	flagged := map[int]string{}
+	for line := f.Finding.Line; line <= min(max(f.Finding.Line, f.Finding.EndLine), f.Finding.Line+100); line++ {
+		flagged[line] = highlight.Marked
 	}
 	p.Finding = &findingView{
 		Finding: f, Evidence: evidence, Situation: kindsOfFinding[placeOf(f)].Situation, Form: form,
-		Flagged: paint.excerpt(f.Finding.Path, evidence.Source, flagged), Change: paint.patch(evidence.Patch),
+		Flagged: paint.Excerpt(f.Finding.Path, evidence.Source.First, evidence.Source.Text, flagged), Change: paint.Patch(evidence.Patch, nil),
 		Choices: slices.DeleteFunc(slices.Clone(callChoices), func(c callChoice) bool { return !slices.Contains(f.Calls, c.Call) }),
 	}
 	if f.Role == scoring.Ordinary {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -72,7 +73,7 @@ type fixView struct {
 	manifest.Candidate
 	Digest    digest.Digest
 	Summary   string
-	Patch     []code
+	Patch     []highlight.Code
 	Sites     []siteView
 	Stated    desk.Stated
 	Advice    []manifest.Advice
@@ -88,7 +89,7 @@ type fixView struct {
 type siteView struct {
 	manifest.ProposedSite
 	Number string
-	Code   code
+	Code   highlight.Code
 }
 
 type group struct {
@@ -108,7 +109,7 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		form = formOfProposal(c)
 	}
 	view := &fixView{
-		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.patch(c.Patch), Questions: desk.Questions, Stated: desk.StatedIn(c),
+		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.Patch(c.Patch, nil), Questions: desk.Questions, Stated: desk.StatedIn(c),
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
 	}
 	for _, ecosystem := range append(lang.Ecosystems(), desk.Unsettled) {
@@ -121,8 +122,8 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 		}
 	}
 	for i, site := range c.Sites {
-		marks := marksOf(view.Patch, site.Site.Path)
-		source := paint.excerpt(site.Site.Path, desk.Excerpt{First: site.SourceLine, Text: site.Source}, func(line int) string { return marks[line] })
+		marks := highlight.MarksOf(view.Patch, site.Site.Path)
+		source := paint.Excerpt(site.Site.Path, site.SourceLine, site.Source, marks)
 		view.Sites = append(view.Sites, siteView{site, strconv.Itoa(i + 1), source})
 	}
 	var shown []string

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -63,7 +64,7 @@ func (o ordinary) short() string { return string(o.push.Commit[:12]) }
 
 type pushView struct {
 	manifest.Ordinary
-	Change  []code
+	Change  []highlight.Code
 	Warning string
 	Form    url.Values
 }
@@ -73,7 +74,7 @@ func (o ordinary) show(ctx context.Context, p *page, form url.Values) error {
 	if err != nil {
 		return err
 	}
-	p.Push = &pushView{Ordinary: o.push, Change: newPainter().patch(patch), Form: form}
+	p.Push = &pushView{Ordinary: o.push, Change: newPainter().Patch(patch, nil), Form: form}
 	if o.status.Frozen != nil {
 		p.Push.Warning = "The population is frozen. Dropping a push retires that freeze and every baseline on it, and cannot be undone."
 	}

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 )
@@ -73,12 +75,14 @@ type page struct {
 	Push    *pushView
 }
 
+func newPainter() highlight.Painter { return highlight.NewPainter(3 * time.Second) }
+
 //go:embed page
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"reveal": reveal, "plain": plain.Text, "weaknesses": desk.Weaknesses, "abridged": desk.Abridged, "has": slices.Contains[[]string],
+		"reveal": highlight.Reveal, "plain": plain.Text, "weaknesses": desk.Weaknesses, "abridged": desk.Abridged, "has": slices.Contains[[]string],
 	}).ParseFS(files, "page/*.tmpl"))
 })
 
