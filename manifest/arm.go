@@ -16,6 +16,9 @@ type Arm struct {
 	Program digest.Digest `json:"program,omitempty"`
 	// Configuration covers the arguments, settings, rule files and fact set.
 	Configuration digest.Digest `json:"configuration"`
+	// Parts names the pieces of Configuration, each with its version, or with "#" and a short
+	// hash. It serves [Arm.Differences]. Rules 1 left it out.
+	Parts map[string]string `json:"parts,omitempty"`
 	// Ecosystems are those the arm can read. Empty means all.
 	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
 	// Rules maps the arm's rule ids to families.

@@ -96,16 +96,11 @@ func (k Custodian) changedArms(ctx context.Context, registered []store.Ref[manif
 			return nil, err
 		}
 		was, err := store.Get(ctx, k.Store(), registered[i])
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case ref == registered[i]:
-		case was.Version != now.Version:
-			changed = append(changed, "the version of "+was.Name)
-		case was.Program != now.Program:
-			changed = append(changed, "the program of "+was.Name)
-		default:
-			changed = append(changed, "the configuration of "+was.Name)
+		}
+		if ref != registered[i] {
+			changed = append(changed, "the arm "+was.Name+" ("+strings.Join(now.Differences(was), "; ")+")")
 		}
 	}
 	return changed, nil

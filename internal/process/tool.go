@@ -111,7 +111,7 @@ func (t Tool) Installation() []string {
 	if t.UserBase != "" {
 		paths = append(paths, filepath.Join(t.UserBase, "lib"))
 	}
-	for _, program := range append([]string{t.Path}, t.Interpreters...) {
+	for _, program := range slices.Concat([]string{t.Path}, t.Interpreters, behindTrampoline(t.Path)) {
 		for _, path := range hops(program) {
 			paths = append(append(paths, path), installedWith(filepath.Dir(path))...)
 		}

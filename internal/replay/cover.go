@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -12,10 +13,15 @@ import (
 	"time"
 
 	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/process"
 )
 
 // maxCoveredFiles bounds the rule and fact files of one arm.
 const maxCoveredFiles = 50_000
+
+// maxScript bounds the scripts that are read whole, to leave out where they were installed.
+const maxScript = 16 << 20
 
 type fileState struct {
 	size     int64
@@ -54,6 +60,8 @@ func (in *instrument) cover(root string) (digest.Digest, error) {
 			return err
 		case entry.IsDir() && slices.Contains([]string{".git", "__pycache__", ".assay"}, entry.Name()):
 			return fs.SkipDir
+		case name == "node_modules" && !in.rules1 && slices.Contains(in.setup.Code, root):
+			return fs.SkipDir // npm nests a package's dependencies in one installation, and puts them beside it in another.
 		case len(in.covered) > maxCoveredFiles:
 			return fmt.Errorf("it holds more than %d files; list it under mounts if it is not part of the arm's identity", maxCoveredFiles)
 		}
@@ -87,8 +95,13 @@ func (in *instrument) coverFile(path string) (digest.Digest, error) {
 	}
 	defer file.Close()
 	in.covered[path] = fileState{info.Size(), info.ModTime()}
+	content := bufio.NewReader(file)
+	if start, _ := content.Peek(2); string(start) == "#!" && info.Size() <= maxScript && !in.rules1 {
+		script, err := io.ReadAll(content)
+		return digest.FromString(process.Relocated(path, string(script))), err
+	}
 	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
+	if _, err := io.Copy(sum, content); err != nil {
 		return "", err
 	}
 	return digest.NewDigest(digest.SHA256, sum), nil

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,7 +104,10 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 	}
 	sum := sha256.Sum256(encoded)
 	in.identity.Configuration = digest.NewDigestFromBytes(digest.SHA256, sum[:])
-	return in, nil
+	if !a.rules1 {
+		in.identity.Parts, err = config.parts()
+	}
+	return in, err
 }
 
 // declared returns the part of the identity that needs no measuring.
@@ -140,7 +144,9 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 		}
 	} else {
 		for _, info := range in.tool.Packages() {
-			config.Packages = append(config.Packages, filepath.Base(info))
+			if name := filepath.Base(info); in.rules1 || !installer.MatchString(name) {
+				config.Packages = append(config.Packages, name)
+			}
 		}
 		slices.Sort(config.Packages)
 	}
@@ -172,6 +178,7 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 	if config.VersionOutput, err = in.askVersion(ctx, hide); err != nil {
 		return err
 	}
+	config.VersionOutput = in.withoutPlaces(config.VersionOutput)
 	slices.Sort(config.Files)
 	config.Packages = append(config.Packages, in.setup.Versions...)
 	firstLine, _, _ := strings.Cut(config.VersionOutput, "\n")
@@ -181,6 +188,21 @@ func (in *instrument) measureCommand(ctx context.Context, config *configuration,
 		in.identity.Version += ", " + set.String()
 	}
 	return nil
+}
+
+// installer matches the packages that come with some environments and not with others, and that only install the rest.
+var installer = regexp.MustCompile(`^(pip|setuptools|uv|wheel)-`)
+
+// withoutPlaces takes out of a tool's words where it and its arm file are.
+func (in *instrument) withoutPlaces(text string) string {
+	if in.rules1 {
+		return text
+	}
+	text = process.WithoutDirectory(text, process.Home(in.tool.Path), "{home}")
+	for _, path := range in.ownFiles() {
+		text = process.WithoutDirectory(text, filepath.Dir(path), ".")
+	}
+	return process.WithoutDirectory(text, in.baseDir, ".")
 }
 
 func (in *instrument) measurePrepare(ctx context.Context) (_ *configuration, err error) {

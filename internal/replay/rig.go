@@ -96,20 +96,9 @@ func checkIdentity(ctx context.Context, job Job, now manifest.Arm) error {
 	if err != nil || ref == job.Identity {
 		return err
 	}
-	var changes []string
+	changes := []string{"its identity differs"}
 	if was, err := store.Get(ctx, job.Store, job.Identity); err == nil {
-		if was.Version != now.Version {
-			changes = append(changes, fmt.Sprintf("its version is %q, not %q", now.Version, was.Version))
-		}
-		if was.Program != now.Program {
-			changes = append(changes, "its program has other bytes")
-		}
-		if was.Configuration != now.Configuration {
-			changes = append(changes, "its arguments, settings, packages or the files that it names differ")
-		}
-	}
-	if len(changes) == 0 {
-		changes = []string{"its name, ecosystems, rules, stages or model differ"}
+		changes = now.Differences(was)
 	}
 	return fmt.Errorf("%w: %s is not the arm that was registered: %s", ErrIdentity, now.Name, strings.Join(changes, "; "))
 }

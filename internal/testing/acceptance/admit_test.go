@@ -75,13 +75,13 @@ func TestARegistrationCannotChangeBeforeOrAfterTheSpend(t *testing.T) {
 	full(t)
 	configured := must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{Rules: map[string][]scoring.Family{"any": {"xss"}}}))
 	changes := map[string]func(*assay.Plan){
-		"scopes or thresholds":     func(p *assay.Plan) { p.Bars = []scoring.Bar{recallBar(caught, "0.4")} },
-		"version of example":       func(p *assay.Plan) { p.Arms = []assay.Arm{arm("example", "1.1", demo.Detector)} },
-		"configuration of example": func(p *assay.Plan) { p.Arms = []assay.Arm{configured} },
-		"number of arms":           func(p *assay.Plan) { p.Arms = append(p.Arms, arm("more", "1", blind)) },
-		"the method":               func(p *assay.Plan) { p.Method.Attribution = scoring.OnChangedLine },
-		"replay policy":            func(p *assay.Plan) { p.Replay.Attempts = 50 },
-		"source tree":              func(p *assay.Plan) { p.Source = sourceTree(t.TempDir(), map[string]string{"rules.txt": "other"}) },
+		"scopes or thresholds":          func(p *assay.Plan) { p.Bars = []scoring.Bar{recallBar(caught, "0.4")} },
+		`example (its version is "1.1"`: func(p *assay.Plan) { p.Arms = []assay.Arm{arm("example", "1.1", demo.Detector)} },
+		"example (its table of rules":   func(p *assay.Plan) { p.Arms = []assay.Arm{configured} },
+		"number of arms":                func(p *assay.Plan) { p.Arms = append(p.Arms, arm("more", "1", blind)) },
+		"the method":                    func(p *assay.Plan) { p.Method.Attribution = scoring.OnChangedLine },
+		"replay policy":                 func(p *assay.Plan) { p.Replay.Attempts = 50 },
+		"source tree":                   func(p *assay.Plan) { p.Source = sourceTree(t.TempDir(), map[string]string{"rules.txt": "other"}) },
 	}
 	before, after := registered(), registered()
 	must(after.Spend(after.ctx, admission("first")))
@@ -108,7 +108,7 @@ func TestAProgramThatChangesIsNoticedAtEachRun(t *testing.T) {
 	plan.Arms = []assay.Arm{must(assay.Command(script))}
 	must(r.Register(r.ctx, plan, true))
 	write("tuned")
-	r.wantUnspent(t, plan, assay.ErrRefused, "of scan changed")
+	r.wantUnspent(t, plan, assay.ErrRefused, "scan (its program has other bytes) changed")
 	write("as registered")
 	run := must(r.Spend(r.ctx, plan))
 	write("tuned after the spend")
