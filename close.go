@@ -2,7 +2,6 @@ package assay
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -53,7 +52,11 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 	if err := r.engine.ledger.Receipt(ctx, scored, r.started, collected.Efforts); err != nil {
 		return nil, err
 	}
-	return r.engine.Result(ctx, scored.Result)
+	result, err := r.engine.Result(ctx, scored.Result)
+	if err == nil {
+		result.Reused = r.reused.of(r.baseline)
+	}
+	return result, err
 }
 
 func (r *Run) finish(ctx context.Context) (*Result, error) {
@@ -71,7 +74,7 @@ func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observa
 			return nil, err
 		}
 		unsaved := e.store.Batch()
-		ref, err := addResult(unsaved, result)
+		ref, err := baseline.Add(unsaved, result)
 		if err != nil {
 			return nil, err
 		}
@@ -85,19 +88,6 @@ func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observa
 		return &ledger.Event{Scored: &scored}, e.release(ctx, state, baseline, result, unsaved, &scored)
 	})
 	return scored, err
-}
-
-// addResult replaces the store's advice on an object that is too large, which only a programmer could follow.
-func addResult(unsaved *store.Batch, result manifest.Result) (store.Ref[manifest.Result], error) {
-	ref, err := store.Add(unsaved, result)
-	if !errors.Is(err, store.ErrTooLarge) {
-		return ref, err
-	}
-	cure := "run fewer arms at a time, or fewer fixes of a draft with --sample; the answers so far are stored, and will be reused"
-	if result.Grade == manifest.Admission {
-		cure = "this admission cannot close, so register the next with fewer arms and combinations"
-	}
-	return ref, fmt.Errorf("the result is %w to store (docs/format.md#limits); %s", store.ErrTooLarge, cure)
 }
 
 // release opens a spent population for good, and completes the event that will say so.

@@ -73,6 +73,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 			return nil, err
 		}
 	}
+	s = s.Dividing() // No step may fail for the size of a record.
 	config.Workers = cmp.Or(max(config.Workers, 0), runtime.GOMAXPROCS(0))
 	if config.Progress == nil {
 		config.Progress = func(string, int, int) {}

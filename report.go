@@ -27,7 +27,7 @@ func (r *Result) MarshalJSON() ([]byte, error) { return report.Full(r.reportInpu
 func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
-		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing,
+		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
 	}
 }
 

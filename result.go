@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -24,6 +25,9 @@ type Result struct {
 	Receipt manifest.Receipt
 	// Standing says whether the result is still current, and what it entitles the arm to.
 	Standing manifest.Standing
+	// Reused counts those of the primary arm's completed rolls that were in the store before the run
+	// that returned this result. It is zero for an admission, and for a result that was only loaded.
+	Reused int
 
 	// sourcing is nil if it is sealed, or not in this store.
 	sourcing *manifest.Sourcing
@@ -46,7 +50,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 		return nil, fmt.Errorf("result %s: %w in the ledger; assay status lists the results", result, store.ErrNotFound)
 	}
 	r := &Result{Digest: result, Standing: state.Standing(scored)}
-	if r.Record, err = store.Get(ctx, e.store, store.Ref[manifest.Result]{Digest: result}); err != nil {
+	if r.Record, err = evaluate.LoadResult(ctx, e.store, store.Ref[manifest.Result]{Digest: result}); err != nil {
 		return nil, err
 	}
 	if len(r.Record.Arms) == 0 {

@@ -59,6 +59,7 @@ type Run struct {
 	started time.Time
 	// probed is set once the arms have passed their probes in this process.
 	probed bool
+	reused reuse
 }
 
 // Start registers a draft or development plan, so that its replay can be split into shards.

@@ -31,6 +31,9 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 			return nil, err
 		}
 		job.Shard, job.Locate = attempts.Shard(shard), r.locate
+		if !job.OneShot {
+			job.Began = func(slot attempts.Slot, answered bool) { r.reused.note(i, slot, answered) }
+		}
 		jobs[i] = job
 	}
 	return jobs, nil

@@ -22,6 +22,9 @@ type Result struct {
 	Proofs    []store.Ref[Proof]  `json:"proofs,omitempty"`
 	// Earlier lists the admissions that the primary arm attempted before this one.
 	Earlier []EarlierAttempt `json:"earlier,omitempty"`
+	// Findings links, under rules 2, to all that the tools wrote: the outcomes' lists of findings, and the
+	// failures' reasons. They are blank in the stored result, and the engine fills them in when it loads one.
+	Findings store.Link `json:"findings,omitzero"`
 }
 
 // Kind implements [store.Object].

@@ -43,6 +43,10 @@ type Method struct {
 	TrainingCutoff Date `json:"training_cutoff,omitempty"`
 	// Overall asks for [Scorecard.Overall].
 	Overall bool `json:"overall,omitempty"`
+	// ListBytes, if set, bounds the findings that the scorecard lists, and changes no rate. Over
+	// it, each list keeps its judged findings and the first 16 others, or 8, 4, 2, 1 or none:
+	// the most that fit. A pair keeps one that hit or came near, and one that was raised again.
+	ListBytes int `json:"list_bytes,omitempty"`
 }
 
 // Validate reports the first thing in m that [Score] would refuse.
@@ -57,6 +61,9 @@ func (m Method) Validate() error {
 	}
 	if m.Vocabulary.MaxFamilies < 0 {
 		return fmt.Errorf("the most families to a finding cannot be %d", m.Vocabulary.MaxFamilies)
+	}
+	if m.ListBytes < 0 {
+		return fmt.Errorf("the findings listed cannot be limited to %d bytes", m.ListBytes)
 	}
 	if m.Rolls < 0 || m.Rolls > maxRolls {
 		return fmt.Errorf("rolls must be from 1 to %d, not %d", maxRolls, m.Rolls)
@@ -98,4 +105,7 @@ type Evidence struct {
 	Judgments []Judgment
 	// Demonstrated lists the IDs of the pairs that have a differential proof.
 	Demonstrated []string
+	// Load, if set, gives the rolls of each case when its turn comes, in place of those in
+	// Pairs and Pushes, so that they need not all be in memory. Rolls past the method's are ignored.
+	Load func(id string, role Role) []Observation `json:"-"`
 }

@@ -14,6 +14,7 @@ type reader struct {
 	pairs      caseList[Pair]
 	pushes     caseList[Push]
 	coverage   Coverage
+	load       func(id string, role Role) []Observation
 
 	// head and fixed are the case in hand.
 	head, fixed scan
@@ -23,7 +24,7 @@ func newReader(method Method, evidence Evidence) (*reader, error) {
 	if err := method.Validate(); err != nil {
 		return nil, err
 	}
-	r := &reader{method: method.withDefaults()}
+	r := &reader{method: method.withDefaults(), load: evidence.Load}
 	r.classifier = classifier{r.method.Vocabulary, map[string]classified{}}
 	var err error
 	if r.docket, err = newDocket(evidence.Judgments); err != nil {
@@ -97,14 +98,21 @@ func (r *reader) scopes() []Scope {
 	return scopes
 }
 
+func (r *reader) rollsOf(id string, role Role, given []Observation) []Observation {
+	if r.load != nil {
+		given = r.load(id, role)
+	}
+	return given[:min(len(given), r.method.Rolls)]
+}
+
 func (r *reader) scanPair(pair *Pair) {
-	r.read(&r.head, pair.Vulnerable, pair.Changes)
-	r.read(&r.fixed, pair.Fixed, nil)
+	r.read(&r.head, r.rollsOf(pair.ID, Vulnerable, pair.Vulnerable), pair.Changes)
+	r.read(&r.fixed, r.rollsOf(pair.ID, Fixed, pair.Fixed), nil)
 }
 
 // scanPush keeps only the groups that belong to the push, since each scope goes through them.
 func (r *reader) scanPush(push *Push) {
-	r.read(&r.head, push.Rolls, push.Changes)
+	r.read(&r.head, r.rollsOf(push.ID, Ordinary, push.Rolls), push.Changes)
 	r.head.groups = slices.DeleteFunc(r.head.groups, func(g group) bool {
 		return !slices.ContainsFunc(g, func(s sighting) bool { return s.attributed })
 	})

@@ -7,14 +7,16 @@ import (
 
 // scopeTotals adds up one scope.
 type scopeTotals struct {
-	method *Method
-	score  ScopeScore
+	method  *Method
+	listing *listing
+	score   ScopeScore
 	// clusters is keyed by repository. Its false alarms lack their denominator until the end.
 	clusters map[string]*Cluster
 	// pushes counts all that the scope is tried on.
 	pushes *pushTotals
 	// alarms has those that were not clean.
 	alarms []alarm
+	pairs  []*PairOutcome
 }
 
 type alarm struct {
@@ -100,7 +102,10 @@ func (t *scopeTotals) addOutcome(reading pairReading, proven bool, outcome PairO
 	case outcome.Unknown == 0:
 		outcome.Miss = reading.miss
 	}
-	s.Pairs = append(s.Pairs, outcome)
+	t.pairs = append(t.pairs, &outcome)
+	t.listing.add(&outcome.Findings, 1)
+	t.listing.add(&outcome.RaisedAgain, 1)
+	t.listing.add(&outcome.OnFixed, 0)
 }
 
 func (t *scopeTotals) addPairToReferences(pair *Pair, label *Label) {
@@ -130,7 +135,9 @@ func (p *pushTotals) add(push *Push, flaggable bool) {
 // addAlarm lists and counts a push that was not clean.
 func (t *scopeTotals) addAlarm(push *Push, rank int, reading pushReading) {
 	alarms, mayAlarm := reading.alarms.size(), reading.mayAlarm.size()
-	t.alarms = append(t.alarms, alarm{rank, &PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings}})
+	outcome := &PushOutcome{push.ID, push.Repository, alarms, mayAlarm - alarms, reading.findings}
+	t.alarms = append(t.alarms, alarm{rank, outcome})
+	t.listing.add(&outcome.Findings, 0)
 	counted := t.method.rated(alarms, mayAlarm)
 	t.method.count(&t.cluster(push.Repository).FalseAlarms, counted)
 	t.method.count(&t.score.FalseAlarms, counted)
@@ -145,6 +152,10 @@ func (t *scopeTotals) finish(repositories []string) ScopeScore {
 		if cluster != (Cluster{}) {
 			s.Clusters = append(s.Clusters, cluster)
 		}
+	}
+	s.Pairs = slices.Grow(s.Pairs, len(t.pairs))
+	for _, outcome := range t.pairs {
+		s.Pairs = append(s.Pairs, *outcome)
 	}
 	slices.SortFunc(t.alarms, func(a, b alarm) int { return a.rank - b.rank })
 	s.Pushes = slices.Grow(s.Pushes, len(t.alarms))

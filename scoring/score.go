@@ -28,16 +28,18 @@ type panel struct {
 	repositories map[string]bool
 	coverage     Coverage
 	overall      Rates
+	listing      listing
 }
 
 func (p *panel) score() Scorecard {
 	p.repositories, p.pushes = map[string]bool{}, map[Ecosystem]*pushTotals{}
+	p.listing.limit = p.method.ListBytes
 	for _, scope := range p.method.Scopes {
 		if p.pushes[scope.Ecosystem] == nil {
 			p.pushes[scope.Ecosystem] = &pushTotals{byRepository: map[string]int{}}
 		}
 		p.scopes = append(p.scopes, &scopeTotals{
-			method: &p.method, score: ScopeScore{Scope: scope}, clusters: map[string]*Cluster{}, pushes: p.pushes[scope.Ecosystem],
+			method: &p.method, listing: &p.listing, score: ScopeScore{Scope: scope}, clusters: map[string]*Cluster{}, pushes: p.pushes[scope.Ecosystem],
 		})
 	}
 	for rank := range p.readers[0].pairs.byID {
@@ -49,7 +51,7 @@ func (p *panel) score() Scorecard {
 	}
 	card := Scorecard{
 		Attribution: p.method.Attribution, Match: p.method.Match, Rolls: p.method.Rolls, ShipsAsRolls: p.method.ShipsAsRolls,
-		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(),
+		TrainingCutoff: p.method.TrainingCutoff, Coverage: p.totalCoverage(), Unlisted: p.listing.unlisted,
 	}
 	if p.method.Overall {
 		card.Overall = p.overall

@@ -15,6 +15,8 @@ type Scorecard struct {
 	// scopes once: a fix by its best scope, and a push as a false alarm if it is
 	// one in any. No gate takes it.
 	Overall Rates `json:"overall,omitzero"`
+	// Unlisted counts the findings that [Method.ListBytes] kept out of the outcomes' lists.
+	Unlisted int `json:"unlisted,omitempty"`
 }
 
 // Scope returns the score of one scope, and whether the scorecard has it.

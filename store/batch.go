@@ -31,12 +31,19 @@ func (s *Store) Batch() *Batch { return &Batch{store: s} }
 // Add encodes an object into a batch. It may link to objects that are stored
 // already or are in the same batch.
 func Add[T Object](b *Batch, object T) (Ref[T], error) {
-	r, err := newRecord(b.store, object)
+	id, err := plainRecords(b.store, object, func(r record) (err error) {
+		if b.store.sealer != nil {
+			r, err = b.store.seal(r)
+		}
+		if err == nil {
+			b.add(r)
+		}
+		return err
+	})
 	if err != nil {
 		return Ref[T]{}, err
 	}
-	b.add(r)
-	return Ref[T]{b.store.algorithm.digest(r.id)}, nil
+	return Ref[T]{b.store.algorithm.digest(id)}, nil
 }
 
 func (b *Batch) add(r record) {

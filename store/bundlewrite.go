@@ -36,7 +36,7 @@ func (s *Store) WriteBundle(ctx context.Context, w io.Writer, roots []Link, head
 		}
 		header.Names[name], reachable = target, append(reachable, target)
 	}
-	data, _, err := marshalAndScan(header, s.algorithm)
+	data, _, err := marshalAndScan(header, s.algorithm, wholeBounds)
 	if err != nil {
 		return err
 	}

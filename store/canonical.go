@@ -38,8 +38,10 @@ type outline struct {
 
 // scanObject checks that data is one object in canonical form, and outlines it.
 // A CBOR library can write that form, but none both insists on it and finds links.
-func scanObject(data []byte, a algorithm) (outline, error) {
-	s := scanner{data: data, algorithm: a}
+func scanObject(data []byte, a algorithm) (outline, error) { return scanWithin(data, a, maxElements) }
+
+func scanWithin(data []byte, a algorithm, mostElements uint64) (outline, error) {
+	s := scanner{data: data, algorithm: a, mostElements: mostElements}
 	o, err := s.object()
 	if err != nil {
 		return outline{}, fmt.Errorf("at byte %d: %w", s.at, err)
@@ -48,11 +50,11 @@ func scanObject(data []byte, a algorithm) (outline, error) {
 }
 
 type scanner struct {
-	data      []byte
-	at        int
-	algorithm algorithm
-	links     []sum
-	elements  uint64
+	data                   []byte
+	at                     int
+	algorithm              algorithm
+	links                  []sum
+	elements, mostElements uint64
 	// asciiEnd is where the run of ASCII that holds the last text ends. A text's
 	// head is ASCII too, so one search clears many texts.
 	asciiEnd int
@@ -217,8 +219,8 @@ func (s *scanner) container(major byte, count uint64, depth int) error {
 	switch {
 	case depth > maxDepth:
 		return fmt.Errorf("%w: more than %d levels of nesting", ErrTooLarge, maxDepth)
-	case count > maxElements-s.elements:
-		return fmt.Errorf("%w: more than %d elements in all its arrays and maps", ErrTooLarge, maxElements)
+	case count > s.mostElements-s.elements:
+		return fmt.Errorf("%w: more than %d elements in all its arrays and maps", ErrTooLarge, s.mostElements)
 	}
 	s.elements += count
 	if major == majorMap {

@@ -24,7 +24,7 @@ var (
 		ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
 		FieldNameMatching: cbor.FieldNameMatchingCaseSensitive,
 		MaxNestedLevels:   maxDepth,
-		MaxArrayElements:  maxElements,
+		MaxArrayElements:  int(dividedBounds.elements),
 		MaxMapPairs:       maxElements,
 	}.DecMode())
 
@@ -59,12 +59,12 @@ func marshal(object Object) ([]byte, error) {
 
 // encode gives a caller's object its one encoding, or refuses a type that
 // could not be read back.
-func encode[T Object](object T, a algorithm) ([]byte, outline, error) {
+func encode[T Object](object T, a algorithm, most bounds) ([]byte, outline, error) {
 	shape := shapeOf(reflect.TypeFor[T]())
 	if shape.refusal != nil {
 		return nil, outline{}, shape.refusal
 	}
-	data, o, err := marshalAndScan(object, a)
+	data, o, err := marshalAndScan(object, a, most)
 	if err != nil || !shape.needsRoundTrip {
 		return data, o, err
 	}
@@ -73,25 +73,27 @@ func encode[T Object](object T, a algorithm) ([]byte, outline, error) {
 		return nil, outline{}, fmt.Errorf("it could not be read back: %w", err)
 	}
 	clearEmpty(reflect.ValueOf(&readBack).Elem())
-	return marshalAndScan(readBack, a)
+	return marshalAndScan(readBack, a, most)
 }
 
-func marshalAndScan(object Object, a algorithm) ([]byte, outline, error) {
+func marshalAndScan(object Object, a algorithm, most bounds) ([]byte, outline, error) {
 	data, err := marshal(object)
 	if err != nil {
 		return nil, outline{}, err
 	}
-	if err := checkObjectSize(data); err != nil {
+	if err := most.checkSize(data); err != nil {
 		return nil, outline{}, err
 	}
-	o, err := scanObject(data, a)
+	o, err := scanWithin(data, a, most.elements)
 	return data, o, err
 }
 
-func checkObjectSize(data []byte) error {
-	if len(data) > maxObjectSize {
+func checkObjectSize(data []byte) error { return wholeBounds.checkSize(data) }
+
+func (b bounds) checkSize(data []byte) error {
+	if len(data) > b.size {
 		return fmt.Errorf("%w: %d bytes, and an object holds at most %d MiB; store large data as a blob",
-			ErrTooLarge, len(data), maxObjectSize>>20)
+			ErrTooLarge, len(data), b.size>>20)
 	}
 	return nil
 }

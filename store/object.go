@@ -25,11 +25,11 @@ func Put[T Object](ctx context.Context, s *Store, object T) (Ref[T], error) {
 
 // RefOf returns what [Put] would return, and stores nothing.
 func RefOf[T Object](s *Store, object T) (Ref[T], error) {
-	r, err := plainRecord(s, object)
+	id, err := plainRecords(s, object, func(record) error { return nil })
 	if err != nil {
 		return Ref[T]{}, err
 	}
-	return Ref[T]{s.algorithm.digest(r.id)}, nil
+	return Ref[T]{s.algorithm.digest(id)}, nil
 }
 
 // Get reads an object. It checks the digest, the canonical form, the kind and
@@ -49,6 +49,12 @@ func Get[T Object](ctx context.Context, s *Store, ref Ref[T]) (T, error) {
 	r, err := s.open(ctx, id)
 	if err != nil {
 		return zero, err
+	}
+	// A part is never divided, so no object can lead through parts without end.
+	if isDivided(r.body) && r.kind == zero.Kind() && r.kind != (part{}).Kind() {
+		if r.outline, err = s.join(ctx, r.outline); err != nil {
+			return zero, s.about(id, err)
+		}
 	}
 	object, err := decode[T](r.outline)
 	if err != nil {

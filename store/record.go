@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,18 +79,28 @@ func parseEnvelope(data []byte, a algorithm) (record, error) {
 }
 
 // plainRecord encodes an object, salted if this is a sealing view.
-func plainRecord[T Object](s *Store, object T) (record, error) {
-	data, o, err := encode(object, s.algorithm)
-	if err == nil && reserved(o.kind) {
+func plainRecord[T Object](s *Store, object T) (r record, err error) {
+	data, o, err := encode(object, s.algorithm, wholeBounds)
+	switch {
+	case err != nil:
+	case reserved(o.kind):
 		err = fmt.Errorf("the kind %s is reserved", o.kind)
-	}
-	if err == nil && s.sealer != nil {
-		data, err = s.salt(data)
+	case isDivided(o.body):
+		err = errors.New("the key store.parts is reserved")
+	default:
+		r, err = s.recordOf(data, o)
 	}
 	if err != nil {
 		return record{}, fmt.Errorf("encode %T: %w", object, err)
 	}
-	return record{id: s.algorithm.sum(data), data: data, outline: o}, nil
+	return r, nil
+}
+
+func (s *Store) recordOf(data []byte, o outline) (_ record, err error) {
+	if s.sealer != nil {
+		data, err = s.salt(data)
+	}
+	return record{id: s.algorithm.sum(data), data: data, outline: o}, err
 }
 
 // newRecord encodes an object as this view stores it.
@@ -102,5 +113,5 @@ func newRecord[T Object](s *Store, object T) (record, error) {
 }
 
 func reserved(kind Kind) bool {
-	return strings.HasPrefix(kind.Name, "store.") && kind != Blob{}.Kind() && kind != chunk{}.Kind()
+	return strings.HasPrefix(kind.Name, "store.") && kind != Blob{}.Kind() && kind != chunk{}.Kind() && kind != part{}.Kind()
 }

@@ -18,6 +18,7 @@ type Store struct {
 	sealer   Sealer
 	secret   []byte
 	unsealer Unsealer
+	dividing bool
 }
 
 // core is what all views of a store share. It never holds unsealed bytes.

@@ -42,7 +42,7 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 	if err != nil {
 		return Found{}, err
 	}
-	a := auditor{unsealed, public, state, map[string]bool{}}
+	a := auditor{unsealed.Dividing(), public, state, map[string]bool{}}
 	found := Found{Events: len(state.Entries), Ledger: state.Head}
 	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
 	for _, root := range roots {

@@ -81,7 +81,7 @@ func (a auditor) recorded(ctx context.Context, baseline *Baseline, stored manife
 	if err != nil {
 		return err
 	}
-	ref, err := store.RefOf(a.store, recomputed)
+	ref, err := baseline.Add(a.store.Batch(), recomputed)
 	switch {
 	case err != nil:
 		return err

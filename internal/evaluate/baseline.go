@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
@@ -24,6 +25,8 @@ type Baseline struct {
 	Arms     []manifest.Arm
 
 	store *store.Store
+	// cases holds those that have been read, by reference. Nobody may change one.
+	cases sync.Map
 }
 
 // Load reads a baseline. For an admission that is still sealed, s must hold a key.
@@ -57,6 +60,18 @@ func getAll[T store.Object](ctx context.Context, s *store.Store, refs []store.Re
 		}
 	}
 	return values, nil
+}
+
+// Case reads a case once, however many steps of a run need it.
+func (b *Baseline) Case(ctx context.Context, ref store.Ref[manifest.Case]) (*manifest.Case, error) {
+	if known, ok := b.cases.Load(ref); ok {
+		return known.(*manifest.Case), nil
+	}
+	c, err := store.Get(ctx, b.store, ref)
+	if err == nil {
+		b.cases.Store(ref, &c)
+	}
+	return &c, err
 }
 
 // A Slot is a case in one of its roles.
@@ -114,8 +129,18 @@ func (b *Baseline) Cases(arm manifest.Arm) []store.Ref[manifest.Case] {
 	return cases
 }
 
+// The most bytes of findings that one arm's result lists. Rules 1 listed them all, but
+// could store no result with more than an object holds, so none that exists is changed.
+const (
+	listBytes       = 16 << 20
+	listBytesRules1 = 64 << 20
+)
+
 func (b *Baseline) method(arm manifest.Arm) scoring.Method {
 	method := arm.Method(b.Registration.Method)
 	method.Scopes, method.Overall = b.Scopes(arm), b.hasControls()
+	if method.ListBytes = listBytes; b.Registration.Rules == 0 {
+		method.ListBytes = listBytesRules1
+	}
 	return method
 }

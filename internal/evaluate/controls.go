@@ -8,7 +8,6 @@ import (
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
-	"github.com/assaybench/assay/store"
 )
 
 // Stored results are verified by working their controls out again, so
@@ -32,7 +31,7 @@ var controls = []struct {
 
 // A shownCase is a case as the run presents it.
 type shownCase struct {
-	manifest.Case
+	*manifest.Case
 	caseName
 	fresh bool
 }
@@ -116,7 +115,7 @@ func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]mani
 	if !b.hasControls() || len(card.Scopes) == 0 {
 		return nil, nil
 	}
-	method := scoring.Method{Attribution: card.Attribution, Overall: true}
+	method := scoring.Method{Attribution: card.Attribution, Overall: true, ListBytes: 1} // Only the rates are kept.
 	// With families of its own the vocabulary has no limit, so one finding may have them all.
 	method.Vocabulary = scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{}, Rules: map[string][]scoring.Family{}}
 	for _, score := range card.Scopes {
@@ -124,7 +123,7 @@ func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]mani
 		method.Vocabulary.Families[score.Family] = nil
 		method.Vocabulary.Rules[controlRule] = append(method.Vocabulary.Rules[controlRule], score.Family)
 	}
-	evidence, err := b.evidence(ctx, method.Scopes, Observed{})
+	evidence, err := b.evidence(ctx, method.Scopes)
 	if err != nil {
 		return nil, err
 	}
@@ -134,14 +133,8 @@ func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]mani
 	}
 	var results []manifest.ControlResult
 	for _, control := range controls {
-		answer := func(id string, role scoring.Role) []scoring.Observation {
+		evidence.Load = func(id string, role scoring.Role) []scoring.Observation {
 			return []scoring.Observation{control.answers(shown[caseName{id, role}])}
-		}
-		for i, pair := range evidence.Pairs {
-			evidence.Pairs[i].Vulnerable, evidence.Pairs[i].Fixed = answer(pair.ID, scoring.Vulnerable), answer(pair.ID, scoring.Fixed)
-		}
-		for i, push := range evidence.Pushes {
-			evidence.Pushes[i].Rolls = answer(push.ID, scoring.Ordinary)
 		}
 		scored, err := scoring.Score(method, evidence)
 		if err != nil {
@@ -158,7 +151,7 @@ func (b *Baseline) hasControls() bool { return b.Registration.Rules >= 2 }
 func (b *Baseline) shown(ctx context.Context, scopes []scoring.Scope) (map[caseName]shownCase, error) {
 	shown := map[caseName]shownCase{}
 	for _, slot := range b.Slots(scopes) {
-		c, err := store.Get(ctx, b.store, slot.Case)
+		c, err := b.Case(ctx, slot.Case)
 		if err != nil {
 			return nil, err
 		}

@@ -22,16 +22,37 @@ type Observed struct {
 	rolls   int
 	refs    map[roll]store.Ref[manifest.Observation]
 	records map[digest.Digest]manifest.Observation
+	// shed marks the records whose findings were too many to keep in memory.
+	shed  map[digest.Digest]bool
+	store *store.Store
+}
+
+// maxHeldBytes is roughly the most memory that one arm's findings are kept in. The rest are read again when needed.
+const maxHeldBytes = 32 << 20
+
+func weight(o manifest.Observation) (bytes int) {
+	for _, findings := range [][]scoring.Finding{o.Findings, o.BaseFindings} {
+		for i := range findings {
+			bytes += 250 + len(findings[i].Message) + 100*len(findings[i].Also)
+		}
+	}
+	return bytes
 }
 
 // Observed reads an arm's observations, and refuses any set from which a best try could be picked.
 func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], refs []store.Ref[manifest.Observation]) (Observed, error) {
-	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}}
-	records, err := getAll(ctx, b.store, refs)
-	if err != nil {
-		return observed, err
-	}
-	for i, record := range records {
+	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}, map[digest.Digest]bool{}, b.store}
+	held := 0
+	for i, ref := range refs {
+		record, err := store.Get(ctx, b.store, ref)
+		if err != nil {
+			return observed, err
+		}
+		if size := weight(record); held+size <= maxHeldBytes {
+			held += size
+		} else {
+			record.Findings, record.BaseFindings, observed.shed[ref.Digest] = nil, nil, true
+		}
 		key := roll{record.Case, record.Roll - manifest.FirstRoll}
 		if _, twice := observed.refs[key]; twice || record.Arm != arm || key.number < 0 || key.number >= observed.rolls {
 			return observed, fmt.Errorf("%w: the observation %s repeats a roll, or is not of this run", store.ErrCorrupt, refs[i])
@@ -52,26 +73,37 @@ func (o Observed) Of(c store.Ref[manifest.Case]) []store.Ref[manifest.Observatio
 	return refs
 }
 
-// Record returns one of the observations.
-func (o Observed) Record(observation digest.Digest) (manifest.Observation, bool) {
-	record, ok := o.records[observation]
-	return record, ok
+// Has reports whether an observation is one of these.
+func (o Observed) Has(observation digest.Digest) bool {
+	_, ok := o.records[observation]
+	return ok
 }
 
-func (o Observed) forScoring(c store.Ref[manifest.Case]) []scoring.Observation {
+// Record returns one of the observations, or a zero one for any other.
+func (o Observed) Record(ctx context.Context, ref store.Ref[manifest.Observation]) (manifest.Observation, error) {
+	if o.shed[ref.Digest] {
+		return store.Get(ctx, o.store, ref)
+	}
+	return o.records[ref.Digest], nil
+}
+
+func (o Observed) forScoring(ctx context.Context, c store.Ref[manifest.Case]) ([]scoring.Observation, error) {
 	rolls := make([]scoring.Observation, o.rolls)
 	for number := range rolls {
-		record := o.records[o.refs[roll{c, number}].Digest]
+		record, err := o.Record(ctx, o.refs[roll{c, number}])
+		if err != nil {
+			return nil, err
+		}
 		rolls[number].Unparsed = record.Unparsed
 		if record.State == manifest.Completed {
 			rolls[number] = scoring.Observation{Completed: true, Findings: record.Findings, BaseFindings: record.BaseFindings, Unparsed: record.Unparsed}
 		}
 	}
-	return rolls
+	return rolls, nil
 }
 
-// evidence joins the cases of the scopes to what an arm said of them.
-func (b *Baseline) evidence(ctx context.Context, scopes []scoring.Scope, observed Observed) (scoring.Evidence, error) {
+// evidence returns the cases of the scopes, with nothing yet said of them.
+func (b *Baseline) evidence(ctx context.Context, scopes []scoring.Scope) (scoring.Evidence, error) {
 	var evidence scoring.Evidence
 	needed := map[string]bool{}
 	for _, slot := range b.Slots(scopes) {
@@ -81,25 +113,25 @@ func (b *Baseline) evidence(ctx context.Context, scopes []scoring.Scope, observe
 		if !needed[positive.ID] {
 			continue
 		}
-		vulnerable, err := store.Get(ctx, b.store, positive.Vulnerable)
+		vulnerable, err := b.Case(ctx, positive.Vulnerable)
 		if err != nil {
 			return evidence, err
 		}
 		evidence.Pairs = append(evidence.Pairs, scoring.Pair{
 			ID: positive.ID, Repository: string(positive.Repository), FixedOn: positive.FixedOn, Labels: positive.Labels, Stated: positive.Stated,
-			Changes: vulnerable.Changes, Vulnerable: observed.forScoring(positive.Vulnerable), Fixed: observed.forScoring(positive.Fixed),
+			Changes: vulnerable.Changes,
 		})
 	}
 	for _, push := range b.Population.Ordinary {
 		if !needed[push.ID()] {
 			continue
 		}
-		ordinary, err := store.Get(ctx, b.store, push.Case)
+		ordinary, err := b.Case(ctx, push.Case)
 		if err != nil {
 			return evidence, err
 		}
 		evidence.Pushes = append(evidence.Pushes, scoring.Push{
-			ID: push.ID(), Repository: string(push.Repository), Ecosystem: push.Ecosystem, Changes: ordinary.Changes, Rolls: observed.forScoring(push.Case),
+			ID: push.ID(), Repository: string(push.Repository), Ecosystem: push.Ecosystem, Changes: ordinary.Changes,
 		})
 	}
 	return evidence, nil
@@ -168,7 +200,11 @@ func (b *Baseline) Sighting(ctx context.Context, result manifest.Result, name st
 			continue
 		}
 		for _, ref := range observed.Of(slot.Case) {
-			if slices.ContainsFunc(observed.records[ref.Digest].Findings, func(f scoring.Finding) bool { return f.Key() == judgment.Finding }) {
+			record, err := observed.Record(ctx, ref)
+			if err != nil {
+				return "", err
+			}
+			if slices.ContainsFunc(record.Findings, func(f scoring.Finding) bool { return f.Key() == judgment.Finding }) {
 				return ref.Digest, nil
 			}
 		}

@@ -66,8 +66,19 @@ type armRun struct {
 	demonstrated []string
 }
 
-func (b *Baseline) contributor(ctx context.Context, run armRun, scopes []scoring.Scope) (scoring.Contributor, error) {
-	evidence, err := b.evidence(ctx, scopes, run.observed)
+// contributor returns an arm's evidence. What goes wrong in reading it, once it is scored, is left in failure.
+func (b *Baseline) contributor(ctx context.Context, run armRun, scopes []scoring.Scope, failure *error) (scoring.Contributor, error) {
+	evidence, err := b.evidence(ctx, scopes)
+	cases := map[caseName]store.Ref[manifest.Case]{}
+	for _, slot := range b.Slots(scopes) {
+		cases[caseName{slot.ID, slot.Role}] = slot.Case
+	}
+	evidence.Load = func(id string, role scoring.Role) (rolls []scoring.Observation) {
+		if *failure == nil {
+			rolls, *failure = run.observed.forScoring(ctx, cases[caseName{id, role}])
+		}
+		return rolls
+	}
 	evidence.Judgments = run.judgments
 	for _, pair := range evidence.Pairs {
 		if slices.Contains(run.demonstrated, pair.ID) {
@@ -79,12 +90,13 @@ func (b *Baseline) contributor(ctx context.Context, run armRun, scopes []scoring
 
 func (b *Baseline) scoreArm(ctx context.Context, run armRun) (manifest.ArmResult, error) {
 	scored := manifest.ArmResult{Name: run.arm.Name, Work: b.work(run.arm, run.observed)}
-	own, err := b.contributor(ctx, run, b.Scopes(run.arm))
+	var unread error
+	own, err := b.contributor(ctx, run, b.Scopes(run.arm), &unread)
 	if err != nil {
 		return scored, err
 	}
-	if scored.Scorecard, err = scoring.Score(own.Method, own.Evidence); err != nil {
-		return scored, err
+	if scored.Scorecard, err = scoring.Score(own.Method, own.Evidence); err != nil || unread != nil {
+		return scored, cmp.Or(err, unread)
 	}
 	scored.Controls, err = b.controls(ctx, scored.Scorecard)
 	return scored, err
@@ -97,9 +109,10 @@ func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Co
 		scopes = append(scopes, b.Scopes(runs[name].arm)...)
 	}
 	var contributors []scoring.Contributor
+	var unread error
 	for _, name := range combination.Of {
 		run := runs[name]
-		contributor, err := b.contributor(ctx, run, scopes)
+		contributor, err := b.contributor(ctx, run, scopes, &unread)
 		if err != nil {
 			return scored, err
 		}
@@ -114,8 +127,8 @@ func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Co
 		scored.Work.Failures = append(scored.Work.Failures, work.Failures...)
 	}
 	var err error
-	if scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...); err != nil {
-		return scored, err
+	if scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...); err != nil || unread != nil {
+		return scored, cmp.Or(err, unread)
 	}
 	scored.Controls, err = b.controls(ctx, scored.Scorecard)
 	return scored, err
@@ -127,7 +140,7 @@ func latestCalls(observed Observed, statements []ledger.Signed, result *manifest
 	called := map[scoring.Judgment]bool{}
 	for _, signed := range slices.Backward(statements) {
 		review := signed.Review
-		if _, ours := observed.Record(review.Subject); !ours {
+		if !observed.Has(review.Subject) {
 			continue
 		}
 		finding := *review.Judgment

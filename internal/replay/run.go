@@ -67,8 +67,12 @@ func Run(ctx context.Context, job Job) (err error) {
 		return err
 	}
 	for _, t := range s.tasks {
-		if s.first.Of(t.Slot).Answered() {
+		answered := s.first.Of(t.Slot).Answered()
+		if answered {
 			s.done[t.Slot] = true
+		}
+		if job.Began != nil {
+			job.Began(t.Slot, answered)
 		}
 	}
 	if s.progress(); len(s.done) == len(s.tasks) {

@@ -76,12 +76,19 @@ func (r Report) armHeadline(i int) string {
 		return name + ": " + r.combination(arm)
 	}
 	headline := fmt.Sprintf("%s: %d completed, %d failed", name, arm.Work.Completed, total(arm.Work.Failed))
+	var reused, unlisted int
+	if r.private != nil {
+		if unlisted = r.private.Record.Arms[i].Scorecard.Unlisted; i == 0 {
+			reused = r.private.Reused
+		}
+	}
 	for _, extra := range []struct {
 		count int
 		what  string
 	}{
-		{arm.Work.Deferred, "deferred"}, {total(arm.Work.Retried), "retried"},
+		{reused, "reused"}, {arm.Work.Deferred, "deferred"}, {total(arm.Work.Retried), "retried"},
 		{arm.Coverage.Unparsed, "unparsed"}, {arm.Coverage.Duplicates, "duplicate (same rule and line)"},
+		{unlisted, "findings scored but too many to list"},
 	} {
 		if extra.count > 0 {
 			headline += fmt.Sprintf(", %d %s", extra.count, extra.what)

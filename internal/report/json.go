@@ -46,11 +46,14 @@ type armDocument struct {
 	Combines      string          `json:"combines,omitempty"`
 	Scopes        []scopeDocument `json:"scopes"`
 	// Overall, Controls and Against are absent under rules 1.
-	Overall    scoring.Rates      `json:"overall,omitzero"`
-	Controls   []Control          `json:"controls,omitempty"`
-	Against    *contest           `json:"against_controls,omitempty"`
-	Completed  int                `json:"completed"`
+	Overall   scoring.Rates `json:"overall,omitzero"`
+	Controls  []Control     `json:"controls,omitempty"`
+	Against   *contest      `json:"against_controls,omitempty"`
+	Completed int           `json:"completed"`
+	// Reused is in the summary of a run, for its primary arm.
+	Reused     *int               `json:"reused,omitempty"`
 	Failed     int                `json:"failed"`
+	Unlisted   int                `json:"unlisted_findings,omitempty"`
 	Deferred   int                `json:"deferred"`
 	Failures   []manifest.Failure `json:"failures,omitzero"`
 	Retried    []manifest.Attempt `json:"retried,omitzero"`
@@ -180,6 +183,9 @@ func (r Report) armDocument(i int, withCases bool) armDocument {
 	if r.private != nil {
 		result := r.private.Record.Arms[i]
 		d.Failures, d.Retried = list(result.Work.Failures), list(r.private.Receipt.Efforts[result.Name].Retried)
+		if d.Unlisted = result.Scorecard.Unlisted; i == 0 && !withCases {
+			d.Reused = &r.private.Reused
+		}
 	}
 	return d
 }

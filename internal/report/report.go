@@ -30,6 +30,8 @@ type Input struct {
 	Identities map[string]manifest.Arm
 	// Sourcing is nil when it was not loaded.
 	Sourcing *manifest.Sourcing
+	// Reused counts the primary arm's answers that its run found in the store.
+	Reused int
 }
 
 // A Report is a result ready to be written in any format.
