@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/assaybench/assay/store/internal/disk"
 )
@@ -101,11 +102,14 @@ func checkBundleSum(data io.ReaderAt, end int64, a algorithm) error {
 	return err
 }
 
-// admit takes in one item of a bundle: a journal entry or a record.
+// admit takes in one item of a bundle: a journal entry, a transient or a record.
 func (s *Store) admit(ctx context.Context, item []byte, place bundlePlace) error {
 	r, err := parseRecord(item, s.algorithm)
 	if err != nil {
 		return err
+	}
+	if !r.sealed() && r.kind == (carried{}).Kind() {
+		return s.admitTransient(ctx, r)
 	}
 	if r.sealed() || r.kind != (journalEntry{}).Kind() {
 		if _, repeated := s.loose.bundle.places[r.id]; repeated {
@@ -123,6 +127,14 @@ func (s *Store) admit(ctx context.Context, item []byte, place bundlePlace) error
 		return corruptf("%w", err)
 	}
 	return s.admitFile(ctx, key, e)
+}
+
+func (s *Store) admitTransient(ctx context.Context, r record) error {
+	data, err := decode[carried](r.outline)
+	if err == nil {
+		_, err = s.PutTransient(ctx, data, time.Now())
+	}
+	return err
 }
 
 func (s *Store) admitFile(ctx context.Context, key string, object Object) error {

@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -23,13 +24,42 @@ type bundleHeader struct {
 
 func (bundleHeader) Kind() Kind { return Kind{"store.bundle", 1} }
 
+// A carried is the data of a transient record, as an item of a bundle.
+type carried []byte
+
+func (carried) Kind() Kind { return Kind{"store.transient", 1} }
+
+// withheldText stands for the ciphertext in the envelope of an object that was left out.
+const withheldText = "withheld"
+
+func (r record) withheld() bool { return string(r.ciphertext) == withheldText }
+
+// BundleContents say what [Store.WriteBundleOf] writes.
+type BundleContents struct {
+	Roots []Link
+	Heads []Head
+	Names []string
+	// Unsaved, if set, holds further objects, which need not be committed.
+	Unsaved *Batch
+	// Transients are carried if they are still there. The bundle keeps them past their deadline.
+	Transients []digest.Digest
+	// Withhold, if set, chooses objects to leave out. Of each, only the digest and the kind are
+	// written, and its links are not followed. A reader finds it sealed to nobody: see [Raw.Withheld].
+	Withhold func(digest.Digest, Kind) (bool, error)
+}
+
 // WriteBundle writes one file that holds the roots, each journal up to its
 // head, the names, and every object that any of those leads to. Sealed objects
 // stay sealed. [OpenBundle] reads it.
 func (s *Store) WriteBundle(ctx context.Context, w io.Writer, roots []Link, heads []Head, names []string) error {
-	header := bundleHeader{s.Algorithm(), roots, heads, map[string]Link{}}
-	reachable := slices.Clone(roots)
-	for _, name := range slices.Sorted(slices.Values(names)) {
+	return s.WriteBundleOf(ctx, w, BundleContents{Roots: roots, Heads: heads, Names: names})
+}
+
+// WriteBundleOf is [Store.WriteBundle] for a bundle that holds more than that, or less.
+func (s *Store) WriteBundleOf(ctx context.Context, w io.Writer, contents BundleContents) error {
+	header := bundleHeader{s.Algorithm(), contents.Roots, contents.Heads, map[string]Link{}}
+	reachable := slices.Clone(contents.Roots)
+	for _, name := range slices.Sorted(slices.Values(contents.Names)) {
 		target, err := s.Name(ctx, name)
 		if err != nil {
 			return err
@@ -47,7 +77,7 @@ func (s *Store) WriteBundle(ctx context.Context, w io.Writer, roots []Link, head
 		return err
 	}
 	written := map[Head]bool{}
-	err = s.followHeads(ctx, heads, func(e Entry, data []byte) error {
+	err = s.followHeads(ctx, contents.Heads, func(e Entry, data []byte) error {
 		if written[e.Head] {
 			return nil
 		}
@@ -57,13 +87,60 @@ func (s *Store) WriteBundle(ctx context.Context, w io.Writer, roots []Link, head
 	if err != nil {
 		return err
 	}
-	if err := s.traverse(ctx, reachable, func(r record) error { return writeByteString(out, r.data) }, nil); err != nil {
+	if err := s.writeRecords(ctx, out, reachable, contents); err != nil {
+		return err
+	}
+	if err := s.writeTransients(ctx, out, contents.Transients); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
 	return writeByteString(w, checksum.Sum(nil))
+}
+
+func (s *Store) writeRecords(ctx context.Context, w io.Writer, reachable []Link, contents BundleContents) error {
+	t := traversal{core: s.core, seen: map[sum]bool{}, enter: func(r record) error { return writeByteString(w, r.data) }}
+	if unsaved := contents.Unsaved; unsaved != nil {
+		unsaved.mu.Lock()
+		defer unsaved.mu.Unlock()
+		for _, p := range unsaved.pending {
+			t.seen[p.id], reachable = true, append(reachable, s.algorithm.links(p.links)...)
+			if err := writeByteString(w, p.data); err != nil {
+				return err
+			}
+		}
+	}
+	if contents.Withhold != nil {
+		t.replace = func(r record) (record, error) {
+			a := s.algorithm
+			if withhold, err := contents.Withhold(a.digest(r.id), r.kind); !withhold || err != nil {
+				return r, err
+			}
+			data, err := frame(envelope{a.digest(r.id), r.kind, nil, []byte(withheldText), a.digest(a.sum([]byte(withheldText)))}, a)
+			return record{id: r.id, data: data}, err
+		}
+	}
+	return t.run(ctx, reachable)
+}
+
+func (s *Store) writeTransients(ctx context.Context, w io.Writer, transients []digest.Digest) error {
+	for _, d := range slices.Compact(slices.Sorted(slices.Values(transients))) {
+		data, err := s.GetTransient(ctx, d)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		}
+		if err == nil {
+			data, _, err = marshalAndScan(carried(data), s.algorithm)
+		}
+		if err == nil {
+			err = writeByteString(w, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writeByteString(w io.Writer, data []byte) error {

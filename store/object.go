@@ -74,6 +74,8 @@ type Raw struct {
 	// Sealed means that this view cannot open the object. Then Bytes is nil,
 	// and Kind and Links are what its envelope says.
 	Sealed bool
+	// Withheld means that no key opens it either, since it was left out of a bundle. It then has no Links.
+	Withheld bool
 }
 
 // Read reads an object of any kind, checking its digest and canonical form.
@@ -91,7 +93,7 @@ func (s *Store) Read(ctx context.Context, d digest.Digest) (Raw, error) {
 }
 
 func (s *Store) raw(r record) Raw {
-	raw := Raw{Kind: r.kind, Links: s.algorithm.links(r.links), Sealed: r.sealed()}
+	raw := Raw{Kind: r.kind, Links: s.algorithm.links(r.links), Sealed: r.sealed(), Withheld: r.withheld()}
 	if !raw.Sealed {
 		raw.Bytes = r.data
 	}

@@ -96,6 +96,9 @@ func (s *Store) unseal(r record) (record, error) {
 	if !r.sealed() {
 		return r, nil
 	}
+	if r.withheld() {
+		return record{}, fmt.Errorf("%w to nobody: this %s was withheld from the bundle; ask its owner for a private one", ErrSealed, r.kind.Name)
+	}
 	data, err := s.decrypt(r.ciphertext)
 	if err != nil {
 		return record{}, err

@@ -36,13 +36,17 @@ func (s *Store) openIfAble(ctx context.Context, r record) (record, error) {
 // traverse reads each stored record under roots once. It calls enter before a
 // record's children and leave after them. Either may be nil.
 func (c *core) traverse(ctx context.Context, roots []Link, enter, leave func(record) error) error {
+	t := traversal{core: c, enter: enter, leave: leave, seen: map[sum]bool{}}
+	return t.run(ctx, roots)
+}
+
+func (t *traversal) run(ctx context.Context, roots []Link) error {
 	// Another process may have revealed what we know only as envelopes.
-	if _, err := c.listPacks(ctx); err != nil {
+	if _, err := t.listPacks(ctx); err != nil {
 		return err
 	}
-	t := traversal{core: c, enter: enter, leave: leave, seen: map[sum]bool{}}
 	for _, root := range roots {
-		id, err := c.algorithm.parse(root.Digest)
+		id, err := t.algorithm.parse(root.Digest)
 		if err == nil {
 			err = t.from(ctx, id)
 		}
@@ -56,7 +60,9 @@ func (c *core) traverse(ctx context.Context, roots []Link, enter, leave func(rec
 type traversal struct {
 	*core
 	enter, leave func(record) error
-	seen         map[sum]bool
+	// replace, if set, gives the record to visit and follow in the place of a stored one.
+	replace func(record) (record, error)
+	seen    map[sum]bool
 	// stack stands in for recursion, since a chain of links may be of any length.
 	stack []visiting
 }
@@ -90,6 +96,9 @@ func (t *traversal) push(ctx context.Context, id sum) error {
 	}
 	t.seen[id] = true
 	r, err := t.stored(ctx, id)
+	if err == nil && t.replace != nil {
+		r, err = t.replace(r)
+	}
 	if errors.Is(err, ErrNotFound) && len(t.stack) > 0 {
 		parent := t.stack[len(t.stack)-1]
 		return dangling(fmt.Sprintf("object %s", t.algorithm.digest(parent.id)), err)
