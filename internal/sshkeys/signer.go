@@ -111,9 +111,6 @@ func (s agentSigner) SignWithAlgorithm(_ io.Reader, data []byte, algorithm strin
 		return nil, err
 	}
 	defer connection.Close()
-	var flags agent.SignatureFlags
-	if algorithm == ssh.KeyAlgoRSASHA512 {
-		flags = agent.SignatureFlagRsaSha512
-	}
+	flags := map[string]agent.SignatureFlags{ssh.KeyAlgoRSASHA256: agent.SignatureFlagRsaSha256, ssh.KeyAlgoRSASHA512: agent.SignatureFlagRsaSha512}[algorithm]
 	return agent.NewClient(connection).SignWithFlags(s.key, data, flags)
 }
