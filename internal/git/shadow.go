@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // A shadow is the empty repository through which another's objects are read. Its
@@ -61,12 +60,8 @@ func makeShadow(sha256 bool) (*shadow, error) {
 	return s, nil
 }
 
-func (s *shadow) lock() bool {
-	return syscall.Flock(int(s.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
-}
-
 func (s *shadow) remove() error {
-	defer s.Close()
+	_ = s.Close() // Windows removes no directory that is open.
 	return os.RemoveAll(s.Name())
 }
 
@@ -74,7 +69,7 @@ func (s *shadow) remove() error {
 func removeAbandoned(parent string) {
 	markers, _ := fs.Glob(os.DirFS(parent), shadowPrefix+"*/"+lockedMarker)
 	for _, marker := range markers {
-		dir, err := os.OpenFile(filepath.Join(parent, filepath.Dir(marker)), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+		dir, err := os.OpenFile(filepath.Join(parent, filepath.Dir(marker)), os.O_RDONLY|directoryItself, 0)
 		if err != nil {
 			continue
 		}

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/assaybench/assay/internal/process"
@@ -190,7 +189,7 @@ func variables(settings map[string]string, passed, places []string) (env []strin
 // readOutput reads at most one byte past limit. It follows no link, since the
 // program could point one at a file that the sandbox hides from it.
 func readOutput(path string, limit int64) []byte {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := process.OpenOutput(path)
 	if err != nil {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/assaybench/assay/internal/process"
 	"github.com/assaybench/assay/internal/replay/format"
 	"github.com/assaybench/assay/internal/replay/preset"
+	"github.com/assaybench/assay/internal/replay/workspace"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -70,6 +71,9 @@ func (a *Arm) Identify(ctx context.Context) (manifest.Arm, error) {
 }
 
 func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
+	if err := workspace.Supported(); err != nil && a.fn == nil {
+		return nil, fmt.Errorf("%w: %w", ErrInstrument, err)
+	}
 	if err := a.spec.check(); err != nil {
 		return nil, fmt.Errorf("arm %s: %w", a.spec.Name, err)
 	}

@@ -1,3 +1,5 @@
+//go:build unix
+
 package workspace
 
 import (
@@ -7,13 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// epoch is the modification time of everything, so that times say nothing about what changed.
-var epoch = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
+// Supported returns why no detector can be run on this system, or nil.
+func Supported() error { return nil }
 
 // A stamp changes whenever a system call changes a file. No program can set the change time.
 type stamp struct {

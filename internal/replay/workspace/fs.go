@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// epoch is the modification time of everything, so that times say nothing about what changed.
+var epoch = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 // FS returns a read-only view of the tree that touches no disk. It calls onRead,
 // from any goroutine, with the path of each file whose content is read.
 func (t Tree) FS(ctx context.Context, onRead func(path string)) fs.FS {
