@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -62,7 +63,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	if r.Population, err = store.Get(ctx, e.store, r.Record.Population); err != nil {
 		return nil, err
 	}
-	if sourcing, err := store.Get(ctx, e.store, r.Population.Sourcing); err == nil {
+	if sourcing, err := suite.Origin(ctx, e.store, r.Record.Population, r.Population); err == nil {
 		r.sourcing = &sourcing
 	} else if !errors.Is(err, store.ErrSealed) && !errors.Is(err, store.ErrNotFound) {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
@@ -47,6 +48,10 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	}
 	selection.DroppedPushes = state.Defects(nil)
 	cases, err := builder.Assemble(ctx, selection)
+	if err != nil {
+		return "", err
+	}
+	cases, err = suite.Detach(ctx, e.store, cases)
 	return cases.Digest, err
 }
 

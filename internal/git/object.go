@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -58,7 +59,20 @@ func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
 
 // SmallBlob is like [Repo.Blob], but gives [ErrTooLarge] for more than limit bytes.
 func (r *Repo) SmallBlob(ctx context.Context, id ID, limit int64) ([]byte, error) {
-	return r.read(ctx, id, "blob", limit)
+	content, err := r.read(ctx, id, "blob", limit)
+	if errors.Is(err, ErrMissing) && r.missingAreLarge.Load() {
+		r.assumed.Add(1)
+		return nil, about("blob", id, ErrTooLarge)
+	}
+	return content, err
+}
+
+// AssumeMissingAreLarge makes [Repo.SmallBlob] take a file that the repository lacks for one above
+// the limit, as it is in a copy made without large files. The function reports whether it has since done so.
+func (r *Repo) AssumeMissingAreLarge() (assumed func() bool) {
+	r.missingAreLarge.Store(true)
+	before := r.assumed.Load()
+	return func() bool { return r.assumed.Load() > before }
 }
 
 // EachBlob is [Repo.SmallBlob] for many files, without a round trip to git for each. It shows visit

@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -45,6 +46,9 @@ type Repo struct {
 	sha256    bool
 	readers   *readerPool
 	trees     treeCache
+
+	missingAreLarge atomic.Bool
+	assumed         atomic.Int64
 }
 
 // Open opens the repository at dir, bare or not. It never looks in dir's parents.

@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"internal/demo", "internal/desk"},
 	{"."},
 	{"internal/config", "internal/dag"},
-	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report"},
+	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report", "internal/suite"},
 	{"population", "internal/attempts", "internal/ledger"},
 	{"census", "internal/synth", "internal/testing"},
 	{"manifest", "internal/fresh"},
