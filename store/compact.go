@@ -82,6 +82,7 @@ func (c *core) merge(ctx context.Context, packs []*pack) error {
 		return err
 	}
 	c.packs.drop(merged)
+	c.written.forget(merged)
 	for _, p := range merged {
 		if err := c.backend.Delete(ctx, p.key); err != nil {
 			return err

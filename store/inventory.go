@@ -46,6 +46,15 @@ func (t *tally) add(files map[string]sum) int {
 	return len(t.files)
 }
 
+// forget leaves out packs that another in the tally has replaced, and so answers for.
+func (t *tally) forget(packs []*pack) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, p := range packs {
+		delete(t.files, p.key)
+	}
+}
+
 func (t *tally) take() map[string]sum {
 	t.mu.Lock()
 	defer t.mu.Unlock()

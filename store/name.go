@@ -55,7 +55,10 @@ func (c *core) bindAlike(ctx context.Context, key string, b binding, target sum)
 	return err
 }
 
-// Claim stores a small object and names it, in one atomic write. Of all calls
+// inlineLimit is the size of the largest record that Claim puts inside a name. A larger one goes in a pack, compressed.
+const inlineLimit = 4 << 10
+
+// Claim stores an object and names it, in one write if it is small. Of all calls
 // for one name exactly one succeeds; the rest fail with [ErrExists], even if
 // their object is the same.
 func Claim[T Object](ctx context.Context, s *Store, name string, object T) (Ref[T], error) {
@@ -68,8 +71,14 @@ func Claim[T Object](ctx context.Context, s *Store, name string, object T) (Ref[
 		return Ref[T]{}, err
 	}
 	target := s.algorithm.link(r.id)
-	if err = s.requireAll(ctx, r.links); err == nil {
-		err = s.bind(ctx, key, binding{name, target, newNonce(), r.data}, r.id)
+	b := binding{name, target, newNonce(), r.data}
+	if len(r.data) > inlineLimit {
+		b.Record, err = nil, s.commitOne(ctx, r)
+	} else {
+		err = s.requireAll(ctx, r.links)
+	}
+	if err == nil {
+		err = s.bind(ctx, key, b, r.id)
 	}
 	if err != nil {
 		return Ref[T]{}, fmt.Errorf("claim name %q: %w", name, err)

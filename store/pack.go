@@ -35,6 +35,8 @@ type pack struct {
 	index   atomic.Pointer[packIndex]
 	file    atomic.Pointer[os.File]
 	retired bool
+	// topics maps a topic to the targets of its marks here, as a []sum.
+	topics sync.Map
 }
 
 type packIndex struct {
@@ -96,6 +98,9 @@ func (p *pack) retire() {
 		_ = file.Close() // it was only read
 		p.core.packs.open.Add(-1)
 	}
+	for offset := int64(0); offset < min(p.size, maxPackSize); offset += rangeSize {
+		p.core.packs.ranges.forget(rangeKey{p, offset})
+	}
 }
 
 // fetch returns exactly the bytes asked for. The caller must not modify them.
@@ -115,7 +120,9 @@ func (p *pack) fetchUsing(ctx context.Context, offset, length int64, buffer []by
 	if file != nil {
 		data, err = readAt(file, slices.Grow(buffer[:0], int(length))[:length], offset)
 	}
-	if file == nil || errors.Is(err, fs.ErrClosed) {
+	if p.core.local == nil {
+		data, err = p.fetchRemote(ctx, offset, length)
+	} else if file == nil || errors.Is(err, fs.ErrClosed) {
 		data, err = p.core.backend.Get(ctx, p.key, offset, length)
 	}
 	if err == nil && int64(len(data)) != length {
@@ -141,12 +148,12 @@ func (p *pack) entry(ctx context.Context, index *packIndex, i int) ([]byte, erro
 	return (*page)[i%pageEntries*indexEntrySize:], nil
 }
 
-// seek returns the position of the first entry that does not rank below target.
+// seek returns the position of the first entry that is not below id.
 // Digests are spread evenly, so interpolating finds it in a page or two. If it
 // does not, bisection takes over.
-func (p *pack) seek(ctx context.Context, index *packIndex, target uint64) (int, error) {
+func (p *pack) seek(ctx context.Context, index *packIndex, id sum) (int, error) {
 	const interpolations = 8
-	low, high := 0, index.entries
+	low, high, target := 0, index.entries, rank(id[:])
 	lowRank, highRank := uint64(0), ^uint64(0)
 	for step := 0; low < high; step++ {
 		probe := (low + high) / 2
@@ -159,44 +166,47 @@ func (p *pack) seek(ctx context.Context, index *packIndex, target uint64) (int, 
 		if err != nil {
 			return 0, err
 		}
-		if found := rank(entry); found < target {
-			low, lowRank = probe+1, found
-		} else if found > target {
-			high, highRank = probe, found
-		} else {
-			return p.rewind(ctx, index, probe, target)
+		switch order := sum(entry).compare(id); {
+		case order < 0:
+			low, lowRank = probe+1, rank(entry)
+		case order > 0:
+			high, highRank = probe, rank(entry)
+		default:
+			return p.rewind(ctx, index, probe, id)
 		}
 	}
 	return low, nil
 }
 
-// rewind steps back to the first of the entries that share a rank.
-func (p *pack) rewind(ctx context.Context, index *packIndex, at int, target uint64) (int, error) {
+// rewind steps back to the first of the entries for id.
+func (p *pack) rewind(ctx context.Context, index *packIndex, at int, id sum) (int, error) {
 	for ; at > 0; at-- {
-		if entry, err := p.entry(ctx, index, at-1); err != nil || rank(entry) != target {
+		if entry, err := p.entry(ctx, index, at-1); err != nil || sum(entry) != id {
 			return at, err
 		}
 	}
 	return 0, nil
 }
 
-// locate shows visit each entry for id until it returns true.
-func (p *pack) locate(ctx context.Context, id sum, visit func(indexEntry) bool) error {
+// from shows more the entries from id on, in order, until it returns false.
+func (p *pack) from(ctx context.Context, id sum, more func(indexEntry) bool) error {
 	index, err := p.load(ctx)
 	if err != nil {
 		return err
 	}
-	at, err := p.seek(ctx, index, rank(id[:]))
+	at, err := p.seek(ctx, index, id)
 	for ; err == nil && at < index.entries; at++ {
 		var entry []byte
-		if entry, err = p.entry(ctx, index, at); err != nil || rank(entry) != rank(id[:]) {
-			break
-		}
-		if sum(entry) == id && visit(parseIndexEntry(entry)) {
+		if entry, err = p.entry(ctx, index, at); err != nil || !more(parseIndexEntry(entry)) {
 			break
 		}
 	}
 	return err
+}
+
+// locate shows visit each entry for id until it returns true.
+func (p *pack) locate(ctx context.Context, id sum, visit func(indexEntry) bool) error {
+	return p.from(ctx, id, func(e indexEntry) bool { return e.id == id && !visit(e) })
 }
 
 // lists reports whether the index can be read and has an entry for id.

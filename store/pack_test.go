@@ -31,17 +31,22 @@ func commitProse(t testing.TB, s *store.Store, first, end int) (refs []store.Ref
 
 func TestOneReadFetchesLittleOfALargePack(t *testing.T) {
 	testenv.Slow(t)
-	const count = 30_000
+	const count = 70_000
 	backend := &watched{Backend: store.Memory()}
 	refs := commitProse(t, open(t, backend), 0, count)
-	s, fetched := open(t, backend), 0
+	s, fetched, requests := open(t, backend), 0, 0
 	backend.onGet = func(_ string, size int) { fetched += size }
 	wantText(t, s, refs[count/2], prose(count/2))
-	if indexSize := count * 48; fetched > indexSize/5 {
-		t.Errorf("fetched %d bytes, and the whole index is %d", fetched, indexSize)
+	// The header, a page of the index and the record each lie in one range.
+	if size := try(backend.List(t.Context(), "packs/")).of(t)[0].Size; fetched > 3<<20 || size < 6<<20 {
+		t.Errorf("fetched %d bytes of a pack of %d", fetched, size)
 	}
-	for i, ref := range refs {
-		wantText(t, s, ref, prose(i))
+	backend.onGet = func(string, int) { requests++ }
+	for i := 0; i < count; i += 7 {
+		wantText(t, s, refs[i], prose(i))
+	}
+	if requests > 8 {
+		t.Errorf("reading all over the pack took %d requests", requests)
 	}
 	wantVerified(t, s, store.VerifyOptions{}, store.Verified{Objects: count})
 }

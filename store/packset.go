@@ -14,6 +14,7 @@ type packSet struct {
 	changing sync.Mutex
 	current  atomic.Pointer[[]*pack]
 	open     atomic.Int32
+	ranges   rangeCache
 
 	compacting sync.Mutex
 	// nextCompaction is the number of packs at which to try again after a failure.

@@ -69,11 +69,15 @@ func (c *core) requireAll(ctx context.Context, targets []sum) error {
 		}
 		// It is in a pack that is new to us, or inside a name. Committing it
 		// settles the first and adopts the second.
-		batch := (&Store{core: c}).Batch()
-		batch.add(r)
-		if err := batch.Commit(ctx); err != nil {
+		if err := c.commitOne(ctx, r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *core) commitOne(ctx context.Context, r record) error {
+	batch := (&Store{core: c}).Batch()
+	batch.add(r)
+	return batch.Commit(ctx)
 }

@@ -47,7 +47,11 @@ func parseRecord(data []byte, a algorithm) (record, error) {
 	if err != nil {
 		return record{}, corruptf("%w", err)
 	}
-	return record{id: a.sum(data), data: data, outline: o}, nil
+	r := record{id: a.sum(data), data: data, outline: o}
+	if isMark(data) {
+		return filedAsMark(r, a)
+	}
+	return r, nil
 }
 
 // checkRecord checks that stored bytes are the object id.

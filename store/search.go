@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 )
 
 // A search looks for the stored copies of one object. There can be several: an
@@ -57,30 +58,36 @@ func (s *search) known(ctx context.Context) {
 	}
 }
 
-// newPacks lists the packs until a listing has all that the one before it had,
+func (s *search) newPacks(ctx context.Context) error {
+	return s.eachNewPack(ctx, func(added []*pack) (done, vanished bool, _ error) {
+		s.vanished = false
+		s.inPacks(ctx, added)
+		return s.accepted, s.vanished, nil
+	})
+}
+
+// eachNewPack shows visit every pack. It lists them until a listing has all that the one before it had,
 // because one that overlaps a compaction can miss both the old pack and the new.
 // Packs that are only added do not prolong it, or busy writers would for ever.
-func (s *search) newPacks(ctx context.Context) error {
+func (c *core) eachNewPack(ctx context.Context, visit func(added []*pack) (done, vanished bool, _ error)) error {
 	var previous []*pack
 	for round := 0; ; round++ {
-		packs, err := s.listPacks(ctx)
+		packs, err := c.listPacks(ctx)
 		if err != nil {
 			return err
 		}
 		added := without(packs, previous)
-		s.vanished = false
-		if s.inPacks(ctx, added); s.accepted {
-			return nil
-		}
-		if round > 0 && !s.vanished && len(packs)-len(added) == len(previous) {
-			return nil
+		done, vanished, err := visit(added)
+		if done || err != nil || round > 0 && !vanished && len(packs)-len(added) == len(previous) {
+			return err
 		}
 		previous = packs
 	}
 }
 
 func (s *search) inPacks(ctx context.Context, packs []*pack) {
-	for _, p := range packs {
+	for i, p := range packs {
+		s.loadAhead(ctx, packs[i:])
 		err := p.find(ctx, s.id, func(data []byte) bool { return s.show(data, p) })
 		if s.accepted {
 			return
@@ -92,6 +99,18 @@ func (s *search) inPacks(ctx context.Context, packs []*pack) {
 			s.fault = fmt.Errorf("%s: %w", p.key, err)
 		}
 	}
+}
+
+// loadAhead overlaps a server's first request for a pack with those for the next few. A failure is met again when its pack is searched.
+func (c *core) loadAhead(ctx context.Context, packs []*pack) {
+	if c.local != nil || packs[0].index.Load() != nil {
+		return
+	}
+	var loading sync.WaitGroup
+	for _, p := range packs[:min(len(packs), c.readers())] {
+		loading.Go(func() { _, _ = p.load(ctx) })
+	}
+	loading.Wait()
 }
 
 func (s *search) inLoose() {
