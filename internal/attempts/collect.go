@@ -10,6 +10,9 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
+// Overtaken is the reason why an attempt that completed does not count.
+const Overtaken = "another attempt answered first"
+
 // Collected is all that the store holds of a job.
 type Collected struct {
 	// Observations holds the one that counts for each roll of each case that has
@@ -59,8 +62,8 @@ func (j Job) Collect(ctx context.Context) (Collected, error) {
 			return Collected{}, err
 		}
 		all.Retried = append(all.Retried, retried...)
-		for _, link := range h.starts {
-			began, err := follow[start](ctx, j.Store, link)
+		for _, record := range h.starts {
+			began, err := record.read(ctx, j.Store)
 			if err != nil {
 				return Collected{}, err
 			}
@@ -103,7 +106,9 @@ func (h History) others(ctx context.Context, s *store.Store, of Slot, except int
 			if err != nil {
 				return nil, err
 			}
-			attempt.State, attempt.Reason = observation.State, observation.Reason
+			if attempt.Reason = Overtaken; observation.State != manifest.Completed {
+				attempt.State, attempt.Reason = observation.State, observation.Reason
+			}
 		}
 		attempts = append(attempts, attempt)
 	}

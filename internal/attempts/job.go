@@ -1,9 +1,10 @@
 // Package attempts records which attempts at a job started, and what each answered.
 //
-// Each roll of each case has write-once names in the store: one for the start of
-// each attempt, one for each attempt that failed, and one for the answer that
-// counts. Resuming and sharding are nothing more than reading those names again,
-// so they need no coordinator, and nobody can choose among several answers.
+// In a one-shot job each roll of each case has write-once names in the store: one for
+// the start of each attempt, one for each attempt that failed, and one for the answer
+// that counts. So nobody can choose among several answers. Any other job writes the
+// same facts in batches, called sheets, which cost no file of their own. Resuming and
+// sharding are nothing more than reading them again, so they need no coordinator.
 package attempts
 
 import (

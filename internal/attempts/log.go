@@ -59,9 +59,9 @@ func (j Job) readLogs(ctx context.Context) (entries []Entry, plainText []byte, _
 		return nil, nil, err
 	}
 	for _, session := range slices.Sorted(maps.Keys(names.usages)) {
-		links := names.usages[session]
-		for _, number := range slices.Sorted(maps.Keys(links)) {
-			u, err := follow[Usage](ctx, j.Store, links[number])
+		records := names.usages[session]
+		for _, number := range slices.Sorted(maps.Keys(records)) {
+			u, err := records[number].read(ctx, j.Store)
 			if err != nil {
 				return nil, nil, err
 			}

@@ -26,23 +26,17 @@ func (Usage) Kind() store.Kind { return store.Kind{Name: "replay-tally", Version
 // Runtime returns the time used.
 func (u Usage) Runtime() time.Duration { return time.Duration(u.Milliseconds) * time.Millisecond }
 
-// SaveUsage writes a session's record of use. Their numbers count from 1.
-func (j Job) SaveUsage(ctx context.Context, session string, number int, u Usage) error {
-	_, err := store.Claim(ctx, j.Store, j.name(session, number, usageName), u)
-	return err
-}
-
 // Beats returns how many records of use a session has written. It grows while the session lives.
 func (s Snapshot) Beats(session string) int { return len(s.usages[session]) }
 
 // Used sums the last records of the chosen sessions.
 func (s Snapshot) Used(ctx context.Context, chosen func(session string) bool) (Usage, error) {
 	var sum Usage
-	for session, links := range s.usages {
+	for session, records := range s.usages {
 		if !chosen(session) {
 			continue
 		}
-		last, err := follow[Usage](ctx, s.store, links[slices.Max(slices.Collect(maps.Keys(links)))])
+		last, err := records[slices.Max(slices.Collect(maps.Keys(records)))].read(ctx, s.store)
 		if err != nil {
 			return Usage{}, err
 		}

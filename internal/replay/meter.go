@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -16,12 +17,16 @@ const heartbeat = 10 * time.Second
 // maxUnsavedLog is the amount of raw output that forces a record.
 const maxUnsavedLog = 8 << 20
 
+// runsPerLog is how many runs' raw output waits to share a file, so that a slow arm does not leave one for each case.
+const runsPerLog = 50
+
 // A meter keeps one session's records of use and its budgets.
 type meter struct {
-	job     Job
-	rig     *rig
-	session string
-	began   time.Time
+	job      Job
+	rig      *rig
+	session  string
+	recorder attempts.Recorder
+	began    time.Time
 	// earlier holds the sessions whose use does not count against the budgets.
 	earlier attempts.Snapshot
 
@@ -73,23 +78,25 @@ func (m *meter) note(ctx context.Context, log []byte) error {
 	if !due {
 		return nil
 	}
-	return m.save(ctx)
+	return m.save(ctx, false)
 }
 
-func (m *meter) save(ctx context.Context) (err error) {
+func (m *meter) save(ctx context.Context, last bool) (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	next := m.now()
-	if len(m.log) > 0 {
+	if len(m.log) > 0 && (last || m.job.OneShot || len(m.log) > maxUnsavedLog || bytes.Count(m.log, []byte("\n")) >= runsPerLog) {
 		if next.Log, err = m.job.Store.PutTransient(ctx, m.log, time.Now().AddDate(0, 0, m.job.Policy.RetentionDays)); err != nil {
 			return fmt.Errorf("keeping raw output: %w", err)
 		}
 	}
 	m.number++
-	if err := m.job.SaveUsage(ctx, m.session, m.number, next); err != nil {
+	if err := m.recorder.SaveUsage(ctx, m.number, next); err != nil {
 		return err
 	}
-	m.saved, m.log = next, nil
+	if m.saved = next; next.Log != "" {
+		m.log = nil
+	}
 	return nil
 }
 
@@ -101,7 +108,7 @@ func (m *meter) beat(ctx context.Context, stop <-chan struct{}) error {
 			return nil
 		case <-time.After(heartbeat):
 		}
-		if err := m.save(ctx); err != nil {
+		if err := m.save(ctx, false); err != nil {
 			return err
 		}
 		if m.job.Policy.BudgetSeconds == 0 && m.job.Policy.BudgetCost == 0 {

@@ -24,6 +24,7 @@ type task = attempts.Task
 // A session is one call of Run.
 type session struct {
 	Job
+	attempts.Recorder
 	rig   *rig
 	meter *meter
 	tasks []task
@@ -79,6 +80,8 @@ func Run(ctx context.Context, job Job) (err error) {
 		return nil
 	}
 	s.meter = &meter{job: job, rig: r, session: strings.ToLower(rand.Text()) + ".0", began: time.Now()}
+	s.Recorder = job.Recorder(ctx, s.meter.session, s.first)
+	s.meter.recorder = s.Recorder
 	if !job.OneShot {
 		s.meter.earlier = s.first
 	}
@@ -92,7 +95,7 @@ func Run(ctx context.Context, job Job) (err error) {
 	err = group.Wait()
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
 	defer cancel()
-	return cmp.Or(err, s.meter.save(parting))
+	return cmp.Or(err, s.meter.save(parting, true))
 }
 
 // run makes passes until nothing is left. A retry waits for the next pass, so
@@ -117,6 +120,9 @@ func (s *session) run(ctx context.Context) (err error) {
 			if err := pause(ctx, 250*time.Millisecond); err != nil {
 				return err
 			}
+		}
+		if err := s.Flush(ctx); err != nil {
+			return err
 		}
 		if names, err = s.Read(ctx); err != nil {
 			return err
@@ -192,7 +198,7 @@ func (s *session) giveUp(ctx context.Context, t task, h attempts.History) error 
 	why := failure{state: manifest.Abandoned, reason: fmt.Sprintf("the last of the %d attempts allowed was started and never finished", s.Policy.Attempts)}
 	switch o := failed(s.blank(t), why); {
 	case s.OneShot:
-		return unlessTaken(s.Answer(ctx, t.Slot, o))
+		return unlessTaken(s.Answer(ctx, t, o))
 	case h.Running():
 		t.Attempt = h.Attempts
 		return unlessTaken(s.Fail(ctx, t, o))
@@ -243,12 +249,12 @@ func (s *session) record(ctx context.Context, a answer) (bool, error) {
 	}
 	settles := o.State == manifest.Completed || s.last(t) || s.OneShot && (a.lasting || o.State == manifest.BudgetExhausted)
 	if settles {
-		err := s.Answer(ctx, t.Slot, o)
+		err := s.Answer(ctx, t, o)
 		if !errors.Is(err, store.ErrExists) {
 			return true, err
 		}
 		if o.State == manifest.Completed {
-			o = failed(o, failure{state: manifest.Abandoned, reason: "another attempt answered first"})
+			o = failed(o, failure{state: manifest.Abandoned, reason: attempts.Overtaken})
 		}
 	}
 	return settles, unlessTaken(s.Fail(ctx, t, o))

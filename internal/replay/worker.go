@@ -179,7 +179,7 @@ func (w *worker) runCanary(ctx context.Context) (failure, error) {
 	return problem, err
 }
 
-// claim returns once the starts, and the answers before them, are durable. They share their waits,
+// claim returns once the starts, and the answers before them, are recorded. They share their waits,
 // but for a last attempt, whose start a kill must not be able to waste along with an answer.
 func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 	if w.session.last(tasks[0]) {
@@ -189,7 +189,7 @@ func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 	}
 	outcomes := make([]error, len(tasks))
 	err := eachAtOnce(len(tasks), func(i int) error {
-		outcomes[i] = w.session.Start(ctx, tasks[i], w.session.meter.session)
+		outcomes[i] = w.session.Start(ctx, tasks[i])
 		return unlessTaken(outcomes[i])
 	})
 	var won []task
