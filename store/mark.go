@@ -54,7 +54,7 @@ func markRecord(m mark, a algorithm) (record, error) {
 	if m.Target.IsZero() {
 		return record{}, errors.New("the link is empty")
 	}
-	data, _, err := marshalAndScan(m, a)
+	data, _, err := marshalAndScan(m, a, wholeBounds)
 	if err != nil {
 		return record{}, err
 	}
