@@ -131,7 +131,7 @@ func (s *Store) writeTransients(ctx context.Context, w io.Writer, transients []d
 			continue
 		}
 		if err == nil {
-			data, _, err = marshalAndScan(carried(data), s.algorithm)
+			data, _, err = marshalAndScan(carried(data), s.algorithm, wholeBounds)
 		}
 		if err == nil {
 			err = writeByteString(w, data)
