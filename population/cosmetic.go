@@ -43,15 +43,21 @@ func (c fileChange) forgiveCosmetics(ctx context.Context) error {
 
 // gist returns a unit's code without anything that a formatter or a release might change.
 func (u *unit) gist() string {
-	var gist strings.Builder
+	if u.knownGist != "" {
+		return u.knownGist
+	}
+	var gist []byte
 	for _, line := range u.code {
 		for _, b := range []byte(versionless(line)) {
-			if strings.IndexByte(" \t\f,;(){}'\"\\", b) < 0 {
-				gist.WriteByte(b)
+			switch b {
+			case ' ', '\t', '\f', ',', ';', '(', ')', '{', '}', '\'', '"', '\\':
+			default:
+				gist = append(gist, b)
 			}
 		}
 	}
-	return gist.String()
+	u.knownGist = string(gist)
+	return u.knownGist
 }
 
 func (f *file) tokensByUnit(ctx context.Context) (map[*unit][]string, error) {

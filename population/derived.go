@@ -27,15 +27,13 @@ const (
 
 // looksDerived reports whether source is generated or minified, going by its content.
 func (f *file) looksDerived() bool {
-	lines := f.lines()
-	header := strings.Join(lines[:min(len(lines), noticeLines)], "\n")
-	if generatedNotice.MatchString(header[:min(len(header), 4096)]) || f.dialect.SaysGenerated(f.text) {
+	text := strings.TrimSuffix(f.text, "\n")
+	lines := strings.SplitN(text[:min(len(text), 4096)], "\n", noticeLines+1)
+	if generatedNotice.MatchString(strings.Join(lines[:min(len(lines), noticeLines)], "\n")) || f.dialect.SaysGenerated(f.text) {
 		return true
 	}
-	if !f.dialect.Built || len(lines) == 0 {
-		return false
-	}
-	return len(f.text) > minifiedWidth*len(lines) || strings.HasPrefix(lines[len(lines)-1], "//# sourceMappingURL=")
+	last := text[strings.LastIndexByte(text, '\n')+1:]
+	return f.dialect.Built && (len(f.text) > minifiedWidth*(1+strings.Count(text, "\n")) || strings.HasPrefix(last, "//# sourceMappingURL="))
 }
 
 func (f *file) looksCompiled() bool {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/assaybench/assay/internal/git"
 	"github.com/assaybench/assay/manifest"
@@ -57,7 +56,7 @@ func (t *tracer) trace(ctx context.Context, from git.ID, name string, functions 
 		return err
 	}
 	for _, id := range commits {
-		commit, err := t.repo.Commit(ctx, id)
+		commit, err := t.commit(ctx, id)
 		if err != nil || len(commit.Parents) == 0 {
 			return err
 		}
@@ -114,8 +113,11 @@ func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functio
 		if !mayHaveArrived(functions, gained) {
 			return there.path, nil
 		}
+		if kept, err := t.keepsNames(ctx, here, there, functions); err != nil || kept {
+			return there.path, err
+		}
 	}
-	if err := (fileChange{before: there, after: here}).compare(ctx, t.parser); err != nil {
+	if err := t.matchFunctions(ctx, fileChange{before: there, after: here}); err != nil {
 		return "", err
 	}
 	arrived := map[string]bool{}
@@ -130,6 +132,32 @@ func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functio
 		return "", err
 	}
 	return there.path, nil
+}
+
+// keepsNames reports whether one revision has as many functions of each name as another, so that all their twins are namesakes.
+func (t *tracer) keepsNames(ctx context.Context, here, there *file, functions map[string]bool) (bool, error) {
+	surplus := map[string]int{}
+	for side, f := range []*file{here, there} {
+		outline, err := f.outlineWith(ctx, t.parser)
+		if err != nil {
+			return false, err
+		}
+		for _, function := range outline.Functions {
+			if functions[function.Name] {
+				surplus[function.Name] += 1 - 2*side
+			}
+		}
+	}
+	return !slices.ContainsFunc(slices.Collect(maps.Values(surplus)), func(n int) bool { return n > 0 }), nil
+}
+
+// matchFunctions is the part of [fileChange.compare] that gives functions their twins.
+func (t *tracer) matchFunctions(ctx context.Context, change fileChange) error {
+	if err := change.parse(ctx, t.parser); err != nil {
+		return err
+	}
+	matchFunctions(change.before.functions(), change.after.functions())
+	return nil
 }
 
 // traceMoves follows functions that a commit took out of other files.
@@ -149,10 +177,10 @@ func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames m
 		return unlessTooLarge(err)
 	}
 	for _, change := range p.files {
-		if change.before == nil || !mayHaveArrived(shortNames, gainedWords(strings.Join(change.after.lines(), "\n"), change.before.text)) {
+		if change.before == nil || !mayHaveArrived(shortNames, gainedWords(change.after.source(), change.before.text)) {
 			continue
 		}
-		if err := change.compare(ctx, t.parser); err != nil {
+		if err := t.matchFunctions(ctx, change); err != nil {
 			return err
 		}
 		for _, u := range unmatched(change.before.functions()) {

@@ -14,11 +14,12 @@ func diffLines(before, after []string) (removed, added []int) {
 	if slices.Equal(before, after) {
 		return nil, nil
 	}
-	symbols := sharedSymbols(before, after)
+	oldSymbols, newSymbols := sharedSymbols(before, after)
 	// A line that only one side has cannot be kept. Leaving those out makes a rewrite cheap.
-	encode := func(lines []string) (text []rune, indexes, unshared []int) {
-		for i, line := range lines {
-			if symbol, ok := symbols[line]; ok {
+	encode := func(symbols []rune) (text []rune, indexes, unshared []int) {
+		text, indexes = make([]rune, 0, len(symbols)), make([]int, 0, len(symbols))
+		for i, symbol := range symbols {
+			if symbol != 0 {
 				text, indexes = append(text, symbol), append(indexes, i)
 			} else {
 				unshared = append(unshared, i)
@@ -26,8 +27,8 @@ func diffLines(before, after []string) (removed, added []int) {
 		}
 		return text, indexes, unshared
 	}
-	oldText, oldIndexes, removed := encode(before)
-	newText, newIndexes, added := encode(after)
+	oldText, oldIndexes, removed := encode(oldSymbols)
+	newText, newIndexes, added := encode(newSymbols)
 	for _, edit := range diffInPieces(oldText, newText) {
 		n := utf8.RuneCountInString(edit.Text)
 		switch edit.Type {
@@ -85,17 +86,34 @@ func cutPoint(before, after []rune) (i, j int) {
 	return anchors[len(anchors)/2][0], anchors[len(anchors)/2][1]
 }
 
-// sharedSymbols gives a rune to each line that both sides have.
-func sharedSymbols(before, after []string) map[string]rune {
-	// Runes from here on are all valid, and outnumber the distinct lines of any file that is read.
-	const firstSymbol = 0x10000
-	inBefore, symbols := setOf(before), map[string]rune{}
-	for _, line := range after {
-		if inBefore[line] && symbols[line] == 0 {
-			symbols[line] = firstSymbol + rune(len(symbols))
+// firstSymbol starts a range of runes that are all valid, and outnumber the distinct lines of any file that is read.
+const firstSymbol = 0x10000
+
+// sharedSymbols gives the same rune to equal lines, and zero to a line that only one side has.
+func sharedSymbols(before, after []string) (ofBefore, ofAfter []rune) {
+	ofBefore, ofAfter = make([]rune, len(before)), make([]rune, len(after))
+	// firsts has, for each line of before, the index of the first that is equal to it.
+	first, firsts := make(map[string]int, len(before)), make([]int, len(before))
+	for i, line := range before {
+		at, seen := first[line]
+		if !seen {
+			at, first[line] = i, i
+		}
+		firsts[i] = at
+	}
+	next := rune(firstSymbol)
+	for j, line := range after {
+		if at, shared := first[line]; shared {
+			if ofBefore[at] == 0 {
+				ofBefore[at], next = next, next+1
+			}
+			ofAfter[j] = ofBefore[at]
 		}
 	}
-	return symbols
+	for i, at := range firsts {
+		ofBefore[i] = ofBefore[at]
+	}
+	return ofBefore, ofAfter
 }
 
 func setOf[T comparable](items []T) map[T]bool {

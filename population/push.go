@@ -48,12 +48,14 @@ func (c fileChange) sides() []*file {
 	return slices.DeleteFunc([]*file{c.before, c.after}, func(f *file) bool { return f == nil })
 }
 
-func (f *file) lines() []string {
+func (f *file) source() string {
 	if f == nil {
-		return nil
+		return ""
 	}
-	return splitLines(f.text)
+	return f.text
 }
+
+func (f *file) lines() []string { return splitLines(f.source()) }
 
 func (f *file) allUnits() []*unit {
 	if f == nil {
@@ -222,10 +224,16 @@ func (p *push) size() int {
 	return removed + added
 }
 
+type lineCounts struct{ removed, added int }
+
 func countEdits(files []fileChange) (removed, added int) {
 	for _, change := range files {
-		gone, come := diffLines(change.before.lines(), change.after.lines())
-		removed, added = removed+len(gone), added+len(come)
+		f := change.either()
+		if f.counted == nil {
+			gone, come := diffLines(change.before.lines(), change.after.lines())
+			f.counted = &lineCounts{len(gone), len(come)}
+		}
+		removed, added = removed+f.counted.removed, added+f.counted.added
 	}
 	return removed, added
 }
@@ -243,11 +251,18 @@ func (p *push) compare(ctx context.Context, parser Parser) error {
 	return nil
 }
 
-func (c fileChange) compare(ctx context.Context, parser Parser) error {
+func (c fileChange) parse(ctx context.Context, parser Parser) error {
 	for _, f := range c.sides() {
 		if err := f.parse(ctx, parser); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (c fileChange) compare(ctx context.Context, parser Parser) error {
+	if err := c.parse(ctx, parser); err != nil {
+		return err
 	}
 	matchUnits(c.before, c.after)
 	return c.forgiveCosmetics(ctx)

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/population/internal/align"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -18,21 +19,48 @@ type revisionReader struct {
 	last        file
 	lastVersion git.Version
 	// gained has the words that a change uses more often than before.
-	gained map[git.Change]map[string]bool
+	gained   map[git.Change]map[string]bool
+	commits  map[git.ID]git.Commit
+	versions map[treePath]git.Version
+}
+
+type treePath struct {
+	tree git.ID
+	path string
 }
 
 func newRevisionReader(repo *git.Repo, ecosystem scoring.Ecosystem) *revisionReader {
-	return &revisionReader{repo: repo, ecosystem: ecosystem, gained: map[git.Change]map[string]bool{}}
+	return &revisionReader{
+		repo: repo, ecosystem: ecosystem,
+		gained: map[git.Change]map[string]bool{}, commits: map[git.ID]git.Commit{}, versions: map[treePath]git.Version{},
+	}
+}
+
+func (r *revisionReader) commit(ctx context.Context, id git.ID) (git.Commit, error) {
+	if commit, known := r.commits[id]; known {
+		return commit, ctx.Err()
+	}
+	commit, err := r.repo.Commit(ctx, id)
+	if err == nil {
+		r.commits[id] = commit
+	}
+	return commit, err
 }
 
 // versionAt returns what a commit has at a path, and the commit's tree.
 func (r *revisionReader) versionAt(ctx context.Context, id git.ID, name string) (git.Version, git.ID, error) {
-	commit, err := r.repo.Commit(ctx, id)
+	commit, err := r.commit(ctx, id)
 	if err != nil {
 		return git.Version{}, "", err
 	}
-	version, err := versionAt(ctx, r.repo, commit.Tree, name)
-	return version, commit.Tree, err
+	version, known := r.versions[treePath{commit.Tree, name}]
+	if !known {
+		if version, err = versionAt(ctx, r.repo, commit.Tree, name); err != nil {
+			return git.Version{}, "", err
+		}
+		r.versions[treePath{commit.Tree, name}] = version
+	}
+	return version, commit.Tree, nil
 }
 
 // read returns a file that is not yet parsed, or nil if it is not source or is too large.
@@ -51,12 +79,13 @@ func (r *revisionReader) read(ctx context.Context, name string, version git.Vers
 func gainedWords(before, after string) map[string]bool {
 	// Most lines are on both sides, and cancel out before they are split.
 	lines := map[string]int{}
-	before, after = withoutSharedLines(before, after)
-	for line := range strings.Lines(after) {
-		lines[line]++
-	}
-	for line := range strings.Lines(before) {
-		lines[line]--
+	for _, hunk := range align.Hunks(before, after) {
+		for line := range strings.Lines(after[hunk.NewStart:hunk.NewEnd]) {
+			lines[line]++
+		}
+		for line := range strings.Lines(before[hunk.OldStart:hunk.OldEnd]) {
+			lines[line]--
+		}
 	}
 	uses := map[string]int{}
 	for line, n := range lines {
@@ -73,22 +102,6 @@ func gainedWords(before, after string) map[string]bool {
 		}
 	}
 	return gained
-}
-
-// withoutSharedLines cuts off the lines that both texts start with, and those they end with.
-func withoutSharedLines(a, b string) (restOfA, restOfB string) {
-	start := 0
-	for start < min(len(a), len(b)) && a[start] == b[start] {
-		start++
-	}
-	start = strings.LastIndexByte(a[:start], '\n') + 1
-	a, b = a[start:], b[start:]
-	end := 0
-	for end < min(len(a), len(b)) && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	_, shared, _ := strings.Cut(a[len(a)-end:], "\n")
-	return a[:len(a)-len(shared)], b[:len(b)-len(shared)]
 }
 
 // mayHaveArrived reports whether a change gained a word of a function's name.

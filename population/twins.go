@@ -36,10 +36,18 @@ func unmatched(units []*unit) []*unit {
 // matchFunctions goes by name and then by likeness.
 func matchFunctions(before, after []*unit) {
 	code := func(u *unit) []string { return u.code }
+	// Most names are borne once on each side, and need no gist to tell their bearers apart.
+	name := func(u *unit) string { return u.name }
+	namesakes := groupBy(after, name)
+	for name, units := range groupBy(before, name) {
+		if len(units) == 1 && len(namesakes[name]) == 1 {
+			joinTwins(units[0], namesakes[name][0])
+		}
+	}
 	// Twins that did not change go first, so that they cannot be taken for a namesake that did.
 	for _, key := range []func(*unit) string{
 		func(u *unit) string { return u.name + blanked + u.gist() },
-		func(u *unit) string { return u.name },
+		name,
 	} {
 		matchBy(before, after, key, code, joinTwins)
 	}

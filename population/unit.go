@@ -17,6 +17,8 @@ type file struct {
 	path    string
 	dialect *lang.Dialect
 	text    string
+	// counted is set by countEdits, on one side of a change, for both.
+	counted *lineCounts
 
 	// The rest is set by parse.
 	outline Outline
@@ -45,6 +47,8 @@ type unit struct {
 	// code has a line's text without comments, and numbers has its place in the file.
 	code    []string
 	numbers []int
+	// knownGist saves working out [unit.gist] again.
+	knownGist string
 
 	// twin is the same unit on the other side of a push, and edited indexes the code that the twin lacks.
 	twin   *unit
@@ -57,14 +61,23 @@ type unit struct {
 	inserted []*unit
 }
 
+func (f *file) outlineWith(ctx context.Context, parser Parser) (Outline, error) {
+	outline, err := parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text))
+	if err != nil {
+		return Outline{}, fmt.Errorf("parsing %q: %w", f.path, err)
+	}
+	return outline, nil
+}
+
 func (f *file) parse(ctx context.Context, parser Parser) (err error) {
-	if f.outline, err = parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text)); err != nil {
-		return fmt.Errorf("parsing %q: %w", f.path, err)
+	if f.outline, err = f.outlineWith(ctx, parser); err != nil {
+		return err
 	}
 	f.code, f.lineEnds, f.damaged = withoutComments(f.text, f.outline.Comments), nil, nil
-	for i := range len(f.text) {
-		if f.text[i] == '\n' {
-			f.lineEnds = append(f.lineEnds, i)
+	end := 0
+	for line := range strings.Lines(f.text) {
+		if end += len(line); strings.HasSuffix(line, "\n") {
+			f.lineEnds = append(f.lineEnds, end-1)
 		}
 	}
 	f.nest(f.outlinedUnits())
@@ -112,7 +125,16 @@ func (f *file) within(span Span) Span {
 }
 
 // isPadding reports whether code holds only spaces, comments and the given marks.
-func isPadding(code, marks string) bool { return strings.TrimLeft(code, " \t\f\n"+blanked+marks) == "" }
+func isPadding(code, marks string) bool {
+	for _, b := range []byte(code) {
+		if b != blanked[0] && b != '\n' && !isSpace(rune(b)) && strings.IndexByte(marks, b) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\f' }
 
 func outerFirst(a, b Span) int {
 	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
@@ -152,6 +174,9 @@ func withoutComments(text string, comments []Span) string {
 
 // dropBlanked removes a line's comments, and the spaces that set each apart.
 func dropBlanked(line string) string {
+	if !strings.Contains(line, blanked) {
+		return line
+	}
 	var code strings.Builder
 	for {
 		before, after, found := strings.Cut(line, blanked)
@@ -188,13 +213,13 @@ func (u *unit) fill() {
 func (u *unit) take(from, to int) {
 	first := u.file.lineOf(from)
 	for i, line := range strings.Split(u.file.code[from:to], "\n") {
-		line = strings.TrimRight(dropBlanked(line), " \t\f")
-		if !u.file.dialect.IndentMatters {
-			line = strings.TrimLeft(line, " \t\f")
-		}
 		// The comma or bracket that follows a unit is not worth calling the parent's code, nor is a stray semicolon.
 		if afterChild := i == 0 && from > u.span.Start; isPadding(line, ";") || afterChild && isPadding(line, ",;)") {
 			continue
+		}
+		line = strings.TrimRightFunc(dropBlanked(line), isSpace)
+		if !u.file.dialect.IndentMatters {
+			line = strings.TrimLeftFunc(line, isSpace)
 		}
 		u.code, u.numbers = append(u.code, line), append(u.numbers, first+i)
 	}

@@ -21,7 +21,7 @@ type goFile struct {
 	draft
 }
 
-func outlineGo(ctx context.Context, source []byte) (population.Outline, error) {
+func outlineGo(ctx context.Context, _ *recentTrees, source []byte) (population.Outline, error) {
 	files := token.NewFileSet()
 	tree, err := goparser.ParseFile(files, "", source, goparser.ParseComments|goparser.SkipObjectResolution)
 	f := goFile{File: files.File(tree.FileStart), draft: draft{source: source}}

@@ -81,7 +81,7 @@ var (
 
 // outlineRespeltPython reads what the grammar rejects and Python accepts, by spelling it otherwise in as many bytes:
 // a line in brackets that is indented less than its block, a template string, a type parameter's default, a lazy import.
-func outlineRespeltPython(ctx context.Context, source []byte) (population.Outline, error) {
+func outlineRespeltPython(ctx context.Context, recent *recentTrees, source []byte) (population.Outline, error) {
 	text, depth := bytes.Clone(source), 0
 	var comments []population.Span
 	for _, at := range pythonLexeme.FindAllIndex(source, -1) {
@@ -109,7 +109,7 @@ func outlineRespeltPython(ctx context.Context, source []byte) (population.Outlin
 	for _, at := range lazyImport.FindAllSubmatchIndex(text, -1) {
 		copy(text[at[0]:], slices.Concat(source[at[2]:at[3]], bytes.Repeat([]byte(" "), at[2]-at[0])))
 	}
-	outline, err := pythonTree.outline(ctx, text)
+	outline, err := pythonTree.outline(ctx, recent, text)
 	outline.Comments = append(outline.Comments, comments...)
 	return outline, err
 }

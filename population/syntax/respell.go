@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"context"
+	"errors"
 	"regexp"
 
 	"github.com/assaybench/assay/population"
@@ -14,9 +15,12 @@ type respelling struct {
 	older   string
 }
 
+// errNothingRespelt spares a grammar the text that it has already read.
+var errNothingRespelt = errors.New("nothing was respelt")
+
 // respelt reads source as if it had been written in older syntax. Every byte keeps its place.
 func respelt(read grammar, respellings []respelling) grammar {
-	return func(ctx context.Context, source []byte) (population.Outline, error) {
+	return func(ctx context.Context, recent *recentTrees, source []byte) (population.Outline, error) {
 		text := bytes.Clone(source)
 		for _, r := range respellings {
 			for _, at := range r.pattern.FindAllSubmatchIndex(source, -1) {
@@ -24,7 +28,10 @@ func respelt(read grammar, respellings []respelling) grammar {
 				copy(text[at[2]:at[3]], r.older)
 			}
 		}
-		return read(ctx, text)
+		if bytes.Equal(text, source) {
+			return population.Outline{}, errNothingRespelt
+		}
+		return read(ctx, recent, text)
 	}
 }
 

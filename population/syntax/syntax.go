@@ -4,30 +4,33 @@ package syntax
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/assaybench/assay/population"
 )
 
 // New returns a parser for every [population.Language].
-func New() population.Parser { return parser{} }
+func New() population.Parser { return parser{new(recentTrees)} }
 
-type parser struct{}
+type parser struct{ recent *recentTrees }
 
 // A grammar is one way to outline source.
-type grammar func(ctx context.Context, source []byte) (population.Outline, error)
+type grammar func(ctx context.Context, recent *recentTrees, source []byte) (population.Outline, error)
 
 // grammars lists what to try for each language, in order. Each language's file adds its own.
 var grammars = map[population.Language][]grammar{}
 
-func (parser) Parse(ctx context.Context, language population.Language, source []byte) (population.Outline, error) {
+func (p parser) Parse(ctx context.Context, language population.Language, source []byte) (population.Outline, error) {
 	var best population.Outline
 	if grammars[language] == nil {
 		return best, fmt.Errorf("no grammar for %q", language)
 	}
 	for i, read := range grammars[language] {
-		outline, err := read(ctx, source)
-		if err != nil {
+		outline, err := read(ctx, p.recent, source)
+		if errors.Is(err, errNothingRespelt) {
+			continue
+		} else if err != nil {
 			return population.Outline{}, err
 		}
 		if i == 0 || damage(outline) < damage(best) {

@@ -14,8 +14,8 @@ import (
 var separators = []string{",", ";", "(", ")", "{", "}"}
 
 // tokens spells a tree as its leaves, with the start and end of each node that is more than layout.
-func (g treeGrammar) tokens(ctx context.Context, source []byte, comments []population.Span) ([]population.Token, error) {
-	tree, err := g.parse(ctx, source)
+func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []byte, comments []population.Span) ([]population.Token, error) {
+	tree, err := g.parse(ctx, recent.nearest(g, source))
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (g treeGrammar) tokens(ctx context.Context, source []byte, comments []popul
 	}
 	for {
 		n := cursor.CurrentNode()
-		kind, span := n.Type(), node{Node: n}.span()
+		kind, span := n.Type(), spanOf(n)
 		name, renamed := g.spelt[kind]
 		if !renamed {
 			name = kind

@@ -26,23 +26,40 @@ type treeGrammar struct {
 // more than parsing it.
 type visitor func(*walk, node) (descend bool)
 
-func (g treeGrammar) parse(ctx context.Context, source []byte) (*sitter.Tree, error) {
+// parse makes a revision's tree. It takes over the unchanged parts of its base's, unless there are
+// faults: how tree-sitter recovers from those depends on what it had before.
+func (g treeGrammar) parse(ctx context.Context, r *revision) (*sitter.Tree, error) {
 	p := sitter.NewParser()
 	defer p.Close()
 	p.SetLanguage(g.language())
-	return p.ParseCtx(ctx, nil, source)
+	if edited := r.edited; edited != nil {
+		defer edited.Close()
+		tree, err := p.ParseCtx(ctx, edited, r.source)
+		if err != nil || !tree.RootNode().HasError() {
+			return tree, err
+		}
+		tree.Close()
+		r.base = nil
+	}
+	return p.ParseCtx(ctx, nil, r.source)
 }
 
-func (g treeGrammar) outline(ctx context.Context, source []byte) (population.Outline, error) {
-	tree, err := g.parse(ctx, source)
+func (g treeGrammar) outline(ctx context.Context, recent *recentTrees, source []byte) (population.Outline, error) {
+	r := recent.nearest(g, source)
+	tree, err := g.parse(ctx, r)
 	if err != nil {
 		return population.Outline{}, err
 	}
 	defer tree.Close()
-	w := walk{draft: draft{source: source}, language: g.language(), kinds: map[sitter.Symbol]string{}}
-	w.run(tree.RootNode(), g.visit)
+	w := walk{draft: draft{source: source}, revision: r, language: g.language(), kinds: map[sitter.Symbol]string{}}
+	if err := w.run(ctx, tree.RootNode(), g.visit); err != nil {
+		return population.Outline{}, err
+	}
+	recent.keep(r, tree, w.outline, w.interiors)
 	outline := w.outline
-	outline.Tokens = func(ctx context.Context) ([]population.Token, error) { return g.tokens(ctx, source, outline.Comments) }
+	outline.Tokens = func(ctx context.Context) ([]population.Token, error) {
+		return g.tokens(ctx, recent, source, outline.Comments)
+	}
 	return outline, nil
 }
 
@@ -56,9 +73,15 @@ type node struct {
 	scope string
 	// inFunction is whether the node lies in a function that can be a site.
 	inFunction bool
+	// defined is whether it is such a function.
+	defined bool
+	// extent spares a call into C each time that it is asked for.
+	extent population.Span
 }
 
-func (n node) span() population.Span {
+func (n node) span() population.Span { return n.extent }
+
+func spanOf(n *sitter.Node) population.Span {
 	return population.Span{Start: int(n.StartByte()), End: int(n.EndByte())}
 }
 
@@ -75,16 +98,27 @@ type walk struct {
 	kinds    map[sitter.Symbol]string
 	// current is the node being visited. What a visit sets on it, its children inherit.
 	current *node
+
+	revision  *revision
+	interiors []interior
 }
 
-func (w *walk) run(root *sitter.Node, visit visitor) {
+func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error {
 	cursor := sitter.NewTreeCursor(root)
 	defer cursor.Close()
 	damaged := root.HasError()
-	parent := &node{Node: root}
+	parent := &node{Node: root, extent: spanOf(root)}
+	// open indexes the interiors of the functions around the current node.
+	var open []int
 	for {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
 		n.kind, w.current = w.kind(n.Symbol()), n
+		if n.kind != "" || damaged {
+			n.extent = spanOf(n.Node)
+		}
 		descend := damaged && n.HasError()
 		switch {
 		case strings.HasSuffix(n.kind, "comment"):
@@ -94,13 +128,19 @@ func (w *walk) run(root *sitter.Node, visit visitor) {
 		case n.kind != "":
 			descend = visit(w, *n) || descend
 		}
-		if descend && cursor.GoToFirstChild() {
-			parent = n
+		if descend && (!n.defined || !w.recall(n)) && cursor.GoToFirstChild() {
+			if parent = n; n.defined {
+				open = append(open, len(w.interiors))
+				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, from: w.mark()})
+			}
 			continue
 		}
 		for !cursor.GoToNextSibling() {
 			if !cursor.GoToParent() {
-				return
+				return nil
+			}
+			if parent.defined {
+				w.interiors[open[len(open)-1]].to, open = w.mark(), open[:len(open)-1]
 			}
 			parent = parent.parent
 		}
@@ -123,7 +163,7 @@ func (w *walk) kind(symbol sitter.Symbol) string {
 func (w *walk) mentions(n node, markers ...string) bool {
 	// A long node is not searched, or deep nesting would take quadratic time.
 	const longestSearched = 4096
-	text := w.source[n.StartByte():n.EndByte()]
+	text := w.source[n.span().Start:n.span().End]
 	return len(text) > longestSearched || slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(text, []byte(marker)) })
 }
 
@@ -141,7 +181,7 @@ func (w *walk) enter(name string) {
 // define records the current node as a function.
 func (w *walk) define(name string, span population.Span) {
 	w.enter(name)
-	w.current.inFunction = true
+	w.current.inFunction, w.current.defined = true, true
 	w.outline.Functions = append(w.outline.Functions, population.Function{Name: w.current.scope, Span: span})
 }
 
