@@ -53,10 +53,11 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result, err := r.engine.Result(ctx, scored.Result)
-	if err == nil {
-		result.Reused = r.reused.of(r.baseline)
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	result.Reused = r.reused.of(r.baseline)
+	return result, r.plan.baseline.check(result)
 }
 
 func (r *Run) finish(ctx context.Context) (*Result, error) {

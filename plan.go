@@ -52,6 +52,9 @@ type Plan struct {
 	Exceptions string
 	// Trial is any label. A new one runs the arms afresh instead of reusing their stored answers.
 	Trial string
+	// Baseline, if set, is what [Result.CheckBaseline] holds the primary arm to. No stored answer is then reused if an arm
+	// can change while its identity does not: one that is written in Go, or has variables, mounts or the network.
+	Baseline Baseline
 }
 
 // pinned is a plan with every part measured and named by its digest.
@@ -69,7 +72,8 @@ type pinned struct {
 	// warned holds what [Config.Warn] has been told of the arms.
 	warned sync.Map
 	// inForce is the collection's registration, if the plan is for its admission.
-	inForce digest.Digest
+	inForce  digest.Digest
+	baseline *pinnedBaseline
 	// unsaved holds the registration and its parts until they are needed.
 	unsaved *store.Batch
 }
@@ -101,6 +105,9 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 		return nil, err
 	}
 	if err := p.pinMethod(plan); err != nil {
+		return nil, err
+	}
+	if err := p.pinBaseline(plan); err != nil {
 		return nil, err
 	}
 	if err := p.pinGuard(plan, e.private()); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/assaybench/assay/internal/report"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
-	"github.com/assaybench/assay/store"
 )
 
 // String returns the summary that the command prints at the end of a run: the
@@ -28,6 +27,7 @@ func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
+		Identities: r.identities, Check: r.check,
 	}
 }
 
@@ -68,10 +68,7 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	if err != nil {
 		return err
 	}
-	in, err := e.withIdentities(ctx, r.reportInput())
-	if err != nil {
-		return err
-	}
+	in := r.reportInput()
 	published, err := report.Publish(in, options.Publish)
 	if err != nil {
 		return err
@@ -84,21 +81,6 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 		return errors.New("names to publish are for a shareable report, and this one would be full; ask for a shareable one")
 	}
 	return report.Full(in).Write(w, format)
-}
-
-func (e *Engine) withIdentities(ctx context.Context, in report.Input) (report.Input, error) {
-	in.Identities = map[string]manifest.Arm{}
-	for _, arm := range in.Record.Arms {
-		if arm.Arm.IsZero() {
-			continue
-		}
-		identity, err := store.Get(ctx, e.store, arm.Arm)
-		if err != nil {
-			return in, err
-		}
-		in.Identities[arm.Name] = identity
-	}
-	return in, nil
 }
 
 // A Side is one arm of one result, to be compared with another.

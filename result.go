@@ -9,6 +9,7 @@ import (
 
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -32,6 +33,10 @@ type Result struct {
 
 	// sourcing is nil if it is sealed, or not in this store.
 	sourcing *manifest.Sourcing
+	// identities is keyed by the name of the arm. A combination has none.
+	identities map[string]manifest.Arm
+	// check is set by a run that had a baseline.
+	check *outcomes.Check
 }
 
 // Primary returns the part of the result that belongs to the primary arm.
@@ -68,6 +73,9 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	} else if !errors.Is(err, store.ErrSealed) && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
+	if r.identities, err = e.identities(ctx, r.Record); err != nil {
+		return nil, err
+	}
 	link, err := e.store.Name(ctx, ledger.ReceiptName(result))
 	if err == nil {
 		r.Receipt, err = store.Get(ctx, e.store, store.Ref[manifest.Receipt](link))
@@ -77,4 +85,19 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	}
 	r.Standing.Eligibility, err = e.eligibility(ctx, state, r)
 	return r, err
+}
+
+func (e *Engine) identities(ctx context.Context, result manifest.Result) (map[string]manifest.Arm, error) {
+	identities := map[string]manifest.Arm{}
+	for _, arm := range result.Arms {
+		if arm.Arm.IsZero() {
+			continue
+		}
+		identity, err := store.Get(ctx, e.store, arm.Arm)
+		if err != nil {
+			return nil, err
+		}
+		identities[arm.Name] = identity
+	}
+	return identities, nil
 }

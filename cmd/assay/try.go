@@ -130,6 +130,7 @@ func splitAtDash(command *cobra.Command, args []string) (before, after []string)
 func (a *app) tryCommand() *cobra.Command {
 	var draw drawFlags
 	var arms armFlags
+	var baseline baselineFlags
 	command := &cobra.Command{
 		Use:   "try --advisories PATH (--arm PRESET|FILE | -- COMMAND ARG...)",
 		Short: "Measure a detector on real fixes that nobody has reviewed",
@@ -149,6 +150,9 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 		if err != nil {
 			return err
 		}
+		if err := baseline.prepare(command, &plan); err != nil {
+			return err
+		}
 		if arms.estimate {
 			draft, err := s.engine.Draft(ctx, draw.policy, draw.advisories...)
 			if err != nil {
@@ -165,10 +169,11 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 		if err != nil {
 			return err
 		}
-		return a.printResult(result)
+		return a.printGated(result, baseline)
 	})
 	draw.add(command)
 	arms.add(command)
+	baseline.add(command)
 	return command
 }
 

@@ -96,6 +96,11 @@ func (a *Arm) Name() string { return a.spec.Name }
 // Family returns the family that the arm gives every finding, if it has one.
 func (a *Arm) Family() scoring.Family { return a.spec.Family }
 
+// CanChangeUnseen reports whether the arm's answers can change while its identity does not.
+func (a *Arm) CanChangeUnseen() bool {
+	return a.fn != nil || a.spec.Network || a.spec.Prepare != nil || len(a.spec.Env) > 0 || len(a.spec.Mounts) > 0
+}
+
 // headOnly reports whether the arm has no way to see a base or a diff.
 func (a *Arm) headOnly() bool {
 	return a.spec.FileByFile || a.fn == nil && !a.spec.Git && !slices.Contains(a.spec.Inputs, BaseTree) && !slices.Contains(a.spec.Inputs, Diff)

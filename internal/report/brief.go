@@ -53,6 +53,9 @@ func (r Report) String() string {
 		everyCase += "--full "
 	}
 	w.block(command(everyCase + r.summary.Result.String()))
+	if r.private != nil && r.private.Check != nil {
+		w.blocks(checkBlocks(*r.private.Check))
+	}
 	return out.String()
 }
 

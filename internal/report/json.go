@@ -32,6 +32,7 @@ type document struct {
 	ShortHistories []shortHistoryDocument `json:"short_histories"`
 	Notes          []string               `json:"notes"`
 	Run            *runDocument           `json:"run,omitempty"`
+	Baseline       *checkDocument         `json:"baseline,omitempty"`
 	// Limitations are in the report, and not in the summary of a run.
 	Limitations []string `json:"limitations,omitempty"`
 }
@@ -135,7 +136,7 @@ func (r Report) document(withCases bool) document {
 		d.Earlier = append(d.Earlier, earlier)
 	}
 	if r.private != nil {
-		d.Excluded = list(r.private.Population.Excluded)
+		d.Excluded, d.Baseline = list(r.private.Population.Excluded), newCheckDocument(r.private.Check)
 	}
 	return d
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -32,6 +33,8 @@ type Input struct {
 	Sourcing *manifest.Sourcing
 	// Reused counts the primary arm's answers that its run found in the store.
 	Reused int
+	// Check is set if the run had a baseline.
+	Check *outcomes.Check
 }
 
 // A Report is a result ready to be written in any format.

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"."},
 	{"internal/config", "internal/dag"},
 	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report", "internal/suite"},
-	{"population", "internal/attempts", "internal/ledger"},
+	{"population", "internal/attempts", "internal/outcomes", "internal/ledger"},
 	{"census", "internal/synth", "internal/testing"},
 	{"manifest", "internal/fresh"},
 	{"store", "scoring", "internal/git"},

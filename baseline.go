@@ -1,0 +1,120 @@
+package assay
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/outcomes"
+	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/report"
+	"github.com/assaybench/assay/manifest"
+)
+
+// ErrWorse reports that a detector got worse than its baseline.
+var ErrWorse = errors.New("the detector is worse than its baseline")
+
+// A Baseline names a file from [Result.SaveBaseline], and says how much worse a detector may get.
+type Baseline struct {
+	File string
+	// LostHits is how many fixes that were hit may be missed, and NewAlarms how many false alarms may be added.
+	// For a detector with rolls, a change must also be too large for chance, by the paired test.
+	LostHits, NewAlarms int
+}
+
+// pinBaseline refuses a baseline that the run could not be checked against, before any case is run.
+func (p *pinned) pinBaseline(plan Plan) error {
+	b := plan.Baseline
+	switch {
+	case b == Baseline{}:
+		return nil
+	case b.File == "" || b.LostHits < 0 || b.NewAlarms < 0:
+		return errors.New("a tolerance is 0 or more, and needs a baseline file")
+	case p.registration.Grade == manifest.Admission:
+		return ledger.Refuse("an admission is judged by its registered thresholds; leave out the baseline")
+	case len(plan.Arms) > 1 && plan.Primary == "":
+		return errors.New("a baseline checks one arm; run each arm apart, with a file of its own")
+	}
+	sheet, err := outcomes.Read(b.File)
+	if err != nil {
+		return err
+	}
+	if err := sheet.Fits(p.registration.Population.Digest, outcomes.MethodOf(p.registration)); err != nil {
+		return fmt.Errorf("the baseline %s: %w", b.File, err)
+	}
+	p.baseline = &pinnedBaseline{b, sheet}
+	if slices.ContainsFunc(p.arms, (*replay.Arm).CanChangeUnseen) {
+		p.registration.Trial = "baseline check " + rand.Text()
+	}
+	return nil
+}
+
+type pinnedBaseline struct {
+	Baseline
+	sheet outcomes.Sheet
+}
+
+func (b *pinnedBaseline) check(r *Result) error {
+	if b == nil {
+		return nil
+	}
+	check, err := b.sheet.Check(r.sheet(), outcomes.Tolerance{LostHits: b.LostHits, NewAlarms: b.NewAlarms})
+	if err != nil {
+		return fmt.Errorf("the baseline %s: %w", b.File, err)
+	}
+	r.check = &check
+	return nil
+}
+
+func (r *Result) sheet() outcomes.Sheet {
+	primary := r.Primary()
+	sheet := outcomes.Of(primary.Name, primary.Scorecard)
+	sheet.Version, sheet.Population, sheet.Method = r.identities[primary.Name].Version, r.Record.Population.Digest, outcomes.MethodOf(r.Registration)
+	return sheet
+}
+
+// SaveBaseline writes what the primary arm did on each case to a small file, for [Plan.Baseline].
+// It replaces an earlier baseline, and no other kind of file.
+func (r *Result) SaveBaseline(file string) error {
+	if left := r.Primary().Work.Deferred; left > 0 {
+		return fmt.Errorf("%w: %s was not written, since %d rolls were never tried; run again with a larger budget", ErrInstrument, file, left)
+	}
+	err := r.sheet().Write(file)
+	if errors.Is(err, outcomes.ErrNothingKnown) {
+		return fmt.Errorf("%w: %w", cmp.Or(r.impairment(), ErrInsufficient), err)
+	}
+	return err
+}
+
+func (r *Result) impairment() error {
+	if r.Primary().Work.Impaired() {
+		return ErrInstrument
+	}
+	return nil
+}
+
+// CheckBaseline returns nil if the run that gave this result had a [Plan.Baseline], and passed it. The error
+// names the cases. It wraps [ErrWorse], or [ErrInstrument] if cases that did not complete leave that open.
+func (r *Result) CheckBaseline() error {
+	switch {
+	case r.check == nil:
+		return errors.New("nothing was checked; set Plan.Baseline for the run")
+	case r.check.Verdict == outcomes.Worse:
+		return fmt.Errorf("%w\n%s", ErrWorse, report.CheckText(*r.check))
+	case r.check.Verdict == outcomes.Undecided:
+		return fmt.Errorf("%w: the baseline could not be checked\n%s", ErrInstrument, report.CheckText(*r.check))
+	}
+	return nil
+}
+
+// BaselineSummary returns the outcome of [Result.CheckBaseline] in Markdown, for the summary of a CI job.
+// It is empty if the run had no baseline.
+func (r *Result) BaselineSummary() string {
+	if r.check == nil {
+		return ""
+	}
+	return report.CheckMarkdown(*r.check)
+}

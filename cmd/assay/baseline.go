@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/outcomes"
+)
+
+// baselineFlags make a run a gate for CI.
+type baselineFlags struct {
+	check         assay.Baseline
+	save, summary string
+}
+
+func (f *baselineFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.save, "save-baseline", "", "write what the detector did on each case to this `file`, to commit")
+	flags.StringVar(&f.check.File, "baseline", "", "exit 1 if the detector is worse than in this `file`")
+	flags.IntVar(&f.check.LostHits, "allow-lost-hits", 0, "with --baseline, how many `hits` may be lost")
+	flags.IntVar(&f.check.NewAlarms, "allow-new-alarms", 0, "with --baseline, how many false `alarms` may be added")
+	flags.StringVar(&f.summary, "summary", "", "with --baseline, append the outcome to this Markdown `file` (default $GITHUB_STEP_SUMMARY)")
+	command.MarkFlagsMutuallyExclusive("save-baseline", "estimate")
+}
+
+// prepare puts the baseline in the plan, and refuses what would otherwise fail only after the run.
+func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error {
+	// An empty value is more likely a variable that was not set than a wish to check nothing.
+	for name, file := range map[string]string{"baseline": f.check.File, "save-baseline": f.save} {
+		if command.Flags().Changed(name) && file == "" {
+			return fmt.Errorf("--%s is empty; name a file", name)
+		}
+	}
+	if f.check.File == "" && (f.check != assay.Baseline{} || f.summary != "") {
+		return errors.New("--allow-lost-hits, --allow-new-alarms and --summary need --baseline")
+	}
+	if plan.Baseline = f.check; f.save == "" {
+		return nil
+	}
+	if len(plan.Arms) > 1 && plan.Primary == "" {
+		return errors.New("a baseline holds one arm; run each arm apart, with a file of its own")
+	}
+	return outcomes.CheckWritable(f.save)
+}
+
+// printGated is printResult for a run that may check or save a baseline. Cases that had
+// not completed in the baseline either are named, and do not fail the gate.
+func (a *app) printGated(result *assay.Result, f baselineFlags) error {
+	status := a.printResult(result)
+	if _, printed := errors.AsType[exitCode](status); status != nil && !printed {
+		return status
+	}
+	if f.check.File != "" {
+		if err := appendTo(f.summaryFile(), result.BaselineSummary()); err != nil {
+			return fmt.Errorf("the summary: %w", err)
+		}
+		if status = gateStatus(result, status); status != nil && f.save != "" {
+			a.tell("%s was not written, since the run did not pass. To accept it, leave out --baseline.", f.save)
+			return status
+		}
+	}
+	if f.save == "" {
+		return status
+	}
+	if err := result.SaveBaseline(f.save); err != nil {
+		return err
+	}
+	a.tell("Wrote the baseline %s. Commit it, and check later runs with --baseline.", f.save)
+	return status
+}
+
+func gateStatus(result *assay.Result, ungated error) error {
+	switch err := result.CheckBaseline(); {
+	case errors.Is(err, assay.ErrWorse):
+		return exitFailed
+	case err != nil:
+		return exitImpaired
+	case errors.Is(ungated, exitImpaired):
+		return nil
+	}
+	return ungated
+}
+
+func (f *baselineFlags) summaryFile() string {
+	if f.summary != "" {
+		return f.summary
+	}
+	return os.Getenv("GITHUB_STEP_SUMMARY")
+}
+
+func appendTo(path, text string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,221 @@
+package outcomes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/scoring"
+)
+
+// level is that of the paired test over all scopes. The tests of single scopes share half as much.
+const level = 0.05
+
+// A Tolerance is how much worse a detector may get.
+type Tolerance struct {
+	LostHits  int `json:"lost_hits"`
+	NewAlarms int `json:"new_false_alarms"`
+}
+
+// A Verdict is the gate's conclusion.
+type Verdict string
+
+// The verdicts. Undecided means that cases which did not complete this time could tip it.
+const (
+	Passed    Verdict = "passed"
+	Worse     Verdict = "worse"
+	Undecided Verdict = "undecided"
+)
+
+// A Check is a run set beside a baseline.
+type Check struct {
+	Verdict   Verdict
+	Tolerance Tolerance
+	Was, Is   Sheet
+	// Overall counts each case once, over all the baseline's scopes.
+	Overall scoring.ScopeComparison
+	Scopes  []scoring.ScopeComparison
+	// Faults say what is beyond the tolerance or, if that is undecided, what could be.
+	Faults []string
+	// Failing lists the cases that the baseline knew and that did not complete this time.
+	Failing []string
+	// Dropped are scopes that the arm no longer claims, whose hits are lost. Added ones are not checked.
+	Dropped, Added []scoring.Scope
+}
+
+// Fits returns an error if a run could not be checked against the sheet.
+func (s Sheet) Fits(population digest.Digest, method Method) error {
+	if s.Population != population {
+		return fmt.Errorf("%w: it is of the cases %s, and this run's are %s; run on its suite and edition with the same filters, or write it again with --save-baseline. "+
+			"Cases from --advisories change as their repositories grow, until assay suite save fixes them", scoring.ErrNotComparable, s.Population, population)
+	}
+	if changes := s.Method.changesTo(method); len(changes) > 0 {
+		return fmt.Errorf("%w: %s; run as it was run, or write it again with --save-baseline", scoring.ErrNotComparable, strings.Join(changes, ", and "))
+	}
+	return nil
+}
+
+// Check says whether a run is worse than the sheet. It is so only if it would be with every unknown
+// roll in its favour, and passes only if it would with every one against it.
+func (s Sheet) Check(run Sheet, tolerance Tolerance) (Check, error) {
+	if err := s.Fits(run.Population, run.Method); err != nil {
+		return Check{}, err
+	}
+	c := Check{Verdict: Passed, Tolerance: tolerance, Was: s, Is: run}
+	c.Dropped = slices.DeleteFunc(s.Scopes(), func(scope scoring.Scope) bool { return run.claims(scope) })
+	c.Added = slices.DeleteFunc(run.Scopes(), func(scope scoring.Scope) bool { return s.claims(scope) })
+	var err error
+	if c.Overall, c.Scopes, err = c.compare(func(score scoring.ScopeScore) scoring.ScopeScore { return score }); err != nil {
+		return Check{}, fmt.Errorf("%w; %s", err, saveAnew)
+	}
+	atWorst, _, _ := c.compare(settled(false))
+	c.Failing = slices.Concat(without(c.Overall.Recall.Unknown, atWorst.Recall.Unknown), without(c.Overall.FalseAlarms.Unknown, atWorst.FalseAlarms.Unknown))
+	if c.Faults = c.faults(settled(true)); len(c.Faults) > 0 {
+		c.Verdict = Worse
+	} else if c.Faults = c.faults(settled(false)); len(c.Faults) > 0 {
+		c.Verdict = Undecided
+	}
+	return c, nil
+}
+
+// ByChance reports whether either side has rolls, so that only the paired test can call it worse.
+func (c Check) ByChance() bool { return c.Was.Rolls > 1 || c.Is.Rolls > 1 }
+
+// FewHits reports whether the paired test could not notice even the loss of every hit. A hit is then lost if no roll finds it.
+func (c Check) FewHits() bool {
+	var everyHit scoring.Shift
+	for _, pair := range c.Was.over(c.Was.Scopes()...).Pairs {
+		if pair.Hits > 0 {
+			everyHit.Lost = append(everyHit.Lost, pair.ID)
+		}
+	}
+	return c.ByChance() && everyHit.P() >= level
+}
+
+// A reading turns a run's score into the one that is compared.
+type reading func(scoring.ScopeScore) scoring.ScopeScore
+
+// settled reads every unknown roll as in the detector's favour, or as against it.
+func settled(inFavour bool) reading {
+	return func(score scoring.ScopeScore) scoring.ScopeScore {
+		for i, pair := range score.Pairs {
+			if score.Pairs[i].Unknown = 0; inFavour {
+				score.Pairs[i].Hits += pair.Unknown
+			}
+		}
+		for i, push := range score.Pushes {
+			if score.Pushes[i].Unknown = 0; !inFavour {
+				score.Pushes[i].Alarms += push.Unknown
+			}
+		}
+		return score
+	}
+}
+
+func (c Check) compare(read reading) (overall scoring.ScopeComparison, scopes []scoring.ScopeComparison, err error) {
+	is := c.Is.silentIn(c.Dropped, c.Was)
+	for _, scope := range c.Was.Scopes() {
+		shifts, err := paired(c.Was.over(scope), read(is.over(scope)))
+		if err != nil {
+			return overall, nil, fmt.Errorf("%w in %s", err, scope)
+		}
+		shifts.Scope = scope
+		scopes = append(scopes, shifts)
+	}
+	overall, err = paired(c.Was.over(c.Was.Scopes()...), read(is.over(c.Was.Scopes()...)))
+	return overall, scopes, err
+}
+
+// silentIn returns the sheet with some more scopes, of another's cases, in which it flags nothing.
+func (s Sheet) silentIn(scopes []scoring.Scope, other Sheet) Sheet {
+	all := s
+	all.Ecosystems = map[scoring.Ecosystem]Ecosystem{}
+	for _, scope := range s.Scopes() {
+		family, _ := s.scope(scope)
+		all.put(scope, family, s.Ecosystems[scope.Ecosystem])
+	}
+	for _, scope := range scopes {
+		family, _ := other.scope(scope)
+		missed := Rolls{}
+		for id := range family.Hits {
+			missed[id] = 0
+		}
+		all.put(scope, Family{Hits: missed}, Ecosystem{Pushes: other.Ecosystems[scope.Ecosystem].Pushes})
+	}
+	return all
+}
+
+// put adds a scope. The first of an ecosystem brings the pushes.
+func (s Sheet) put(scope scoring.Scope, family Family, pushes Ecosystem) {
+	if _, begun := s.Ecosystems[scope.Ecosystem]; !begun {
+		s.Ecosystems[scope.Ecosystem] = Ecosystem{pushes.Pushes, pushes.UnknownPushes, map[scoring.Family]Family{}}
+	}
+	s.Ecosystems[scope.Ecosystem].Families[scope.Family] = family
+}
+
+func (c Check) faults(read reading) []string {
+	overall, scopes, _ := c.compare(read) // The cases were found to be the same.
+	if !c.ByChance() {
+		return c.countedFaults(scopes)
+	}
+	faults := c.testedFaults("overall", overall, level)
+	if c.FewHits() {
+		is := read(c.Is.silentIn(c.Dropped, c.Was).over(c.Was.Scopes()...))
+		gone := slices.DeleteFunc(is.Pairs, func(p scoring.PairOutcome) bool { return p.Hits > 0 || !slices.Contains(overall.Recall.Lost, p.ID) })
+		faults = append(faults, c.lostHits(len(gone))...)
+	}
+	for _, scope := range scopes {
+		if len(scopes) > 1 {
+			faults = append(faults, c.testedFaults("in "+scope.String(), scope, level/2/float64(len(scopes)))...)
+		}
+	}
+	return faults
+}
+
+// countedFaults lets no gain make up for a lost hit, and no family for another's false alarms.
+func (c Check) countedFaults(scopes []scoring.ScopeComparison) (faults []string) {
+	lost, raised, more := Rolls{}, Rolls{}, 0
+	for _, scope := range scopes {
+		for _, id := range scope.Recall.Lost {
+			lost[id]++
+		}
+		if scope.FalseAlarms.Net > 0 {
+			more += scope.FalseAlarms.Net
+			for _, id := range scope.FalseAlarms.Gained {
+				raised[id]++
+			}
+		}
+	}
+	faults = c.lostHits(len(lost))
+	// A push that is newly flagged in several families is one more false alarm.
+	if more = min(more, len(raised)); more > c.Tolerance.NewAlarms {
+		faults = append(faults, fmt.Sprintf("false alarms added: %d, where %d may be", more, c.Tolerance.NewAlarms))
+	}
+	return faults
+}
+
+func (c Check) lostHits(n int) []string {
+	if n <= c.Tolerance.LostHits {
+		return nil
+	}
+	return []string{fmt.Sprintf("hits lost: %d, where %d may be", n, c.Tolerance.LostHits)}
+}
+
+func (c Check) testedFaults(where string, s scoring.ScopeComparison, level float64) (faults []string) {
+	if r := s.Recall; len(r.Lost)-len(r.Gained) > c.Tolerance.LostHits && r.P() < level {
+		faults = append(faults, fmt.Sprintf("recall %s: %d fixes are hit less often and %d more often, p = %.2g", where, len(r.Lost), len(r.Gained), r.P()))
+	}
+	if a := s.FalseAlarms; len(a.Gained)-len(a.Lost) > c.Tolerance.NewAlarms && a.P() < level {
+		faults = append(faults, fmt.Sprintf("false alarms %s: %d pushes are flagged more often and %d less often, p = %.2g", where, len(a.Gained), len(a.Lost), a.P()))
+	}
+	return faults
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(id string) bool {
+		_, found := slices.BinarySearch(some, id)
+		return found
+	})
+}

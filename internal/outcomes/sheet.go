@@ -1,0 +1,182 @@
+// Package outcomes keeps what a detector did on each case, apart from any store, and sets one
+// detector beside another: beside its own past, as a gate, or beside others, as standings.
+package outcomes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
+)
+
+// A Sheet is what one arm did on each case of a population. It names cases, and holds no finding.
+type Sheet struct {
+	Format     int           `json:"assay_baseline"`
+	Arm        string        `json:"arm"`
+	Version    string        `json:"version,omitempty"`
+	Population digest.Digest `json:"population"`
+	Method     Method        `json:"method"`
+	// Rolls is the number that each case has in the rates.
+	Rolls      int                             `json:"rolls"`
+	Ecosystems map[scoring.Ecosystem]Ecosystem `json:"ecosystems"`
+}
+
+// A Method is what must be the same for two sheets to be compared.
+type Method struct {
+	Rules           int                   `json:"rules"`
+	Presentation    manifest.Presentation `json:"presentation"`
+	Attribution     scoring.Attribution   `json:"attribution"`
+	Match           scoring.Match         `json:"match,omitempty"`
+	MaxFamilies     int                   `json:"max_families,omitempty"`
+	RequireJudgment bool                  `json:"require_judgment,omitempty"`
+}
+
+// MethodOf returns the method of a registration.
+func MethodOf(r manifest.Registration) Method {
+	return Method{
+		Rules: max(r.Rules, 1), Presentation: cmp.Or(r.Presentation, manifest.Undone), Attribution: r.Method.Attribution,
+		Match: r.Method.Match, MaxFamilies: r.Method.Vocabulary.MaxFamilies, RequireJudgment: r.Method.RequireJudgment,
+	}
+}
+
+// changesTo says what another method has in place of what this one has.
+func (m Method) changesTo(other Method) (changes []string) {
+	for _, part := range [][3]string{
+		{"the version of Assay's rules", fmt.Sprint(m.Rules), fmt.Sprint(other.Rules)},
+		{"the presentation", string(m.Presentation), string(other.Presentation)},
+		{"the attribution", string(m.Attribution), string(other.Attribution)},
+		{"the match rule", string(m.Match), string(other.Match)},
+		{"the most families to a finding", fmt.Sprint(m.MaxFamilies), fmt.Sprint(other.MaxFamilies)},
+		{"the need for a judgment", fmt.Sprint(m.RequireJudgment), fmt.Sprint(other.RequireJudgment)},
+	} {
+		if part[1] != part[2] {
+			changes = append(changes, fmt.Sprintf("%s was %s and is %s", part[0], part[1], part[2]))
+		}
+	}
+	return changes
+}
+
+// An Ecosystem holds the scopes that share one set of ordinary pushes.
+type Ecosystem struct {
+	Pushes int `json:"pushes"`
+	// UnknownPushes did not complete, in any family.
+	UnknownPushes Rolls                     `json:"unknown_pushes,omitempty"`
+	Families      map[scoring.Family]Family `json:"families"`
+}
+
+// A Family holds the outcomes of one scope.
+type Family struct {
+	// Hits has every fix of the scope, and Alarms only the pushes that were flagged.
+	Hits         Rolls `json:"hits"`
+	UnknownFixes Rolls `json:"unknown_fixes,omitempty"`
+	Alarms       Rolls `json:"false_alarms,omitempty"`
+}
+
+// Rolls counts rolls by the ID of their case.
+type Rolls map[string]int
+
+// Of returns the outcomes in a scorecard, under an arm's name.
+func Of(arm string, card scoring.Scorecard) Sheet {
+	s := Sheet{Format: format, Arm: arm, Rolls: max(card.Rolls, 1), Ecosystems: map[scoring.Ecosystem]Ecosystem{}}
+	if card.ShipsAsRolls {
+		s.Rolls = 1
+	}
+	for _, score := range card.Scopes {
+		ecosystem, begun := s.Ecosystems[score.Ecosystem]
+		if !begun {
+			ecosystem = Ecosystem{score.FalseAlarms.Of, Rolls{}, map[scoring.Family]Family{}}
+		}
+		family := Family{Rolls{}, Rolls{}, Rolls{}}
+		for _, pair := range score.Pairs {
+			family.Hits[pair.ID] = min(pair.Hits, s.Rolls)
+			family.UnknownFixes.raise(pair.ID, min(pair.Unknown, s.Rolls-family.Hits[pair.ID]))
+		}
+		for _, push := range score.Pushes {
+			family.Alarms.raise(push.ID, min(push.Alarms, s.Rolls))
+			ecosystem.UnknownPushes.raise(push.ID, min(push.Unknown, s.Rolls))
+		}
+		ecosystem.Families[score.Family] = family
+		s.Ecosystems[score.Ecosystem] = ecosystem
+	}
+	return s
+}
+
+func (r Rolls) raise(id string, to int) {
+	if to > r[id] {
+		r[id] = to
+	}
+}
+
+// Scopes returns those that the arm claims, in order.
+func (s Sheet) Scopes() (scopes []scoring.Scope) {
+	for name, ecosystem := range s.Ecosystems {
+		for family := range ecosystem.Families {
+			scopes = append(scopes, scoring.Scope{Family: family, Ecosystem: name})
+		}
+	}
+	slices.SortFunc(scopes, scoring.Scope.Compare)
+	return scopes
+}
+
+func (s Sheet) scope(scope scoring.Scope) (Family, bool) {
+	family, claimed := s.Ecosystems[scope.Ecosystem].Families[scope.Family]
+	return family, claimed
+}
+
+func (s Sheet) claims(scopes ...scoring.Scope) bool {
+	return !slices.ContainsFunc(scopes, func(scope scoring.Scope) bool {
+		_, claimed := s.scope(scope)
+		return !claimed
+	})
+}
+
+// over scores some claimed scopes as one: a fix by its best scope, and a push as a false alarm if it is one in
+// any. A sheet does not say which rolls flagged a push, so those of different families are taken to differ.
+func (s Sheet) over(scopes ...scoring.Scope) scoring.ScopeScore {
+	hits, mayHit, alarms, unknownPushes := Rolls{}, Rolls{}, Rolls{}, Rolls{}
+	pushes := map[scoring.Ecosystem]int{}
+	for _, scope := range scopes {
+		family, _ := s.scope(scope)
+		for id, n := range family.Hits {
+			hits[id] = max(hits[id], n)
+			mayHit.raise(id, n+family.UnknownFixes[id])
+		}
+		for id, n := range family.Alarms {
+			alarms.raise(id, min(alarms[id]+n, s.Rolls))
+		}
+		pushes[scope.Ecosystem] = s.Ecosystems[scope.Ecosystem].Pushes
+	}
+	score := scoring.ScopeScore{Recall: scoring.Rate{Of: len(hits), Rolls: s.Rolls}, FalseAlarms: scoring.Rate{Rolls: s.Rolls}}
+	for ecosystem, n := range pushes {
+		score.FalseAlarms.Of += n
+		for id, unknown := range s.Ecosystems[ecosystem].UnknownPushes {
+			unknownPushes[id], alarms[id] = min(unknown, s.Rolls-alarms[id]), alarms[id]
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(hits)) {
+		pair := scoring.PairOutcome{ID: id, Hits: hits[id], Unknown: mayHit[id] - hits[id]}
+		score.Pairs = append(score.Pairs, pair)
+		score.Recall.Count += pair.Hits
+		score.Recall.Unknown += pair.Unknown
+	}
+	for id, n := range alarms {
+		score.Pushes = append(score.Pushes, scoring.PushOutcome{ID: id, Alarms: n, Unknown: unknownPushes[id]})
+		score.FalseAlarms.Count += n
+		score.FalseAlarms.Unknown += unknownPushes[id]
+	}
+	return score
+}
+
+// paired compares two scores of the same cases.
+func paired(before, after scoring.ScopeScore) (scoring.ScopeComparison, error) {
+	comparison, err := scoring.Compare(scoring.Scorecard{Scopes: []scoring.ScopeScore{before}}, scoring.Scorecard{Scopes: []scoring.ScopeScore{after}})
+	if err != nil || before.FalseAlarms.Of != after.FalseAlarms.Of {
+		return scoring.ScopeComparison{}, fmt.Errorf("%w: they list different cases", scoring.ErrNotComparable)
+	}
+	return comparison.Scopes[0], nil
+}
