@@ -153,7 +153,7 @@ failed to run, 1 if any scope is a NO-GO, and 3 if not.`,
 			}
 			a.resumeHint = "continue with assay admit --resume"
 			if !spendOnly {
-				return a.finish(ctx, run)
+				return a.finish(ctx, run, baselineFlags{})
 			}
 			return emit(a, map[string]string{"spent": plan.Population}, func(p page) {
 				p.line("%s is spent. Run assay replay --shard I/N for each shard, then assay admit --resume.", plan.Population)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 
 func (a *app) replayCommand() *cobra.Command {
 	var arms armFlags
+	var baseline baselineFlags
 	var population, shardText string
 	command := &cobra.Command{
 		Use:   "replay (FILE | --population NAME|DIGEST --arm PRESET|FILE)",
@@ -42,6 +44,9 @@ Shards of an admission need assay admit --spend-only first.`,
 		if err != nil {
 			return err
 		}
+		if err := baseline.prepare(command, &plan); err != nil {
+			return err
+		}
 		if arms.estimate {
 			return a.estimate(ctx, s, plan)
 		}
@@ -54,16 +59,22 @@ Shards of an admission need assay admit --spend-only first.`,
 			return err
 		}
 		if !sharded {
-			return a.finish(ctx, run)
+			return a.finish(ctx, run, baseline)
 		}
 		return a.replayShard(ctx, run, shard)
 	})
 	arms.add(command)
+	baseline.add(command)
 	command.Flags().StringVar(&population, "population", "", "a frozen population's `name`, or a draft's digest from assay population source")
 	command.Flags().StringVar(&shardText, "shard", "", "run only part `I/N` of the cases; I counts from 0")
-	command.MarkFlagsMutuallyExclusive("shard", "estimate")
+	for _, whole := range []string{"estimate", "baseline", "save-baseline"} {
+		command.MarkFlagsMutuallyExclusive("shard", whole)
+	}
 	return command
 }
+
+// besideAPlanFile are the flags that set nothing which a registration file holds.
+var besideAPlanFile = []string{"shard", "estimate", "baseline", "save-baseline", "allow-lost-hits", "allow-new-alarms", "summary"}
 
 func planFrom(command *cobra.Command, args []string, population string, arms armFlags) (assay.Plan, error) {
 	files, argv := splitAtDash(command, args)
@@ -77,7 +88,7 @@ func planFrom(command *cobra.Command, args []string, population string, arms arm
 	}
 	var ignored []string
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && flag.Name != "shard" && flag.Name != "estimate" {
+		if flag.Changed && !slices.Contains(besideAPlanFile, flag.Name) {
 			ignored = append(ignored, "--"+flag.Name)
 		}
 	})
@@ -123,7 +134,7 @@ func (a *app) replayShard(ctx context.Context, run *assay.Run, shard assay.Shard
 	return err
 }
 
-func (a *app) finish(ctx context.Context, run *assay.Run) error {
+func (a *app) finish(ctx context.Context, run *assay.Run, baseline baselineFlags) error {
 	if err := run.Replay(ctx, assay.Shard{}); err != nil {
 		return err
 	}
@@ -131,7 +142,7 @@ func (a *app) finish(ctx context.Context, run *assay.Run) error {
 	if err != nil {
 		return err
 	}
-	return a.printResult(result)
+	return a.printGated(result, baseline)
 }
 
 func (a *app) rescoreCommand() *cobra.Command {
