@@ -18,6 +18,7 @@ type Policy struct {
 	Evaluators []string `json:"evaluators,omitempty"`
 	// Ecosystems are those in which a full population has cases, in order. None means Python and JavaScript.
 	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
+	Parties    Parties             `json:"parties,omitzero"`
 }
 
 // Kind implements [store.Object].

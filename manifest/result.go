@@ -131,6 +131,8 @@ type Receipt struct {
 	// Assay is the version of Assay, and Environment its toolchain and platform.
 	Assay       string `json:"assay"`
 	Environment string `json:"environment"`
+	// Commit is the one that Assay was built from, if its build says. A changed work tree adds "+dirty".
+	Commit string `json:"commit,omitempty"`
 	// Ledger pins the ledger, so that a cut tail can be noticed.
 	Ledger store.Head `json:"ledger"`
 	// Efforts is keyed by the name of the arm.
@@ -159,6 +161,8 @@ type Standing struct {
 	ReleaseReviewed bool          `json:"release_reviewed"`
 	// Eligibility is empty unless the result is a current admission with a reviewed release.
 	Eligibility []Eligibility `json:"eligibility"`
+	// Caveats say what of an admission's custody is unsigned or unwitnessed. Each starts with a label in capitals.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
 // Current reports whether the result may be cited as evidence today.

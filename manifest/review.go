@@ -63,6 +63,10 @@ const (
 	// TopicParking parks an arm, and TopicUnparking decides that a parking is over.
 	TopicParking   Topic = "parking"
 	TopicUnparking Topic = "unparking"
+	// TopicTerms is an owner's word on a [Registration] that does not yet name its population and manifest.
+	TopicTerms Topic = "terms"
+	// TopicEvent is the word of whoever put an event in the ledger.
+	TopicEvent Topic = "event"
 )
 
 // A Review is a person's statement about one object. Its signature is kept
@@ -77,6 +81,9 @@ type Review struct {
 	// Within ties a signed review to one population, by the digest of its [Policy] or [Import],
 	// or a judgment or retirement to one [Registration]. Rules 1 left it out.
 	Within digest.Digest `json:"within,omitempty"`
+	// At is the signer's clock, in UTC to the microsecond. It orders one person's statements on
+	// one subject, when they reach the ledger by different ways.
+	At string `json:"at,omitempty"`
 	// Corrects is the earlier judgment of the same finding that this one takes the place of.
 	Corrects digest.Digest `json:"corrects,omitempty"`
 	// Rejected marks a refusal to approve a manifest, a release or exceptions.

@@ -121,7 +121,7 @@ func (k Custodian) ReviewCases(ctx context.Context, vault *Vault, key ssh.Signer
 				return nil, err
 			}
 			if !slices.ContainsFunc(standing[review.Subject], func(counted ledger.Counted) bool { return counted.Ref == ref }) {
-				news = append(news, manifest.Review{Topic: review.Topic, Subject: ref.Digest})
+				news = append(news, manifest.Review{Topic: review.Topic, Subject: ref.Digest, At: ledger.Now()})
 			}
 		}
 		if len(news) == 0 {
@@ -141,13 +141,15 @@ func (k Custodian) Endorse(ctx context.Context, c *ledger.Collection, key ssh.Si
 	if ledger.Private(review.Topic) {
 		return ledger.Refuse("a %s is reviewed at the desk", review.Topic)
 	}
+	review.At = ledger.Now()
 	signed, err := k.Sign(ctx, key, c.AsMember(), review)
 	if err != nil {
 		return err
 	}
 	_, err = k.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		now := state.Collections[c.Name]
-		if subject, err := state.Awaiting(now, review.Topic); err == nil && subject == review.Subject && now.LatestWord(subject, signed.Review.Reviewer) == signed.Digest {
+		last := now.LatestWord(review.Subject, signed.Review.Reviewer)
+		if subject, err := state.Awaiting(now, review.Topic); err == nil && subject == review.Subject && last != nil && last.Rejected == review.Rejected && last.Note == review.Note {
 			return nil, nil
 		}
 		return &ledger.Event{Reviewed: &ledger.Reviewed{Collection: c.Name, Statements: []ledger.Signed{signed}}}, nil

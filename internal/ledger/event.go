@@ -18,6 +18,11 @@ type Event struct {
 	At string `json:"at"`
 	// Rules is the version that the event was made under. Zero means 1.
 	Rules int `json:"rules,omitempty"`
+	// Author signs the rest of the event. After, the digest of the entry before, ties
+	// that signature to one history, and Assay is the build that the author ran.
+	Author *Signed       `json:"author,omitempty"`
+	After  digest.Digest `json:"after,omitempty"`
+	Assay  string        `json:"assay,omitempty"`
 
 	Reserved   *Reserved   `json:"reserved,omitempty"`
 	Opened     *Opened     `json:"opened,omitempty"`
@@ -29,6 +34,8 @@ type Event struct {
 	Frozen     *Frozen     `json:"frozen,omitempty"`
 	Registered *Registered `json:"registered,omitempty"`
 	Spent      *Spent      `json:"spent,omitempty"`
+	Witnessed  *Witnessed  `json:"witnessed,omitempty"`
+	Observed   *Observed   `json:"observed,omitempty"`
 	Demoted    *Demoted    `json:"demoted,omitempty"`
 	Abandoned  *Abandoned  `json:"abandoned,omitempty"`
 	Scored     *Scored     `json:"scored,omitempty"`
@@ -83,6 +90,8 @@ func (e Event) Registration() digest.Digest {
 // Statements returns all that is signed in the event.
 func (e Event) Statements() []Signed {
 	switch {
+	case e.Author != nil:
+		return []Signed{*e.Author}
 	case e.Opened != nil:
 		return []Signed{e.Opened.Producer}
 	case e.Sourced != nil:
@@ -111,7 +120,7 @@ func (e Event) action() (action, error) {
 		orNil(e.Reserved), orNil(e.Opened), orNil(e.Accessed), orNil(e.Sourced), orNil(e.Advised), orNil(e.Reviewed),
 		orNil(e.Calibrated), orNil(e.Frozen), orNil(e.Registered), orNil(e.Spent), orNil(e.Demoted), orNil(e.Scored),
 		orNil(e.Judged), orNil(e.Proved), orNil(e.Withdrawn), orNil(e.Retired), orNil(e.Parked), orNil(e.Unparked),
-		orNil(e.Abandoned),
+		orNil(e.Abandoned), orNil(e.Witnessed), orNil(e.Observed),
 	} {
 		if candidate != nil {
 			set = append(set, candidate)

@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -30,12 +29,14 @@ var ErrLaterRules = errors.New("it was made under later rules than this release 
 
 // A Ledger reads and extends a store's ledger. It is safe for concurrent use.
 type Ledger struct {
-	store *store.Store
+	// Author signs the events that decide an outcome. Set it before the first use.
+	Author Author
 
-	mu      sync.Mutex
-	entries []Entry
-	// signers remembers checked signatures, since every read folds the ledger from its start.
+	store   *store.Store
 	signers signerCache
+
+	mu     sync.Mutex
+	folded *State
 }
 
 // An Entry is an event with its place in the ledger.
@@ -50,17 +51,26 @@ func New(s *store.Store) *Ledger { return &Ledger{store: s} }
 // Store returns the store that holds the ledger.
 func (l *Ledger) Store() *store.Store { return l.store }
 
-// Read checks every event against the rules, in order, and returns where they lead.
+// Read checks each event that it has not yet seen against the rules, and returns where they all lead.
 func (l *Ledger) Read(ctx context.Context) (*State, error) {
-	entries, err := l.catchUp(ctx)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.folded == nil {
+		l.folded = newState(l.store, &l.signers)
+	}
+	fresh, err := l.entriesAfter(ctx, l.folded.Head)
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
-	state, err := fold(newState(l.store, &l.signers), entries)
-	if err == nil {
-		state.rules = Rules
+	if len(fresh) == 0 {
+		return l.folded, nil
 	}
-	return state, err
+	state, err := fold(l.folded.clone(), fresh)
+	if err != nil {
+		return nil, err
+	}
+	state.rules, l.folded = Rules, state
+	return state, nil
 }
 
 // Rewound returns the state after only the first entries.
@@ -77,24 +87,19 @@ func fold(state *State, entries []Entry) (*State, error) {
 			//nolint:errorlint // A broken history must not pass for a refusal of the caller's own request.
 			return nil, fmt.Errorf("%w: ledger entry %d breaks the order of custody: %v", store.ErrCorrupt, entry.Head.Length, err)
 		}
-		state.Head = entry.Head
+		state.Head, state.Entries = entry.Head, append(state.Entries, entry)
 	}
-	state.Entries = entries
+	state.mergeCensus()
 	return state, nil
 }
 
-func (l *Ledger) catchUp(ctx context.Context) ([]Entry, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var after store.Head
-	if len(l.entries) > 0 {
-		after = l.entries[len(l.entries)-1].Head
-	}
-	fresh, err := l.store.Journal(Journal).Read(ctx, after)
+func (l *Ledger) entriesAfter(ctx context.Context, head store.Head) ([]Entry, error) {
+	fresh, err := l.store.Journal(Journal).Read(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range fresh {
+	entries := make([]Entry, len(fresh))
+	for i, entry := range fresh {
 		event, err := store.Get(ctx, l.store, store.Ref[Event](entry.Payload))
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("%w: entry %d has lost its event: %w", store.ErrCorrupt, entry.Head.Length, err)
@@ -102,9 +107,9 @@ func (l *Ledger) catchUp(ctx context.Context) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.entries = append(l.entries, Entry{entry.Head, event})
+		entries[i] = Entry{entry.Head, event}
 	}
-	return slices.Clip(l.entries), nil
+	return entries, nil
 }
 
 // Append adds the event that decide returns, if the rules allow it, and returns
@@ -116,24 +121,31 @@ func (l *Ledger) Append(ctx context.Context, decide func(*State) (*Event, error)
 		if err != nil {
 			return nil, err
 		}
-		event, err := decide(state)
+		decided, err := decide(state)
 		if err != nil {
 			return nil, err
 		}
-		if event == nil {
+		if decided == nil {
 			return state, nil
 		}
+		event := *decided
 		event.At, event.Rules = time.Now().UTC().Format(time.RFC3339), Rules
-		if err := state.apply(*event); err != nil {
+		if err := l.Author.sign(state, &event); err != nil {
 			return nil, err
 		}
-		ref, err := store.Put(ctx, l.store, *event)
+		next := state.clone()
+		if err := next.apply(event); err != nil {
+			return nil, err
+		}
+		ref, err := store.Put(ctx, l.store, event)
 		if err != nil {
 			return nil, err
 		}
-		state.Head, err = l.store.Journal(Journal).Append(ctx, state.Head, ref.Link())
+		next.Head, err = l.store.Journal(Journal).Append(ctx, state.Head, ref.Link())
 		if err == nil {
-			return state, nil
+			next.Entries = append(next.Entries, Entry{next.Head, event})
+			next.mergeCensus()
+			return next, nil
 		}
 		if !errors.Is(err, store.ErrConflict) {
 			return nil, err

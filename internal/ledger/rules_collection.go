@@ -39,7 +39,7 @@ func (r Reserved) apply(s *State) error {
 		}
 		s.ExposedSeeds[r.SeedMark] = true
 	}
-	s.Census = s.Census.With(r.Census)
+	s.reserve(r.Census)
 	return nil
 }
 
@@ -61,6 +61,8 @@ type Opened struct {
 	Producer Signed                `json:"producer"`
 	// Keyholders are the age recipients that an admission is sealed to.
 	Keyholders []string `json:"keyholders,omitempty"`
+	// Parties are those of the policy.
+	Parties manifest.Parties `json:"parties,omitzero"`
 	// Store and SeedMark are set for an admission.
 	Store    string        `json:"store,omitempty"`
 	SeedMark digest.Digest `json:"seed_mark,omitempty"`
@@ -94,8 +96,11 @@ func (o Opened) apply(s *State) error {
 	if o.Review.Reviewers < 1 {
 		return Refuse("a review policy needs at least one reviewer")
 	}
+	if c.owners, err = CheckParties(o.Parties, o.Grade, o.Review); err != nil {
+		return err
+	}
 	if o.Grade == manifest.Admission {
-		if err := s.openAdmission(o); err != nil {
+		if err := s.openAdmission(c); err != nil {
 			return err
 		}
 	} else if !s.mended() && !o.Imported {
@@ -106,7 +111,8 @@ func (o Opened) apply(s *State) error {
 	return nil
 }
 
-func (s *State) openAdmission(o Opened) error {
+func (s *State) openAdmission(c *Collection) error {
+	o := c.Opened
 	if s.home == "" {
 		s.home = o.Store
 	}
@@ -119,13 +125,13 @@ func (s *State) openAdmission(o Opened) error {
 			return Refuse("the seed of %s is that of %s; give each admission its own", o.Name, other.Name)
 		}
 	}
-	return s.AtHome(o.Store)
+	return s.AtHome(c, o.Store)
 }
 
-// AtHome refuses any store but the one in which admission began.
-func (s *State) AtHome(storeID string) error {
-	if storeID == "" || storeID != s.home {
-		return Refuse("this store is a copy; it can be verified, but admissions run only in the original")
+// AtHome refuses any store but the one in which admission began, unless c has witnesses to keep copies apart.
+func (s *State) AtHome(c *Collection, storeID string) error {
+	if !c.HasWitnesses() && (storeID == "" || storeID != s.home) {
+		return Refuse("this store is a copy; it can be verified, but an admission whose policy names no witness runs only in the original")
 	}
 	return nil
 }
@@ -146,7 +152,7 @@ func (o Opened) summary() Summary {
 	if o.Imported {
 		kind = "imported"
 	}
-	return Summary{"opened", o.Name, kind + ", by " + o.Review.Producer.Principal, cites(o.Origin, o.Producer.Digest)}
+	return Summary{"opened", o.Name, kind, cites(o.Origin, o.Producer.Digest)}
 }
 
 // Accessed logs that a key holder opened a sealed collection.

@@ -58,9 +58,9 @@ func (f Frozen) apply(s *State) error {
 		return Refuse("the counts are not those of the blind manifest %s", f.Manifest)
 	}
 	if c.Frozen != nil && c.Frozen.Manifest != f.Manifest {
-		c.Registration = ""
+		c.Registration, c.bars = "", nil
 	}
-	c.Frozen, c.Stale = &f, false
+	c.Frozen, c.Stale, c.CensusGrew, c.authored.freeze = &f, false, false, s.authored()
 	c.Freezes = append(c.Freezes, PastFreeze{f, s.rules, c.Sourcing, c.Statements, s.Defects(c)})
 	return nil
 }

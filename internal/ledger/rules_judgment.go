@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/opencontainers/go-digest"
 
@@ -38,6 +37,10 @@ func (j Judged) apply(s *State) error {
 		return Refuse("the judgment %s does not follow the one that stands on its finding; judge that finding again", j.Statement.Digest)
 	}
 	s.Judgments = append(s.Judgments, j)
+	for _, pool := range []within{{collection: r.Collection}, {digest: j.Registration}} {
+		s.counted[pool] = append(s.counted[pool], j.Statement)
+		s.standing[judgedIn{pool, sightingOf(*j.Statement.Review)}] = j.Statement
+	}
 	if j.findsDefect() {
 		s.retired[within{r.Collection, r.Population}] = DefectFound
 	}
@@ -81,36 +84,25 @@ func sightingOf(review manifest.Review) sighting {
 	return sighting{review.Subject, finding}
 }
 
-// countsFor returns the test of whether a result of a registration must count a judgment.
-// Runs under one review policy share them, but an admission takes only its own.
-func (s *State) countsFor(registration digest.Digest) func(Judged) bool {
-	own := s.Registrations[registration]
-	apart := s.mended() && own.Grade == manifest.Admission
-	return func(judged Judged) bool {
-		return judged.Registration == registration || !apart && s.Registrations[judged.Registration].Collection == own.Collection
-	}
+// judgedIn is a finding within one pool of judgments.
+type judgedIn struct {
+	pool within
+	sighting
 }
 
-// judgmentsFor returns, oldest first, the judgments that a result of a registration must count.
-func (s *State) judgmentsFor(registration digest.Digest) (counted []Signed) {
-	counts := s.countsFor(registration)
-	for _, judged := range s.Judgments {
-		if counts(judged) {
-			counted = append(counted, judged.Statement)
-		}
+// poolOf names the judgments that a result of a registration must count.
+// Runs under one review policy share them, but an admission takes only its own.
+func (s *State) poolOf(registration digest.Digest) within {
+	own := s.Registrations[registration]
+	if s.mended() && own.Grade == manifest.Admission {
+		return within{digest: registration}
 	}
-	return counted
+	return within{collection: own.Collection}
 }
 
 // Corrected returns the standing judgment that a review would take the place of, if there is one.
 func (s *State) Corrected(registration digest.Digest, review manifest.Review) Signed {
-	about, counts := sightingOf(review), s.countsFor(registration)
-	for _, judged := range slices.Backward(s.Judgments) {
-		if sightingOf(*judged.Statement.Review) == about && counts(judged) {
-			return judged.Statement
-		}
-	}
-	return Signed{}
+	return s.standing[judgedIn{s.poolOf(registration), sightingOf(review)}]
 }
 
 // Outdated reports whether an admission's hits need a judgment, and its result does not count the latest.

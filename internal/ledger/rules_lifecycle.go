@@ -103,7 +103,7 @@ func (s *State) reasoned(signed Signed, topic manifest.Topic, as Capacity) (*man
 func reasonedSummary(action, population string, signed Signed) Summary {
 	summary := Summary{Action: action, Population: population, Cites: cites(signed.Digest)}
 	if signed.Review != nil {
-		summary.Detail = signed.Review.Note + ", by " + signed.Review.Reviewer.Principal
+		summary.Detail = signed.Review.Note
 	}
 	return summary
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type Registered struct {
 	Judged bool `json:"judged,omitempty"`
 	// Store binds an admission to the store it was registered in.
 	Store string `json:"store,omitempty"`
+	// Terms is the digest that an owner signed, under a policy that names owners.
+	Terms digest.Digest `json:"terms,omitempty"`
 	// Replaces is the admission registration that this one voids.
 	Replaces digest.Digest `json:"replaces,omitempty"`
 }
@@ -119,9 +122,28 @@ func (s *State) register(c *Collection, r Registered) error {
 	if r.Replaces != c.Registration {
 		return Refuse("%s already has the registration %s; until the spend, assay population register --replace voids it on the record", c.Name, c.Registration)
 	}
-	c.Registration = r.Registration
+	if s.mended() && !s.authored() && slices.ContainsFunc(c.bars, func(was scoring.Bar) bool { return lowered(was, r.Bars) }) {
+		return Refuse("this lowers a bar that was registered for %s, so someone on its roster must sign it; pass their SSH key with --key", c.Name)
+	}
+	c.Registration, c.bars, c.authored.registration = r.Registration, append(c.bars, r.Bars...), s.authored()
 	return nil
 }
+
+// lowered reports whether any of the bars claims the scope of an earlier one, and drops or eases one of its gates.
+func lowered(was scoring.Bar, bars []scoring.Bar) bool {
+	i := slices.IndexFunc(bars, func(bar scoring.Bar) bool { return bar.Scope == was.Scope })
+	return i >= 0 && slices.ContainsFunc(was.Gates, func(old scoring.Gate) bool {
+		return !slices.ContainsFunc(bars[i].Gates, func(gate scoring.Gate) bool {
+			order := product(gate.Threshold.Num, old.Threshold.Den).Cmp(product(old.Threshold.Num, gate.Threshold.Den))
+			if gate.Measure == scoring.FalseAlarms {
+				order = -order
+			}
+			return gate.Measure == old.Measure && order >= 0 && (old.PointEstimate || !gate.PointEstimate)
+		})
+	})
+}
+
+func product(a, b int64) *big.Int { return new(big.Int).Mul(big.NewInt(a), big.NewInt(b)) }
 
 // Admissible holds the conditions that must be true both at registration and at the spend.
 func (s *State) Admissible(c *Collection, r Registered) error {
@@ -131,7 +153,10 @@ func (s *State) Admissible(c *Collection, r Registered) error {
 	if c.Grade != manifest.Admission || r.Grade != manifest.Admission {
 		return Refuse("%s is not held out, so it cannot admit an arm", c.Name)
 	}
-	if err := s.AtHome(r.Store); err != nil {
+	if err := s.AtHome(c, r.Store); err != nil {
+		return err
+	}
+	if err := c.Agreed(r.Terms); err != nil {
 		return err
 	}
 	if c.Stale {
@@ -168,7 +193,11 @@ func (r Registered) summary() Summary {
 	for i, arm := range r.Arms {
 		names[i] = arm.Name
 	}
-	return Summary{"registered", r.Collection, string(r.Grade) + ": " + strings.Join(names, ", "), cites(r.Registration)}
+	detail := string(r.Grade) + ": " + strings.Join(names, ", ")
+	if r.Replaces != "" {
+		detail += ", replacing " + r.Replaces.String()
+	}
+	return Summary{"registered", r.Collection, detail, cites(r.Registration)}
 }
 
 func shareArm(these, those []ArmMark) bool {

@@ -29,6 +29,8 @@ func (r Reviewed) apply(s *State) error {
 			err = s.reviewCase(c, signed)
 		case manifest.TopicManifest, manifest.TopicExceptions, manifest.TopicRelease:
 			err = s.approve(c, signed)
+		case manifest.TopicTerms:
+			err = s.offerTerms(c, signed)
 		default:
 			err = Refuse("%q is not a topic of review", signed.Topic)
 		}
@@ -58,7 +60,11 @@ func (s *State) reviewCase(c *Collection, signed Signed) error {
 	if err := c.Takes(signed.Topic); err != nil {
 		return err
 	}
-	statement, err := s.check(signed, signed.Topic, c.AsReviewer())
+	check := s.check
+	if !s.mended() {
+		check = s.checkBare
+	}
+	statement, err := check(signed, signed.Topic, c.AsReviewer())
 	if err != nil {
 		return err
 	}
@@ -98,6 +104,9 @@ func (s *State) approve(c *Collection, signed Signed) error {
 	if s.mended() && signed.Topic == manifest.TopicRelease && !signed.Review.Rejected && s.Outdated(c) {
 		return Refuse("judgments of %s have changed since it was scored; %s", c.Name, s.cureOutdated(c))
 	}
+	if signed.Topic == manifest.TopicRelease && !signed.Review.Rejected && c.AwaitsWitness() {
+		return Refuse("the result of %s has not been cosigned by its witnesses; the custodian must run assay custody witness %[1]s", c.Name)
+	}
 	if c.approvals[subject] == nil {
 		c.approvals[subject] = map[string]Signed{}
 	}
@@ -127,6 +136,9 @@ func (r Reviewed) summary() Summary {
 			summary.Detail += ", rejected"
 		}
 		summary.Cites = append(summary.Cites, slices.Compact([]digest.Digest{signed.Digest, signed.content()})...)
+		if signed.Topic == manifest.TopicTerms && signed.Review != nil {
+			summary.Cites = append(summary.Cites, signed.Review.Subject)
+		}
 	}
 	return summary
 }

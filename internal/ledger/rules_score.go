@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/census"
@@ -27,7 +29,7 @@ type Basis struct {
 
 // Basis returns what a result of the registration would have to count now.
 func (s *State) Basis(registration digest.Digest) Basis {
-	basis := Basis{Judgments: s.judgmentsFor(registration), Proofs: s.Proofs}
+	basis := Basis{Judgments: slices.Clip(s.counted[s.poolOf(registration)]), Proofs: slices.Clip(s.Proofs)}
 	if s.Registrations[registration].Grade == manifest.Admission {
 		basis.Earlier = s.earlier(registration)
 	}
@@ -41,6 +43,7 @@ type Recorded struct {
 	// Rules is the event's version, and Position the number of entries before it.
 	Rules, Position int
 	judgmentsBefore int
+	authored        bool
 }
 
 func (e Scored) apply(s *State) error {
@@ -48,7 +51,7 @@ func (e Scored) apply(s *State) error {
 	if !ok {
 		return Refuse("the result %s has no registration before it", e.Result)
 	}
-	recorded := Recorded{e, s.Basis(e.Registration), s.rules, int(s.Head.Length), len(s.Judgments)}
+	recorded := Recorded{e, s.Basis(e.Registration), s.rules, int(s.Head.Length), len(s.Judgments), s.authored()}
 	if r.Grade == manifest.Admission {
 		c := s.Collections[r.Collection]
 		if err := s.Closable(c, r); err != nil {
@@ -57,7 +60,11 @@ func (e Scored) apply(s *State) error {
 		if e.Release == "" || e.Census == nil {
 			return Refuse("an admission closes only with its release")
 		}
-		c.Scored, c.Revealed, s.Census = &recorded, true, s.Census.With(*e.Census)
+		c.Scored, c.Revealed = &recorded, true
+		s.reserve(*e.Census)
+	}
+	if _, known := s.firstRecord[e.Result]; !known {
+		s.firstRecord[e.Result] = len(s.Results)
 	}
 	s.Results = append(s.Results, recorded)
 	return nil
@@ -81,6 +88,9 @@ func (s *State) Closable(c *Collection, r Registered) error {
 	}
 	if c.Scored != nil && !s.Rescorable(c) {
 		return c.Unspent()
+	}
+	if c.Demoted == nil && c.AwaitsWitness() {
+		return Refuse("the spend of %s has not been cosigned by its witnesses; run assay admit --resume", c.Name)
 	}
 	if s.mended() {
 		return nil

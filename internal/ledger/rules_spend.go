@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/plain"
 )
 
 // Spent opens a population's labels to one registration, for good. It names no
@@ -23,7 +25,8 @@ func (e Spent) apply(s *State) error {
 		return err
 	}
 	c := s.Collections[e.Collection]
-	c.Spent, c.CensusAtSpend = &e, s.Census
+	s.mergeCensus()
+	c.Spent, c.CensusAtSpend, c.spentAt, c.authored.spend = &e, s.Census, len(s.Entries)+1, s.authored()
 	s.Spends = append(s.Spends, e)
 	return nil
 }
@@ -41,7 +44,7 @@ func (s *State) Spendable(e Spent) error {
 	if err := s.Admissible(c, r); err != nil {
 		return err
 	}
-	if err := s.AtHome(e.Store); err != nil {
+	if err := s.AtHome(c, e.Store); err != nil {
 		return err
 	}
 	switch {
@@ -85,11 +88,33 @@ func (s *State) spentOn(c *Collection, registration digest.Digest, storeID strin
 	if c.Spent.Registration != registration {
 		return fmt.Errorf("%w: %s went to the registration %s", ErrSpent, c.Name, c.Spent.Registration)
 	}
-	return s.AtHome(storeID)
+	return s.AtHome(c, storeID)
 }
 
 func (e Spent) summary() Summary {
 	return Summary{Action: "spent", Population: e.Collection, Cites: cites(e.Registration)}
+}
+
+// Observed is the word of whoever replayed some of an admission's cases that these observations are what the arms said.
+type Observed struct {
+	Collection   string          `json:"collection"`
+	Observations []digest.Digest `json:"observations"`
+}
+
+func (o Observed) apply(s *State) error {
+	c, err := s.Collection(o.Collection)
+	if err != nil {
+		return err
+	}
+	if c.Spent == nil || !s.authored() {
+		return Refuse("observations of %s are signed by one of its roster, after its spend", c.Name)
+	}
+	c.observed = append(c.observed, o.Observations...)
+	return nil
+}
+
+func (o Observed) summary() Summary {
+	return Summary{Action: "observed", Population: o.Collection, Detail: plain.Count(len(o.Observations), "observation")}
 }
 
 // Demoted gives up a held-out population because its labels shaped a detector.

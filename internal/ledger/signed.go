@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -13,7 +14,7 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
-// Signed is a signature over the digest of a review.
+// Signed is a signature over the digest of a review, which names its purpose and its signer.
 type Signed struct {
 	Topic  manifest.Topic `json:"topic"`
 	Digest digest.Digest  `json:"digest"`
@@ -78,18 +79,34 @@ func (l *Ledger) SignAll(ctx context.Context, key ssh.Signer, as Capacity, revie
 	batch := l.store.Batch()
 	all := make([]Signed, len(reviews))
 	for i, review := range reviews {
-		review.Reviewer, review.Within = signer, as.Within
-		ref, err := store.Add(batch, review)
-		if err != nil {
+		review.Within = as.Within
+		if all[i], err = Sign(l.store, key, signer, review); err != nil {
 			return nil, err
 		}
-		signature, err := sshkeys.Sign(key, manifest.SignatureNamespace, []byte(ref.Digest))
-		if err != nil {
+		if _, err := store.Add(batch, *all[i].Review); err != nil {
 			return nil, err
 		}
-		all[i] = Signed{review.Topic, ref.Digest, signature, &review}
 	}
 	return all, batch.Commit(ctx)
+}
+
+// Now returns the time as [manifest.Review.At] holds it, so that two compare as text.
+func Now() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000000Z") }
+
+// Sign signs a review in a person's name. It stores nothing: s only supplies the digest.
+func Sign(s *store.Store, key ssh.Signer, signer manifest.Person, review manifest.Review) (Signed, error) {
+	review.Reviewer = signer
+	ref, err := store.RefOf(s, review)
+	if err != nil {
+		return Signed{}, err
+	}
+	signature, err := sshkeys.Sign(key, manifest.SignatureNamespace, []byte(ref.Digest))
+	return Signed{review.Topic, ref.Digest, signature, &review}, err
+}
+
+// Verify checks that a statement was signed for the given purpose, in the given capacity, by the person whom it names.
+func Verify(s *store.Store, signed Signed, topic manifest.Topic, as Capacity) (Statement, error) {
+	return newState(s, &signerCache{}).check(signed, topic, as)
 }
 
 // KeyText is the form in which a [manifest.Person] holds a key.
@@ -134,22 +151,31 @@ func (c *signerCache) signer(signed Signed) (ssh.PublicKey, error) {
 	return key, err
 }
 
-// check verifies that a signature was made on the given topic, and in the given capacity.
-func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Statement, error) {
-	if bare := !s.mended() && Private(topic); signed.Topic != topic || bare != (signed.Review == nil) {
-		return Statement{}, Refuse("the statement %s is not a %s review", signed.Digest, topic)
-	}
+func (s *State) signedBy(signed Signed, as Capacity) (Statement, error) {
 	key, err := s.signers.signer(signed)
 	if err != nil {
 		return Statement{}, Refuse("the signature does not cover the review %s: %v", signed.Digest, err)
 	}
 	signer, err := as.Identify(key)
+	return Statement{signed, signer, signed.content()}, err
+}
+
+// checkBare is for the review of a fix or a push under rules 1, which had no public statement beside its signature.
+func (s *State) checkBare(signed Signed, topic manifest.Topic, as Capacity) (Statement, error) {
+	if signed.Review != nil {
+		return Statement{}, Refuse("the statement %s is not a %s review", signed.Digest, topic)
+	}
+	return s.signedBy(signed, as)
+}
+
+// check is [Verify], under the rules of the event being applied.
+func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Statement, error) {
+	if signed.Topic != topic || signed.Review == nil {
+		return Statement{}, Refuse("the statement %s is not a %s review", signed.Digest, topic)
+	}
+	statement, err := s.signedBy(signed, as)
 	if err != nil {
 		return Statement{}, err
-	}
-	statement := Statement{signed, signer, signed.content()}
-	if signed.Review == nil {
-		return statement, nil
 	}
 	ref, err := store.RefOf(s.store, *signed.Review)
 	if err != nil {
@@ -166,7 +192,7 @@ func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Stateme
 
 func (c *Collection) firstUse(signed Signed) error {
 	if c.signed[signed.Digest] {
-		return Refuse("the review %s was made before and has since been corrected; to return to it, add a note saying why", signed.content())
+		return Refuse("the review %s was made before, and a signature is used once", signed.content())
 	}
 	c.signed[signed.Digest] = true
 	return nil

@@ -12,10 +12,11 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
-// State is the fold of the ledger up to Head.
+// State is the fold of the ledger up to Head. Readers share one, so it must not be changed.
 type State struct {
 	Head    store.Head
 	Entries []Entry
@@ -38,11 +39,21 @@ type State struct {
 	// retired maps a registration, or a whole population, to the reason. What is
 	// retired in one collection, or among drafts, is so nowhere else.
 	retired map[within]string
-	// rules is the version of the event being applied. Once the ledger is read, it is that of the next.
-	rules   int
+	// firstRecord is the index in Results of each result.
+	firstRecord map[digest.Digest]int
+	// unmerged holds what a fold has yet to add to Census, so that it sorts the census only when it must.
+	unmerged census.Census
+	// counted lists the judgments of each registration and of each collection, and standing has the latest on each finding.
+	counted  map[within][]Signed
+	standing map[judgedIn]Signed
+	// rules is the version of the event being applied, and latest that of the last one.
+	// Once the ledger is read, rules is that of the next.
+	rules, latest int
+	// author is that of the event being applied. It is zero if there is none.
+	author  manifest.Person
 	store   *store.Store
 	signers *signerCache
-	// home is the id of the store in which admission began. No other can spend.
+	// home is the id of the store in which admission began. No other can spend without a witness.
 	home string
 	// holder maps each hold to the collection that has it.
 	holder map[Hold]string
@@ -71,6 +82,10 @@ type Collection struct {
 	Stale  bool
 	// Freezes lists every freeze, since a development result may rest on an earlier one.
 	Freezes []PastFreeze
+	// CensusGrew says that repositories were reserved or tied together after the latest freeze.
+	CensusGrew bool
+	// Terms is what an owner last signed, under a policy that names owners.
+	Terms *manifest.Review
 	// Registration is the admission registration in force.
 	Registration digest.Digest
 	Spent        *Spent
@@ -92,6 +107,14 @@ type Collection struct {
 	approvals map[digest.Digest]map[string]Signed
 	// signed holds every review on record, so that none can be replayed over a later correction.
 	signed map[digest.Digest]bool
+	owners sshkeys.Roster
+	// bars holds those of every admission registration of the latest freeze.
+	bars []scoring.Bar
+	// authored says which of the freeze, the registration and the spend in force have an author.
+	authored struct{ freeze, registration, spend bool }
+	observed []digest.Digest
+	// spentAt is the number of the spend's entry, and witnessed the size of the latest cosigned checkpoint.
+	spentAt, witnessed int
 }
 
 // A PastFreeze is a freeze with what was on record when it was made.
@@ -111,6 +134,10 @@ func newState(s *store.Store, signers *signerCache) *State {
 		Calibrations:  map[string]Calibrated{},
 		ExposedSeeds:  map[digest.Digest]bool{},
 		retired:       map[within]string{},
+		firstRecord:   map[digest.Digest]int{},
+		counted:       map[within][]Signed{},
+		standing:      map[judgedIn]Signed{},
+		rules:         Rules,
 		store:         s,
 		signers:       signers,
 		holder:        map[Hold]string{},
@@ -122,20 +149,42 @@ func (s *State) apply(event Event) error {
 	if err != nil {
 		return err
 	}
-	if event.Rules < s.rules || event.Rules == 1 {
+	if event.Rules < s.latest || event.Rules == 1 {
 		return errors.New("it goes back to rules 1, which start nothing new")
 	}
-	s.rules = event.Rules
+	s.rules, s.latest = event.Rules, event.Rules
+	if s.author, err = s.checkAuthor(event); err != nil {
+		return err
+	}
 	return action.apply(s)
+}
+
+func (s *State) reserve(more census.Census) {
+	if more.IsEmpty() {
+		return
+	}
+	s.unmerged.Entries, s.unmerged.Relations = append(s.unmerged.Entries, more.Entries...), append(s.unmerged.Relations, more.Relations...)
+	for _, c := range s.Collections {
+		c.CensusGrew = true
+	}
+}
+
+func (s *State) mergeCensus() {
+	if !s.unmerged.IsEmpty() {
+		s.Census, s.unmerged = s.Census.With(s.unmerged), census.Census{}
+	}
 }
 
 // mended reports whether the event being applied is held to what rules 2 added.
 func (s *State) mended() bool { return s.rules >= 2 }
 
-// Allows refuses an event that the rules would not take next. It may change s, which must not be used again.
+// Allows refuses an action that the rules would not take next, whoever its author.
 func (s *State) Allows(event Event) error {
-	event.Rules = Rules
-	return s.apply(event)
+	action, err := event.action()
+	if err != nil {
+		return err
+	}
+	return action.apply(s.clone())
 }
 
 // Names returns the names of the collections, sorted.
@@ -213,9 +262,9 @@ func (c *Collection) Rejection(subject digest.Digest) *manifest.Review {
 	return nil
 }
 
-// LatestWord returns the digest of a person's standing review of subject, if they have one.
-func (c *Collection) LatestWord(subject digest.Digest, person manifest.Person) digest.Digest {
-	return c.approvals[subject][person.Key].Digest
+// LatestWord returns a person's standing review of subject, if they have one.
+func (c *Collection) LatestWord(subject digest.Digest, person manifest.Person) *manifest.Review {
+	return c.approvals[subject][person.Key].Review
 }
 
 // ReceiptPrefix begins the name of every receipt.
@@ -226,8 +275,8 @@ func ReceiptName(result digest.Digest) string { return ReceiptPrefix + result.En
 
 // Result returns the first event that recorded a result.
 func (s *State) Result(result digest.Digest) (Recorded, bool) {
-	i := slices.IndexFunc(s.Results, func(scored Recorded) bool { return scored.Result == result })
-	if i < 0 {
+	i, ok := s.firstRecord[result]
+	if !ok {
 		return Recorded{}, false
 	}
 	return s.Results[i], true

@@ -96,3 +96,14 @@ func (r Roster) Others(person Person) int {
 	}
 	return len(people) - 1
 }
+
+// Shares returns the name of someone on other who is also on r.
+func (r Roster) Shares(other Roster) (string, bool) {
+	both := Roster{slices.Concat(r.signers, other.signers)}
+	for _, theirs := range other.signers {
+		if slices.ContainsFunc(r.signers, func(ours allowedSigner) bool { return both.SamePerson(Person{Key: ours.key}, Person{Key: theirs.key}) }) {
+			return theirs.principals[0], true
+		}
+	}
+	return "", false
+}
