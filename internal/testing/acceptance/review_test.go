@@ -139,9 +139,12 @@ func TestACorrectionStandsAndTheOldReviewCannotReturn(t *testing.T) {
 	check(desk.Review(r.ctx, reviewer, confirmation))
 	check(desk.Review(r.ctx, reviewer, confirmation))
 	wantEqual(t, "reviews after sending one twice", r.population("small").Reviews, 1)
+	old := r.last("reviewed")
 	check(desk.Review(r.ctx, reviewer, correction))
-	wantError(t, desk.Review(r.ctx, reviewer, confirmation), assay.ErrRefused, "has since been corrected")
+	wantError(t, r.state().Allows(old), assay.ErrRefused, "a signature is used once")
 	wantEqual(t, "standing", must(desk.Dossiers(r.ctx))[0].Exclusion.Reason, manifest.ReviewRejected)
+	check(desk.Review(r.ctx, reviewer, confirmation))
+	wantEqual(t, "standing once it is signed anew", must(desk.Dossiers(r.ctx))[0].Exclusion.Reason, "")
 }
 
 func TestAReviewDoesNotCarryOverToOtherContent(t *testing.T) {
