@@ -64,30 +64,42 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+const shortestDigest = 6
+
+// shortDigest returns the digits of a digest that a person has cut short, if text could be one.
+func (e *Engine) shortDigest(text string) (prefix string, ok bool) {
+	prefix = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), e.store.Algorithm().String()+":")
+	return prefix, len(prefix) >= shortestDigest && strings.Trim(prefix, "0123456789abcdef") == ""
+}
+
 // Resolve reads a digest as a person types it: whole, with or without its algorithm,
-// or as the first six or more digits of one that the ledger leads to.
+// or as the first six or more digits of a draft, or of anything that the ledger leads to.
 func (e *Engine) Resolve(ctx context.Context, text string) (digest.Digest, error) {
-	const shortest = 6
-	text = strings.ToLower(strings.TrimSpace(text))
-	full, parseErr := store.ParseDigest(text)
+	full, parseErr := store.ParseDigest(strings.ToLower(strings.TrimSpace(text)))
 	if parseErr == nil {
 		return full, nil
 	}
-	algorithm := e.store.Algorithm().String() + ":"
-	prefix := strings.TrimPrefix(text, algorithm)
-	if full, err := store.ParseDigest(algorithm + prefix); err == nil {
+	prefix, short := e.shortDigest(text)
+	if full, err := store.ParseDigest(e.store.Algorithm().String() + ":" + prefix); err == nil {
 		return full, nil
 	}
-	if len(prefix) < shortest || strings.Trim(prefix, "0123456789abcdef") != "" {
-		return "", fmt.Errorf("%w; give a digest, or its first %d or more digits", parseErr, shortest)
+	if !short {
+		return "", fmt.Errorf("%w; give a digest, or its first %d or more digits", parseErr, shortestDigest)
 	}
-	log, err := e.Log(ctx)
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	drafts, err := e.drafts(ctx, state)
 	if err != nil {
 		return "", err
 	}
 	var cited []digest.Digest
-	for _, entry := range log {
-		cited = append(cited, entry.Cites...)
+	for _, draft := range drafts {
+		cited = append(cited, draft.Digest)
+	}
+	for _, entry := range state.Entries {
+		cited = append(cited, entry.Event.Summary().Cites...)
 	}
 	slices.Sort(cited)
 	matches := slices.DeleteFunc(slices.Compact(slices.Clone(cited)), func(d digest.Digest) bool { return !strings.HasPrefix(d.Encoded(), prefix) })

@@ -37,6 +37,7 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer r.engine.doing("scoring")()
 	collected, err := r.baseline.Collect(ctx)
 	if err != nil {
 		return nil, err

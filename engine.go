@@ -46,6 +46,9 @@ type Config struct {
 	Workers int
 	// Progress, if set, is told how far each long step has come. It may be called concurrently.
 	Progress func(step string, done, total int)
+	// Waiting, if set, is told of each repository that the work begins to wait for, and done is called
+	// when the wait is over. It never hears of one that is held out. It may be called concurrently.
+	Waiting func(repository string) (done func())
 	// Warn, if set, is told of a problem that does not stop the work, such as a failed probe. It may be called concurrently.
 	Warn func(problem error)
 }
@@ -78,6 +81,9 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.Progress == nil {
 		config.Progress = func(string, int, int) {}
 	}
+	if config.Waiting == nil {
+		config.Waiting = func(string) func() { return func() {} }
+	}
 	if config.Warn == nil {
 		config.Warn = func(error) {}
 	}
@@ -96,7 +102,17 @@ func (e *Engine) builder(s *store.Store) (*population.Builder, error) {
 	if e.config.Parser == nil {
 		return nil, errors.New("no parser: set Config.Parser to syntax.New() from package population/syntax")
 	}
-	return &population.Builder{Store: s, Mirrors: e.config.Mirrors, Parser: e.config.Parser, Workers: e.config.Workers, Progress: e.config.Progress}, nil
+	builder := &population.Builder{Store: s, Mirrors: e.config.Mirrors, Parser: e.config.Parser, Workers: e.config.Workers, Progress: e.config.Progress}
+	if s == e.store { // Any other view holds a key, and so may be reading what is held out.
+		builder.Waiting = e.config.Waiting
+	}
+	return builder, nil
+}
+
+// doing tells [Config.Progress] of a step that has no count, and returns what ends it.
+func (e *Engine) doing(step string) (done func()) {
+	e.config.Progress(step, 0, 1)
+	return func() { e.config.Progress(step, 1, 1) }
 }
 
 // collection returns the ledger's state and, from it, the named population.

@@ -24,7 +24,7 @@ import (
 
 // A Plan says which arms to run on which cases, and how to judge them.
 type Plan struct {
-	// Population is the name of a frozen population, or a digest from [Engine.Draft].
+	// Population is the name of a frozen population, or a digest from [Engine.Draft], which may be cut short.
 	Population string
 	// Sample, if set, keeps only that many of a draft's fixes, spread evenly over its scopes, with their share of its
 	// ordinary pushes. With the same SampleSeed, a larger sample holds a smaller one, whose answers it reuses.
@@ -138,7 +138,11 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 	if plan.Sample < 0 || plan.Sample == 0 && plan.SampleSeed != "" {
 		return errors.New("a sample needs a size of 1 or more")
 	}
-	if draft, err := store.ParseDigest(plan.Population); err == nil {
+	spelt, err := e.spellDraft(ctx, plan.Population)
+	if err != nil {
+		return err
+	}
+	if draft, err := store.ParseDigest(spelt); err == nil {
 		r.Grade, r.Population.Digest = cmp.Or(plan.Grade, manifest.Draft), draft
 		cases, err := store.Get(ctx, e.store, r.Population)
 		if err == nil && (cases.Grade != manifest.Draft || r.Grade != manifest.Draft) {

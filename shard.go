@@ -41,6 +41,9 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 
 // locate finds a repository. Its error may end up in a batch system's log, so it names nothing held out.
 func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, error) {
+	if r.plan.registration.Grade != manifest.Admission {
+		defer r.engine.config.Waiting(string(id))()
+	}
 	dir, err := r.engine.config.Mirrors.Locate(ctx, r.baseline.Population.Repository(id))
 	if err != nil && ctx.Err() == nil && r.plan.registration.Grade == manifest.Admission {
 		return "", errors.New("a held-out repository is not at hand; use the mirrors that it was frozen with")

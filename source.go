@@ -52,7 +52,10 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 		return "", err
 	}
 	cases, err = suite.Detach(ctx, e.store, cases)
-	return cases.Digest, err
+	if err != nil {
+		return "", err
+	}
+	return cases.Digest, e.noteDraft(ctx, cases)
 }
 
 func (e *Engine) readAdvisories(paths []string) ([]manifest.Advisory, error) {

@@ -3,10 +3,12 @@ package assay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/opencontainers/go-digest"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/ledger"
@@ -19,6 +21,8 @@ type Status struct {
 	Populations []PopulationStatus `json:"populations"`
 	// Results are oldest first.
 	Results []ResultStatus `json:"results"`
+	// Drafts are oldest first.
+	Drafts []DraftStatus `json:"drafts"`
 	// Parked names the arms that may not be run for qualification.
 	Parked []string   `json:"parked"`
 	Ledger store.Head `json:"ledger"`
@@ -55,6 +59,11 @@ type ResultStatus struct {
 	// Current is false once it is withdrawn, retired or superseded, and Statuses is then left out.
 	Current  bool                       `json:"current"`
 	Statuses map[string]manifest.Status `json:"statuses,omitempty"`
+	// At is when it was recorded, in RFC 3339, and Trial is the label of [Plan.Trial].
+	At    string `json:"at"`
+	Trial string `json:"trial,omitempty"`
+	// Draft is the digest of its cases, if they are a draft.
+	Draft digest.Digest `json:"draft,omitempty"`
 }
 
 // Status returns the state of every population and result, and the next step for each. It needs no key.
@@ -73,6 +82,9 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 	for _, scored := range state.Results {
 		r := state.Registrations[scored.Registration]
 		result := ResultStatus{Digest: scored.Result, Registration: r.Registration, Grade: r.Grade, Population: r.Collection, Current: state.Standing(scored).Current()}
+		if result.At = state.Entries[scored.Position].Event.At; r.Grade == manifest.Draft {
+			result.Draft = r.Population
+		}
 		for _, arm := range r.Arms {
 			result.Arms = append(result.Arms, arm.Name)
 		}
@@ -81,7 +93,27 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		}
 		status.Results = append(status.Results, result)
 	}
-	return status, nil
+	if status.Drafts, err = e.drafts(ctx, state); err != nil {
+		return Status{}, err
+	}
+	return status, e.addTrials(ctx, status.Results)
+}
+
+// addTrials reads each result's label from its registration, which a store that was made from a bundle may lack.
+func (e *Engine) addTrials(ctx context.Context, results []ResultStatus) error {
+	const readers = 16
+	var group errgroup.Group
+	group.SetLimit(readers)
+	for i, result := range results {
+		group.Go(func() error {
+			registration, err := store.Get(ctx, e.store, store.Ref[manifest.Registration]{Digest: result.Registration})
+			if results[i].Trial = registration.Trial; errors.Is(err, store.ErrNotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 func populationStatus(state *ledger.State, c *ledger.Collection) PopulationStatus {

@@ -25,6 +25,8 @@ type Builder struct {
 	Workers int
 	// Progress, if set, is told how many repositories a step has finished. Calls within a step do not overlap.
 	Progress func(step string, done, total int)
+	// Waiting, if set, is told of each repository that a step begins to clone or read, and done is called when it has.
+	Waiting func(repository string) (done func())
 }
 
 // DefaultDrawPolicy returns the policy for drafts. An admission needs a seed that is kept private.
@@ -51,7 +53,7 @@ func (b *Builder) check() error {
 
 // inParallel calls work with each number below total, and stops at the first error.
 func (b *Builder) inParallel(ctx context.Context, step string, total int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(context.WithValue(ctx, waitingKey{}, b.Waiting))
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	if b.Workers > 0 {
 		group.SetLimit(b.Workers)

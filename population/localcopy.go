@@ -16,12 +16,15 @@ type localCopy struct {
 	openErr    error
 	history    *history
 	refreshed  bool
+	// left ends the wait that open announced.
+	left func()
 	// stale says why the clone could not be brought up to date.
 	stale *git.TransferError
 }
 
 func (c *localCopy) open(ctx context.Context) (*git.Repo, error) {
 	if c.repo == nil && c.openErr == nil {
+		c.left = waitFor(ctx, c.repository.ID)
 		c.repo, c.openErr = c.locate(ctx)
 	}
 	return c.repo, c.openErr
@@ -52,6 +55,9 @@ func (c *localCopy) locate(ctx context.Context) (*git.Repo, error) {
 
 // close ends the copy's processes. At worst, a failure leaves a tiny temporary directory.
 func (c *localCopy) close() {
+	if c.left != nil {
+		c.left()
+	}
 	if c.repo != nil {
 		_ = c.repo.Close()
 	}

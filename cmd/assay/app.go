@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,12 @@ Exit status: 0 done or GO; 1 NO-GO or a failed check; 2 bad usage or input;
 		Version:       custody.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRun: func(command *cobra.Command, _ []string) {
+			// A review waits for a person, and a server for its clients.
+			if path := command.CommandPath(); !strings.HasPrefix(path, "assay review") && command.Name() != "serve" {
+				a.progress.working()
+			}
+		},
 	}
 	cobra.EnableCommandSorting = false
 	root.SetOut(a.stdout)

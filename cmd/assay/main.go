@@ -26,7 +26,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr), resumeHint: "run the same command again to resume"}
 	root := a.rootCommand()
 	root.SetArgs(args)
+	stop := a.progress.run()
 	err := root.ExecuteContext(ctx)
+	stop()
 	if err != nil && asksForJSON(args) {
 		a.json = true // Parsing stops at the first mistake, which may come before the flag.
 	}

@@ -64,10 +64,11 @@ func writeJSON[T any](w io.Writer, document T) error {
 
 // tell prints a message for people on stderr.
 func (a *app) tell(format string, args ...any) {
-	a.progress.clear()
-	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		fmt.Fprintln(a.stderr, plain.Text(line))
-	}
+	a.progress.aside(func() {
+		for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+			fmt.Fprintln(a.stderr, plain.Text(line))
+		}
+	})
 }
 
 func (a *app) warn(problem error) { a.tell("assay: warning: %v", problem) }

@@ -75,7 +75,7 @@ func isS3(address string) bool { return strings.HasPrefix(address, "s3://") }
 
 // config returns all of the engine's settings but its store.
 func (a *app) config() (assay.Config, error) {
-	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
+	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Waiting: a.progress.waitingFor, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
 	if a.workers < 0 {
 		return config, errors.New("--workers must be 1 or more")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,34 +13,36 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
+	var all bool
 	command := &cobra.Command{
 		Use:     "status",
 		Short:   "Show what the store holds, and the next step",
 		Example: "  assay status",
 		Args:    cobra.NoArgs,
 	}
+	command.Flags().BoolVar(&all, "all", false, "list every result and draft, as --json does, and not only the latest")
 	show := a.withSession(mustExist, func(ctx context.Context, s *session, _ []string) error {
 		status, err := s.engine.Status(ctx)
 		if err != nil {
 			return err
 		}
-		return emit(a, status, func(p page) { p.status(status) })
+		return emit(a, status, func(p page) { p.status(status, all) })
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		err := show(command, args)
 		if !errors.Is(err, errNoStore) {
 			return err
 		}
-		empty := assay.Status{Populations: []assay.PopulationStatus{}, Results: []assay.ResultStatus{}, Parked: []string{}, Next: "assay demo, or assay try --advisories PATH --arm bandit"}
+		empty := assay.Status{Populations: []assay.PopulationStatus{}, Results: []assay.ResultStatus{}, Drafts: []assay.DraftStatus{}, Parked: []string{}, Next: "assay demo, or assay try --advisories PATH --arm bandit"}
 		return emit(a, empty, func(p page) {
 			p.line("There is no store at %s yet.", a.storeURL)
-			p.status(empty)
+			p.status(empty, all)
 		})
 	}
 	return command
 }
 
-func (p page) status(status assay.Status) {
+func (p page) status(status assay.Status, all bool) {
 	for _, population := range status.Populations {
 		p.line("%s: %s", population.Name, strings.TrimPrefix(string(population.Grade)+", "+population.Stage, ", "))
 		if frozen := population.Frozen; frozen != nil {
@@ -52,16 +53,8 @@ func (p page) status(status assay.Status) {
 		p.next(population.Next)
 		p.line("")
 	}
-	for _, result := range status.Results {
-		note := ""
-		if !result.Current {
-			note = ", no longer current"
-		}
-		p.line("Result %s (%s%s): %s", result.Digest, result.Grade, note, strings.Join(result.Arms, ", "))
-		for _, scope := range slices.Sorted(maps.Keys(result.Statuses)) {
-			p.line("  %s\t%s", scope, result.Statuses[scope])
-		}
-	}
+	p.results(status.Results, all)
+	p.drafts(status.Drafts, all)
 	for _, arm := range status.Parked {
 		p.line("Parked: %s", arm)
 	}

@@ -33,6 +33,8 @@ type Job struct {
 	Policy   manifest.ReplayPolicy
 	// Cases may repeat. Those outside the arm's ecosystems are ignored.
 	Cases []store.Ref[manifest.Case]
+	// Case, if set, reads a case in place of the store, for a caller that has them in memory.
+	Case func(context.Context, store.Ref[manifest.Case]) (*manifest.Case, error)
 	// OneShot makes the cap on attempts and the budgets hold across restarts, and
 	// the last failure final. Otherwise each session has a fresh allowance.
 	OneShot bool
@@ -60,6 +62,14 @@ type Task struct {
 	Attempt int
 }
 
+func (j Job) readCase(ctx context.Context, ref store.Ref[manifest.Case]) (*manifest.Case, error) {
+	if j.Case != nil {
+		return j.Case(ctx, ref)
+	}
+	push, err := store.Get(ctx, j.Store, ref)
+	return &push, err
+}
+
 // Tasks returns the slots of the job's shard, in an order that every machine agrees on.
 func (j Job) Tasks(ctx context.Context) ([]Task, error) {
 	if j.Store == nil || j.Run == "" || j.Identity.IsZero() {
@@ -80,12 +90,12 @@ func (j Job) Tasks(ctx context.Context) ([]Task, error) {
 			continue
 		}
 		known[ref] = true
-		push, err := store.Get(ctx, j.Store, ref)
+		push, err := j.readCase(ctx, ref)
 		if err != nil {
 			return nil, fmt.Errorf("reading a case: %w", err)
 		}
 		if len(arm.Ecosystems) == 0 || slices.Contains(arm.Ecosystems, push.Ecosystem) {
-			cases = append(cases, Task{Slot: Slot{Case: ref}, Push: &push})
+			cases = append(cases, Task{Slot: Slot{Case: ref}, Push: push})
 		}
 	}
 	// Shards are even, and each needs few repositories.

@@ -20,7 +20,7 @@ func (b *Baseline) Job(arm int) (attempts.Job, error) {
 	r := b.Registration
 	job := attempts.Job{
 		Store: b.store, Run: b.Ref.Digest, Identity: r.Arms[arm], Policy: r.Replay,
-		Cases: b.Cases(b.Arms[arm]), OneShot: r.Grade == manifest.Admission,
+		Cases: b.Cases(b.Arms[arm]), Case: b.Case, OneShot: r.Grade == manifest.Admission,
 	}
 	if job.OneShot {
 		return job, nil
