@@ -23,41 +23,53 @@ type audit struct {
 
 	heads []Head
 	names []binding
+	// payloads are those of every journal's entries.
+	payloads []sum
+	// observe, if set, is shown each stored record, from many goroutines. Its bytes last only for the call.
+	observe func(file string, r record)
+}
+
+func newAudit(s *Store) *audit {
+	return &audit{Store: s, opened: map[sum]bool{}, checksums: map[string]sum{}, wanted: map[sum]string{}, packsRead: map[string]bool{}}
 }
 
 func (s *Store) audit(ctx context.Context, pinned []Head) (*audit, error) {
-	a := &audit{Store: s, opened: map[sum]bool{}, checksums: map[string]sum{}, wanted: map[sum]string{}, packsRead: map[string]bool{}}
-	_, data, err := readFrame[config](ctx, &s.files, configKey)
+	a := newAudit(s)
+	return a, a.run(ctx, pinned)
+}
+
+func (a *audit) run(ctx context.Context, pinned []Head) error {
+	_, data, err := readFrame[config](ctx, &a.files, configKey)
 	if errors.Is(err, ErrNotFound) {
-		return nil, corruptf("%s is missing", configKey)
+		return corruptf("%s is missing", configKey)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	a.checksums[configKey] = frameSum(data)
-	expected, err := s.readInventories(ctx)
+	expected, err := a.readInventories(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, head := range pinned {
-		if err := s.Journal(head.Journal).check(ctx, head); err != nil {
-			return nil, fmt.Errorf("journal %q: %w", head.Journal, err)
+		if err := a.Journal(head.Journal).check(ctx, head); err != nil {
+			return fmt.Errorf("journal %q: %w", head.Journal, err)
 		}
 	}
 	for _, step := range []func(context.Context) error{a.checkJournals, a.checkNames, a.checkBundle, a.checkPacks} {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if a.checkInventoried(expected) != nil {
 		// One merge often sets off the next, and each can hide a pack from one listing.
 		if err := a.checkPacks(ctx); err != nil {
-			return nil, err
+			return err
 		}
 		if err := a.checkInventoried(expected); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return a, a.checkLinks(ctx)
+	return a.checkLinks(ctx)
 }
 
 func (a *audit) count() Verified {
@@ -77,7 +89,10 @@ type sighting struct {
 	opened bool
 }
 
-func (a *audit) examine(r record) (sighting, error) {
+func (a *audit) examine(file string, r record) (sighting, error) {
+	if a.observe != nil {
+		a.observe(file, r)
+	}
 	_, err := a.unseal(r)
 	if errors.Is(err, ErrSealed) {
 		return sighting{r.id, r.links, false}, nil
@@ -99,7 +114,7 @@ func (a *audit) seeStored(file string, data []byte, id sum) error {
 	if err != nil {
 		return inFile(file, err)
 	}
-	s, err := a.examine(r)
+	s, err := a.examine(file, r)
 	a.see(file, s)
 	return inFile(file, err)
 }
@@ -119,6 +134,7 @@ func (a *audit) checkJournals(ctx context.Context) (err error) {
 		a.checksums[key] = frameSum(data)
 		target, err := a.algorithm.parse(e.Payload.Digest)
 		a.want(key, target)
+		a.payloads = append(a.payloads, target)
 		return err
 	})
 }
@@ -207,7 +223,7 @@ func (a *audit) checkPack(ctx context.Context, file File) error {
 	}
 	sightings := make([]sighting, len(w.entries))
 	err = w.scan(ctx, a.core, func(i int, r record) (err error) {
-		sightings[i], err = a.examine(r)
+		sightings[i], err = a.examine(file.Key, r)
 		return err
 	})
 	if err != nil {

@@ -40,8 +40,8 @@ type Backend interface {
 	Create(ctx context.Context, key string, data []byte) error
 
 	// Delete removes a file, with any earlier versions of it. Deleting a file
-	// that does not exist is not an error. A store deletes only packs that it
-	// has compacted, transient records that have expired, and its own markers.
+	// that does not exist is not an error. Outside [Store.Prune], a store deletes only
+	// packs that it has compacted, transient records that have expired, and markers and leases.
 	Delete(ctx context.Context, key string) error
 
 	// Place fingerprints where the files physically live. It is the same for

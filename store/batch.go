@@ -78,6 +78,11 @@ func (b *Batch) Commit(ctx context.Context) error {
 	if err := c.ready(ctx); err != nil || len(b.pending) == 0 {
 		return err
 	}
+	end, err := c.beginWrite(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
 	if err := c.listPacksOnce(ctx); err != nil {
 		return err
 	}

@@ -35,6 +35,11 @@ func Copy(ctx context.Context, dst, src *Store) (Verified, error) {
 	if err != nil {
 		return Verified{}, fmt.Errorf("verify the source: %w", err)
 	}
+	end, err := dst.beginWrite(ctx)
+	if err != nil {
+		return Verified{}, err
+	}
+	defer end()
 	c := copier{dst: dst, src: a, present: map[string]bool{}}
 	for _, step := range []func(context.Context) error{c.compare, c.copyObjects, c.accountForPacks, c.copyNames, c.copyJournals} {
 		if err := step(ctx); err != nil {
@@ -51,7 +56,7 @@ type copier struct {
 	present map[string]bool
 }
 
-// compare finds what dst has already. Nothing can be taken out of a store, so a
+// compare finds what dst has already. A copy cannot be undone, so a
 // disagreement has to be found before the first write.
 func (c copier) compare(ctx context.Context) error {
 	targets := make(map[string]Link, len(c.src.names))
@@ -162,6 +167,9 @@ func (c copier) copyNames(ctx context.Context) error {
 		if c.present[key] {
 			return nil
 		}
+		if err := c.dst.keepLease(ctx); err != nil {
+			return err
+		}
 		if err := c.dst.bindAlike(ctx, key, b, target); err != nil {
 			return fmt.Errorf("set name %q: %w", b.Name, err)
 		}
@@ -173,6 +181,9 @@ func (c copier) copyJournals(ctx context.Context) error {
 	return c.src.followHeads(ctx, c.src.heads, func(e Entry, data []byte) error {
 		key, err := c.dst.Journal(e.Head.Journal).key(e.Head.Length)
 		if err != nil || c.present[key] {
+			return err
+		}
+		if err := c.dst.keepLease(ctx); err != nil {
 			return err
 		}
 		if err := c.dst.create(ctx, key, data); errors.Is(err, ErrExists) {

@@ -257,6 +257,18 @@ func (d *directory) Place(context.Context) (string, error) {
 // settle makes durable the files that other processes have published under prefix.
 func (d *directory) settle(prefix string) error { return d.disk.SyncDir(d.path(prefix)) }
 
+// removeEmpty removes the directories of deleted files, if nothing else is in them. A large one does not shrink by itself.
+func (d *directory) removeEmpty(keys []string) {
+	tried := map[string]bool{}
+	for _, key := range keys {
+		if dir := d.path(path.Dir(key)); !tried[dir] {
+			tried[dir] = true
+			d.made.Delete(dir)
+			_ = d.disk.Remove(dir)
+		}
+	}
+}
+
 // sweep removes the scratch files of writers that were killed.
 func (d *directory) sweep() error {
 	entries, err := os.ReadDir(d.path(scratchDir))

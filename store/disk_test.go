@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,10 +30,12 @@ type shakyDisk struct {
 	// unsyncedData has files, and unsyncedEntries has files and directories
 	// whose place in their parent is not yet durable.
 	unsyncedData, unsyncedEntries map[string]bool
+	// unsyncedRemovals has the content of the files that a power cut would bring back.
+	unsyncedRemovals map[string][]byte
 }
 
 func newShakyDisk() *shakyDisk {
-	return &shakyDisk{fault: func(string) error { return nil }, unsyncedData: map[string]bool{}, unsyncedEntries: map[string]bool{}}
+	return &shakyDisk{fault: func(string) error { return nil }, unsyncedData: map[string]bool{}, unsyncedEntries: map[string]bool{}, unsyncedRemovals: map[string][]byte{}}
 }
 
 func (d *shakyDisk) do(operation string, work func() error) error {
@@ -81,16 +84,25 @@ func (d *shakyDisk) SyncDir(dir string) error {
 				delete(d.unsyncedEntries, path)
 			}
 		}
+		maps.DeleteFunc(d.unsyncedRemovals, func(path string, _ []byte) bool { return filepath.Dir(path) == dir })
 		return nil
 	})
 }
 
 func (d *shakyDisk) Remove(path string) error {
-	return d.do("remove", func() error { return d.OS.Remove(path) })
+	return d.do("remove", func() error {
+		if data, err := os.ReadFile(path); err == nil {
+			d.unsyncedRemovals[path] = data
+		}
+		return d.OS.Remove(path)
+	})
 }
 
 // cutPower loses everything that was not synced.
 func (d *shakyDisk) cutPower() {
+	for path, data := range d.unsyncedRemovals {
+		_ = os.WriteFile(path, data, 0o600)
+	}
 	for path, unsynced := range d.unsyncedData {
 		if unsynced {
 			_ = os.Truncate(path, 0)

@@ -13,7 +13,7 @@
 //
 // [Store.Sealing] encrypts records while leaving their links open to audit.
 // [Store.Verify] checks a store, [Copy] moves one, and [Store.WriteBundle] puts
-// everything under a digest into one file.
+// everything under a digest into one file. [Store.Prune] removes what is no longer wanted.
 //
 // The stored bytes are specified in docs/format.md. Every later release reads
 // them, with the same digests.

@@ -11,7 +11,7 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrExists reports that a name or file is already taken.
 	ErrExists = errors.New("already exists")
-	// ErrConflict reports that another writer extended a journal first.
+	// ErrConflict reports that another writer extended a journal first, or is in the way of a prune.
 	ErrConflict = errors.New("another writer appended first")
 	// ErrSealed reports that an object is sealed and no key at hand opens it.
 	ErrSealed = errors.New("sealed")

@@ -70,6 +70,14 @@ func (c *core) note(ctx context.Context, key string, checksum sum) {
 }
 
 func (c *core) writeInventory(ctx context.Context) error {
+	if c.written.add(nil) == 0 {
+		return nil
+	}
+	end, err := c.beginWrite(ctx)
+	if err != nil {
+		return fmt.Errorf("record the store's inventory: %w", err)
+	}
+	defer end()
 	files := c.written.take()
 	if len(files) == 0 {
 		return nil

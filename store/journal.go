@@ -99,6 +99,11 @@ func (j *Journal) append(ctx context.Context, after Head, payload Link) (Head, e
 	if err != nil {
 		return Head{}, err
 	}
+	end, err := c.beginWrite(ctx)
+	if err != nil {
+		return Head{}, err
+	}
+	defer end()
 	if err := j.check(ctx, after); err != nil {
 		return Head{}, err
 	}

@@ -12,7 +12,7 @@ import (
 type looseSet struct {
 	mu      sync.RWMutex
 	claimed map[sum][]byte
-	// names remembers the names read so far, by key. A name never changes.
+	// names remembers the names read so far, by key. Only a prune can end one.
 	names map[string]binding
 
 	bundle *bundleFile
@@ -47,6 +47,12 @@ func (l *looseSet) remember(key string, b binding, target sum) {
 		l.claimed[target] = b.Record
 	}
 	l.names[key] = binding{Name: b.Name, Target: b.Target}
+}
+
+func (l *looseSet) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.names, l.claimed = nil, nil
 }
 
 func (l *looseSet) close() {

@@ -32,6 +32,11 @@ func (s *Store) SetName(ctx context.Context, name string, target Link) error {
 	if err != nil {
 		return err
 	}
+	end, err := s.beginWrite(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
 	id, err := s.require(ctx, target)
 	if err == nil {
 		err = s.bindAlike(ctx, key, binding{Name: name, Target: target}, id)
@@ -70,6 +75,11 @@ func Claim[T Object](ctx context.Context, s *Store, name string, object T) (Ref[
 	if err != nil {
 		return Ref[T]{}, err
 	}
+	end, err := s.beginWrite(ctx)
+	if err != nil {
+		return Ref[T]{}, err
+	}
+	defer end()
 	target := s.algorithm.link(r.id)
 	b := binding{name, target, newNonce(), r.data}
 	if len(r.data) > inlineLimit {

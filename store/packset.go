@@ -43,6 +43,14 @@ func (s *packSet) drop(gone []*pack) {
 	}
 }
 
+// forget makes the next search list the packs.
+func (s *packSet) forget() {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.close()
+	s.current.Store(nil)
+}
+
 func (s *packSet) close() {
 	for _, p := range s.snapshot() {
 		p.retire()

@@ -115,25 +115,33 @@ func fillIndex(index []byte, stripes []stripe, header packHeader) {
 
 // writePack stores stripes and some more items, as one pack.
 func (c *core) writePack(ctx context.Context, stripes []stripe, items []packItem, replaced []sum) error {
+	name, err := c.createPack(ctx, stripes, items, replaced)
+	if err == nil {
+		c.note(ctx, packKey(name), name)
+	}
+	return err
+}
+
+// createPack is writePack for a pack that no inventory is to list.
+func (c *core) createPack(ctx context.Context, stripes []stripe, items []packItem, replaced []sum) (sum, error) {
 	more, err := buildStripes(ctx, items)
 	if err != nil {
-		return err
+		return sum{}, err
 	}
 	stripes = append(stripes, more...)
 	const attempts = 4
 	for attempt := 1; ; attempt++ {
 		data, err := assemble(stripes, replaced)
 		if err != nil {
-			return err
+			return sum{}, err
 		}
 		name := c.algorithm.sum(data)
 		if err = c.create(ctx, packKey(name), data); err == nil {
 			c.addPack(name, int64(len(data)))
-			c.note(ctx, packKey(name), name)
-			return nil
+			return name, nil
 		}
 		if attempt == attempts || !errors.Is(err, ErrExists) && !errors.Is(err, ErrNotFound) {
-			return err
+			return sum{}, err
 		}
 		// The same pack was written before, and has been damaged or is being
 		// compacted away. Replacing it gives ours another name.

@@ -29,6 +29,7 @@ type core struct {
 	packs   packSet
 	loose   looseSet
 	written tally
+	turn    turn
 }
 
 // Options adjust [Open].
@@ -48,7 +49,7 @@ type config struct {
 
 func (config) Kind() Kind { return Kind{"store.config", 1} }
 
-// Open opens the store on a back end, and starts one if there is none.
+// Open opens the store on a back end, and starts one if there is none. In a directory it waits for any [Store.Prune] to end.
 func Open(ctx context.Context, backend Backend, options Options) (*Store, error) {
 	wanted, ok := algorithmNamed(cmp.Or(options.Algorithm, BLAKE3))
 	if !ok {
@@ -59,6 +60,9 @@ func Open(ctx context.Context, backend Backend, options Options) (*Store, error)
 	err := c.readConfig(ctx)
 	if errors.Is(err, ErrNotFound) {
 		err = c.start(ctx, options)
+	}
+	if err == nil {
+		err = c.shareDirectory(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open store: %w", err)
@@ -144,6 +148,7 @@ func (s *Store) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	err := s.writeInventory(ctx)
+	s.endTurn(ctx)
 	s.release()
 	return err
 }

@@ -116,7 +116,7 @@ type deletedLister interface {
 }
 
 // Expire deletes the transient records whose deadline is at or before now, and
-// returns how many. In a directory it also clears away what killed writers left.
+// returns how many. It also clears away what killed writers left.
 func (s *Store) Expire(ctx context.Context, now time.Time) (int, error) {
 	listed, err := s.list(ctx, transientPrefix)
 	if err != nil {
@@ -142,5 +142,5 @@ func (s *Store) Expire(ctx context.Context, now time.Time) (int, error) {
 	if s.local != nil {
 		return removed, withCure(s.local.sweep())
 	}
-	return removed, nil
+	return removed, s.expireLeases(ctx)
 }
