@@ -44,7 +44,7 @@ func (b *Builder) Assemble(ctx context.Context, selection Selection) (store.Ref[
 		return none, err
 	}
 	questions, unsettled := planDraws(sourcing, positives, selection)
-	draws, err := b.drawAll(ctx, questions)
+	draws, err := b.drawAll(ctx, questions, sourcing.Advisories)
 	if err != nil {
 		return none, err
 	}

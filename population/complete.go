@@ -52,7 +52,7 @@ func (b *Builder) Complete(ctx context.Context, outline manifest.Population) (dr
 		for _, push := range pushes[repository.ID] {
 			q.Pushes = append(q.Pushes, outlinedPush{push.Commit, push.Ecosystem})
 		}
-		if draws[i], err = memoized(ctx, b.Store, q, func() (draw, bool, error) { return b.complete(ctx, repository, q) }); err != nil {
+		if draws[i], err = memoized(ctx, b.Store, q, func(batch *store.Batch) (draw, bool, error) { return b.complete(ctx, batch, repository, q) }); err != nil {
 			return fmt.Errorf("reading the commits of %s: %w", repository.ID, err)
 		}
 		return nil
@@ -79,10 +79,10 @@ func outlinedCandidate(p manifest.Positive) manifest.Candidate {
 }
 
 // complete makes one repository's cases. They are final unless the copy lacked something.
-func (b *Builder) complete(ctx context.Context, repository manifest.Repository, q completionQuestion) (d draw, final bool, err error) {
+func (b *Builder) complete(ctx context.Context, batch *store.Batch, repository manifest.Repository, q completionQuestion) (d draw, final bool, err error) {
 	local := &localCopy{mirrors: b.Mirrors, repository: repository}
 	defer local.close()
-	batch, parser := b.Store.Batch(), newParseCache(b.Parser)
+	parser := newParseCache(b.Parser)
 	final = true
 	attempt := func(id string, read func(*git.Repo) error) error {
 		repo, err := local.open(ctx)
@@ -126,7 +126,7 @@ func (b *Builder) complete(ctx context.Context, repository manifest.Repository, 
 			return draw{}, false, err
 		}
 	}
-	return d, final, batch.Commit(ctx)
+	return d, final, nil
 }
 
 func completeFix(ctx context.Context, batch *store.Batch, repo *git.Repo, parser Parser, candidate manifest.Candidate) (none manifest.Positive, err error) {

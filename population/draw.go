@@ -27,6 +27,7 @@ type drawQuestion struct {
 	Positives  []chosenFix         `json:"positives"`
 	// Fixes are the commits that advisories name in this repository, and ForeignFixes those
 	// they name in others, one of which may be this under an unknown name. Both may be abbreviated.
+	// Only an edition of zero lists all of the foreign ones: see [Builder.answer].
 	Fixes        []string `json:"fixes"`
 	ForeignFixes []string `json:"foreign_fixes"`
 	AdvisoryIDs  []string `json:"advisory_ids"`
@@ -61,6 +62,8 @@ type draw struct {
 	Positives []manifest.Positive  `json:"positives"`
 	Ordinary  []manifest.Ordinary  `json:"ordinary"`
 	Excluded  []manifest.Exclusion `json:"excluded"`
+	// Met has the start of each commit id that, were an advisory to name it, could change the draw.
+	Met []string `json:"met,omitempty"`
 }
 
 func (draw) Kind() store.Kind { return store.Kind{Name: "draw", Version: 1} }
@@ -76,7 +79,7 @@ func pushesPerPositive(policy manifest.DrawPolicy) int {
 }
 
 // draw makes a repository's cases. They are final unless the copy lacked something.
-func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool, err error) {
+func (b *Builder) draw(ctx context.Context, batch *store.Batch, q drawQuestion) (d draw, final bool, err error) {
 	local := &localCopy{mirrors: b.Mirrors, repository: q.Repository}
 	defer local.close()
 	s, err := newSieve(ctx, local, newParseCache(b.Parser), q)
@@ -89,8 +92,10 @@ func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool,
 	if err != nil {
 		return draw{}, false, err
 	}
-	d.Excluded = unreadable
-	batch, kept, eligible := b.Store.Batch(), capped, len(drawn)
+	if d.Excluded = unreadable; q.Edition != 0 {
+		d.Met = sortedSet(s.met)
+	}
+	kept, eligible := capped, len(drawn)
 	if !q.Draft {
 		kept = min(capped, len(drawn)/each)
 		drawn = drawn[:kept*each]
@@ -118,7 +123,7 @@ func (b *Builder) draw(ctx context.Context, q drawQuestion) (d draw, final bool,
 		}
 		d.Ordinary = append(d.Ordinary, manifest.Ordinary{Repository: q.Repository.ID, Commit: manifest.GitID(push.commit), Ecosystem: q.Ecosystem, Case: ref})
 	}
-	return d, len(unreadable) == 0 && !s.lacksFix, batch.Commit(ctx)
+	return d, len(unreadable) == 0 && !s.lacksFix, nil
 }
 
 // kept returns what is stored of a case. A population begun by the first release can only be shown undone.
@@ -165,6 +170,7 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			break
 		}
 		id := commitAt(place)
+		met := len(s.met)
 		p, err := s.admit(ctx, id)
 		switch o := asObstacle(err); {
 		case o != nil && o.transient():
@@ -174,13 +180,15 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			}
 		case o == nil && err != nil:
 			return nil, nil, err
-		case p != nil && p.leavesFaultyCode() && q.Draft:
+		case p == nil:
+			s.met = s.met[:met] // No further advisory would let it in.
+		case p.leavesFaultyCode() && q.Draft:
 			passedOver++
-		case p != nil && (p.leavesFaultyCode() || p.changesCompiledCode()):
+		case p.leavesFaultyCode() || p.changesCompiledCode():
 			if passedOver++; len(lastResorts) < want {
 				lastResorts = append(lastResorts, drawnPush{id, q.kept(p.asCase(q.Repository.ID, q.Ecosystem, applied))})
 			}
-		case p != nil:
+		default:
 			drawn = append(drawn, drawnPush{id, q.kept(p.asCase(q.Repository.ID, q.Ecosystem, applied))})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
 )
 
 // planDraws returns a question for each repository and ecosystem. A reviewed repository
@@ -64,7 +65,7 @@ func addAdvisories(questions []drawQuestion, group []int, sourcing manifest.Sour
 		for _, fix := range advisory.Fixes {
 			if names[fix.Repository] {
 				own, ids = append(own, fix.Commit), append(append(ids, advisory.ID), advisory.Aliases...)
-			} else {
+			} else if questions[group[0]].Edition == 0 {
 				foreign = append(foreign, fix.Commit)
 			}
 		}
@@ -94,14 +95,19 @@ func relatives(questions []drawQuestion) [][]int {
 }
 
 // drawAll answers each question. Relatives draw one after another, so that no commit is drawn twice.
-func (b *Builder) drawAll(ctx context.Context, questions []drawQuestion) ([]draw, error) {
+func (b *Builder) drawAll(ctx context.Context, questions []drawQuestion, advisories []manifest.Advisory) ([]draw, error) {
+	var fixes []manifest.Fix
+	for _, advisory := range advisories {
+		fixes = append(fixes, advisory.Fixes...)
+	}
+	named := groupBy(fixes, func(fix manifest.Fix) string { return abbreviated(fix.Commit) })
 	draws, groups := make([]draw, len(questions)), relatives(questions)
 	err := b.inParallel(ctx, "drawing", len(groups), func(ctx context.Context, g int) error {
 		var taken []manifest.GitID
 		for _, i := range groups[g] {
 			q := questions[i]
 			q.Taken = taken
-			d, err := memoized(ctx, b.Store, q, func() (draw, bool, error) { return b.draw(ctx, q) })
+			d, err := b.answer(ctx, q, named)
 			if o := asObstacle(err); o != nil {
 				d = draw{}
 				for _, positive := range q.Positives {
@@ -118,4 +124,27 @@ func (b *Builder) drawAll(ctx context.Context, questions []drawQuestion) ([]draw
 		return nil
 	})
 	return draws, err
+}
+
+// answer draws as if the question listed every fix that is named, by its abbreviation. It lists only those
+// that the draw meets, which is nearly always none, so that a fix added elsewhere leaves the question as it was.
+func (b *Builder) answer(ctx context.Context, q drawQuestion, named map[string][]manifest.Fix) (draw, error) {
+	work := func(batch *store.Batch) (draw, bool, error) { return b.draw(ctx, batch, q) }
+	if q.Edition == 0 {
+		return claimed(ctx, b.Store, q, work)
+	}
+	for {
+		d, err := memoized(ctx, b.Store, q, work)
+		listed := len(q.ForeignFixes)
+		for _, start := range d.Met {
+			for n := range len(start) {
+				for _, fix := range named[start[:n+1]] {
+					q.ForeignFixes = append(q.ForeignFixes, fix.Commit)
+				}
+			}
+		}
+		if q.ForeignFixes = sortedSet(q.ForeignFixes); err != nil || len(q.ForeignFixes) == listed {
+			return d, err
+		}
+	}
 }

@@ -114,11 +114,11 @@ func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functio
 			return there.path, nil
 		}
 		if kept, err := t.keepsNames(ctx, here, there, functions); err != nil || kept {
-			return there.path, err
+			return there.path, unlessTooLarge(err)
 		}
 	}
 	if err := t.matchFunctions(ctx, fileChange{before: there, after: here}); err != nil {
-		return "", err
+		return name, unlessTooLarge(err)
 	}
 	arrived := map[string]bool{}
 	for _, u := range here.functions() {
@@ -180,8 +180,10 @@ func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames m
 		if change.before == nil || !mayHaveArrived(shortNames, gainedWords(change.after.source(), change.before.text)) {
 			continue
 		}
-		if err := t.matchFunctions(ctx, change); err != nil {
+		if err := t.matchFunctions(ctx, change); unlessTooLarge(err) != nil {
 			return err
+		} else if err != nil {
+			continue
 		}
 		for _, u := range unmatched(change.before.functions()) {
 			if shortNames[shortName(u.name)] && !t.found[place{u.file.path, u.name}] {

@@ -71,7 +71,7 @@ func (b *Builder) join(ctx context.Context, l *lead, series []*foundFix) error {
 	for _, part := range series {
 		q.Parts = append(q.Parts, part.Commit)
 	}
-	record, err := memoized(ctx, b.Store, q, func() (fixRecord, bool, error) {
+	record, err := memoized(ctx, b.Store, q, func(*store.Batch) (fixRecord, bool, error) {
 		record, err := b.examineParts(ctx, whole, q.Parts)
 		return record.settled(err)
 	})

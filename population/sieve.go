@@ -33,6 +33,8 @@ type sieve struct {
 	suspectUntil map[place]int
 	// lacksFix is set if the copy lacks an advisory's fix, whose backports are then unknown.
 	lacksFix bool
+	// met gathers [draw.Met].
+	met []string
 
 	pairs map[manifest.GitID]casePair
 }
@@ -205,9 +207,13 @@ func (s *sieve) isSecurityChange(id git.ID, commit git.Commit) bool {
 	return namesAny(message, s.question.AdvisoryIDs) || slices.ContainsFunc(commitMention.FindAllString(message, -1), s.isFix)
 }
 
+// abbreviated returns as much of a commit id as a message must give to mention it.
+func abbreviated(id string) string { return id[:min(len(id), 7)] }
+
 // isFix reports whether a commit id, or the start of one, agrees with an advisory's.
 func (s *sieve) isFix(id string) bool {
 	const shortestAbbreviation = 4
+	s.met = append(s.met, abbreviated(id))
 	for _, names := range [][]string{s.question.Fixes, s.question.ForeignFixes} {
 		if i, _ := slices.BinarySearch(names, id); i < len(names) && strings.HasPrefix(names[i], id) {
 			return true

@@ -36,7 +36,7 @@ func (b *Builder) placeStated(ctx context.Context, candidates []manifest.Candida
 	byID := groupBy(repositories, func(r manifest.Repository) manifest.RepositoryID { return r.ID })
 	return b.inParallel(ctx, "finding stated lines", len(stating), func(ctx context.Context, i int) error {
 		candidate := *stating[i]
-		answer, err := memoized(ctx, b.Store, statedQuestion{edition, candidate}, func() (manifest.Candidate, bool, error) {
+		answer, err := memoized(ctx, b.Store, statedQuestion{edition, candidate}, func(*store.Batch) (manifest.Candidate, bool, error) {
 			return b.withStated(ctx, byID[candidate.Repository][0], candidate)
 		})
 		if err != nil && asObstacle(err) == nil {

@@ -92,7 +92,7 @@ func (r fixRecord) date() scoring.Date {
 func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *survey) error {
 	local := &localCopy{mirrors: b.Mirrors, repository: s.repository}
 	defer local.close()
-	pinned, pinErr := memoized(ctx, b.Store, pinQuestion{policy, s.repository.ID}, func() (pin, bool, error) {
+	pinned, pinErr := claimed(ctx, b.Store, pinQuestion{policy, s.repository.ID}, func(*store.Batch) (pin, bool, error) {
 		pinned, err := local.pin(ctx)
 		return pinned, true, err
 	})
@@ -101,10 +101,11 @@ func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *sur
 		local.history = nil // Another process pinned it first.
 	}
 	local.repository = s.repository
+	batch := b.Store.Batch()
 	for _, commit := range slices.Sorted(maps.Keys(s.fixes)) {
 		record, err := fixRecord{}, pinErr
 		if err == nil {
-			record, err = memoized(ctx, b.Store, fixQuestion{edition, s.repository.ID, pinned.Tip, commit}, func() (fixRecord, bool, error) {
+			record, err = memoizedIn(ctx, b.Store, batch, fixQuestion{edition, s.repository.ID, pinned.Tip, commit}, func(*store.Batch) (fixRecord, bool, error) {
 				record, err := b.examine(ctx, local, commit)
 				return record.settled(err)
 			})
@@ -116,7 +117,7 @@ func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *sur
 		}
 		s.fixes[commit] = record
 	}
-	return nil
+	return batch.Commit(ctx)
 }
 
 // pin reads where the repository stands now.

@@ -3,12 +3,15 @@ package population
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/assaybench/assay/internal/lang"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population/internal/nesting"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -63,7 +66,9 @@ type unit struct {
 
 func (f *file) outlineWith(ctx context.Context, parser Parser) (Outline, error) {
 	outline, err := parser.Parse(ctx, Language(f.dialect.Grammar), []byte(f.text))
-	if err != nil {
+	if errors.Is(err, nesting.ErrTooDeep) {
+		return Outline{}, excludef(manifest.TooLarge, "%q nests or chains its syntax more than %d deep", f.path, nesting.Limit)
+	} else if err != nil {
 		return Outline{}, fmt.Errorf("parsing %q: %w", f.path, err)
 	}
 	return outline, nil

@@ -2,6 +2,7 @@ package syntax_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -183,5 +184,25 @@ func TestValidSourceThatAGrammarRejectsIsRead(t *testing.T) {
 				t.Errorf("%q: error %v, faults at %v, functions %v", source, err, outline.Errors, outline.Functions)
 			}
 		}
+	}
+}
+
+// endsAfter is a context that is found cancelled once it has been asked often enough.
+type endsAfter struct {
+	context.Context
+	left int
+}
+
+func (c *endsAfter) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestOutliningStopsPartWayWhenCancelled(t *testing.T) {
+	source := []byte(strings.Repeat("x = 1\n", 1000))
+	if _, err := syntax.New().Parse(&endsAfter{context.Background(), 100}, population.Python, source); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -33,6 +33,9 @@ func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []b
 		}
 	}
 	for {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		n := cursor.CurrentNode()
 		kind, span := n.Type(), spanOf(n)
 		name, renamed := g.spelt[kind]

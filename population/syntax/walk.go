@@ -9,6 +9,7 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/population/internal/nesting"
 )
 
 // A treeGrammar is a tree-sitter language, and the rules that outline its trees.
@@ -110,7 +111,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 	parent := &node{Node: root, extent: spanOf(root)}
 	// open indexes the interiors of the functions around the current node.
 	var open []int
-	for {
+	for depth := 0; ; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -129,6 +130,9 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 			descend = visit(w, *n) || descend
 		}
 		if descend && (!n.defined || !w.recall(n)) && cursor.GoToFirstChild() {
+			if depth++; depth > nesting.Limit {
+				return nesting.ErrTooDeep
+			}
 			if parent = n; n.defined {
 				open = append(open, len(w.interiors))
 				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, from: w.mark()})
@@ -142,7 +146,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 			if parent.defined {
 				w.interiors[open[len(open)-1]].to, open = w.mark(), open[:len(open)-1]
 			}
-			parent = parent.parent
+			parent, depth = parent.parent, depth-1
 		}
 	}
 }
