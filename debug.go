@@ -92,7 +92,7 @@ func (e *Engine) jobOn(ctx context.Context, result *Result, c store.Ref[manifest
 		Arm: arm.replay, NeedBase: evaluate.NeedsBase(result.Registration), Presentation: result.Registration.Presentation,
 		Hide: e.private(), Warn: e.config.Warn,
 		Locate: func(ctx context.Context, id manifest.RepositoryID) (string, error) {
-			return e.config.Mirrors.Locate(ctx, result.Population.Repository(id))
+			return e.locateFor(ctx, result.Registration, result.Population, id)
 		},
 	}, nil
 }

@@ -26,6 +26,10 @@ import (
 type Plan struct {
 	// Population is the name of a frozen population, or a digest from [Engine.Draft], which may be cut short.
 	Population string
+	// Suite, in place of Population, is a shipped suite, as NAME or NAME@EDITION, or the path of a suite's file.
+	// Only the cases that pass Filter, in the ecosystems that some arm reads, are fetched and run.
+	Suite  string
+	Filter manifest.SuiteFilter
 	// Sample, if set, keeps only that many of a draft's fixes, spread evenly over its scopes, with their share of its
 	// ordinary pushes. With the same SampleSeed, a larger sample holds a smaller one, whose answers it reuses.
 	Sample     int
@@ -86,6 +90,10 @@ func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
 // under earlier ones and is not to be replaced.
 func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned, error) {
 	p := &pinned{unsaved: e.store.Batch(), registration: manifest.Registration{Rules: ledger.Rules}}
+	plan, err := e.pinSuite(ctx, p, plan)
+	if err != nil {
+		return nil, err
+	}
 	if err := e.pinPopulation(ctx, p, plan); err != nil {
 		return nil, err
 	}
@@ -116,7 +124,6 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 	if err := evaluate.CheckRegistration(p.registration, p.identities); err != nil {
 		return nil, err
 	}
-	var err error
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, err
 }
@@ -152,7 +159,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 			cases = sample(cases, plan.Sample, plan.SampleSeed)
 			r.Population, err = store.Add(p.unsaved, cases)
 		}
-		if p.counts = cases.Counts(); err == nil {
+		if p.counts = cases.Counts(); err == nil && r.Suite == nil {
 			p.onlyUndone, err = e.lacksFreshBases(ctx, cases)
 		}
 		return err

@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,7 +21,14 @@ func (e *Engine) Try(ctx context.Context, arm Arm, advisories ...string) (*Resul
 
 // TryPlan is [Engine.Try] with the choices that "assay try" offers. It checks that the arms are
 // installed, and then is [Engine.Draft] and [Engine.Measure], with the draft as the plan's population.
+// A plan with a [Plan.Suite] has its cases already.
 func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolicy, advisories ...string) (*Result, error) {
+	if plan.Suite != "" {
+		if len(advisories) > 0 || draw != (manifest.DrawPolicy{}) {
+			return nil, errors.New("a suite's cases are fixed, so it takes no advisories and no draw policy")
+		}
+		return e.Measure(ctx, plan)
+	}
 	if _, err := plan.presentation(); err != nil {
 		return nil, err
 	}

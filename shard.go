@@ -44,7 +44,7 @@ func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, err
 	if r.plan.registration.Grade != manifest.Admission {
 		defer r.engine.config.Waiting(string(id))()
 	}
-	dir, err := r.engine.config.Mirrors.Locate(ctx, r.baseline.Population.Repository(id))
+	dir, err := r.engine.locateFor(ctx, r.plan.registration, r.baseline.Population, id)
 	if err != nil && ctx.Err() == nil && r.plan.registration.Grade == manifest.Admission {
 		return "", errors.New("a held-out repository is not at hand; use the mirrors that it was frozen with")
 	}

@@ -111,6 +111,9 @@ type Population struct {
 	Excluded []Exclusion `json:"excluded"`
 	// ShortHistories is empty but for a draft, which keeps a fix however few pushes go with it.
 	ShortHistories []ShortHistory `json:"short_histories,omitempty"`
+	// Unavailable are the fixes and pushes of a suite whose commits could not be read. Each
+	// is among the others with an empty case, on which no arm is run, and counts as unknown.
+	Unavailable []Exclusion `json:"unavailable,omitempty"`
 	// Ecosystems are those of its [Policy].
 	Ecosystems []scoring.Ecosystem `json:"ecosystems,omitempty"`
 }

@@ -18,6 +18,8 @@ type Registration struct {
 	Rules      int                   `json:"rules,omitempty"`
 	Grade      Grade                 `json:"grade"`
 	Population store.Ref[Population] `json:"population"`
+	// Suite is set if the population was derived from one.
+	Suite *Suite `json:"suite,omitempty"`
 	// Manifest is empty for a draft.
 	Manifest store.Ref[BlindManifest] `json:"manifest,omitzero"`
 	// Primary names the one arm or combination that can earn a GO.

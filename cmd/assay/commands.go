@@ -34,7 +34,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		group("result", "Work with a result",
 			twice(a.compareCommand, a.outputCommand, a.checkoutCommand, a.rerunCommand, a.rescoreCommand, a.claimCommand)...),
 		group("suite", "Use a ready-made set of cases",
-			twice(a.starterCommand)...),
+			append([]*cobra.Command{a.suiteListCommand(), a.suiteSaveCommand()}, twice(a.starterCommand)...)...),
 	)
 	section("admission", "Qualify a detector on reviewed cases:",
 		a.statusCommand(),

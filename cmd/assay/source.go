@@ -40,6 +40,7 @@ Without --policy it builds a draft, and prints the digest for assay replay.`,
 		}),
 	}
 	draw.add(command)
+	require(command, "advisories")
 	command.Flags().StringVar(&policyFile, "policy", "", "policy `file` of a reviewed population")
 	return command
 }

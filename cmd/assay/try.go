@@ -30,7 +30,6 @@ func (f *drawFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.policy.Seed, "seed", "", "seed of the ordinary draw (default assay)")
 	flags.Var(ordinaryFlag{&f.policy}, "ordinary", "ordinary pushes to draw per fix; 0 draws none, and measures no false alarms (default 20)")
 	flags.IntVar(&f.policy.MaxPositivesPerRepository, "max-per-repository", 0, "most fixes to take from one repository (default 5)")
-	require(command, "advisories")
 }
 
 // ordinaryFlag tells "--ordinary 0" from no flag at all, which a zero field would not.
@@ -128,37 +127,45 @@ func splitAtDash(command *cobra.Command, args []string) (before, after []string)
 }
 
 func (a *app) tryCommand() *cobra.Command {
+	var suite suiteFlags
 	var draw drawFlags
 	var arms armFlags
 	var baseline baselineFlags
 	command := &cobra.Command{
-		Use:   "try --advisories PATH (--arm PRESET|FILE | -- COMMAND ARG...)",
+		Use:   "try (--suite NAME|FILE | --advisories PATH) (--arm PRESET|FILE | -- COMMAND ARG...)",
 		Short: "Measure a detector on real fixes that nobody has reviewed",
-		Long: `Try follows advisories to their fixes, draws ordinary commits from the same
-histories, replays the detector and prints its rates for each scope. Nobody has
-reviewed the labels, so the result is a draft. Run it again to resume.
+		Long: `Try replays a detector on real fixes and on ordinary commits from the same
+histories, and prints its rates for each scope. A suite names those commits, and
+only they are fetched. With advisories, try follows them to their fixes and draws
+the rest. No reviewer has signed the labels, so the result is a draft. Run it
+again to resume.
 
 A command runs in a checkout of each case, and prints SARIF on stdout. Its rules
 need CWEs; for a tool that gives none, use a preset or an arm file with [rules].`,
-		Example: `  assay try --advisories fixes.csv --arm bandit
+		Example: `  assay try --suite quick --arm semgrep
+  assay try --suite full --ecosystem python --family sql-injection --arm bandit
+  assay try --advisories fixes.csv --arm bandit
   assay try --advisories osv.zip --advisories families.csv --mirrors ~/mirrors --arm ruff --arm bandit
   assay try --advisories fixes.csv -- my-scanner --sarif .`,
-		Args: onlyAfterDash(0),
+		Args: cobra.MatchAll(onlyAfterDash(0), suite.check),
 	}
 	command.RunE = a.withSession(mayCreate, func(ctx context.Context, s *session, argv []string) error {
 		plan, err := arms.build(argv)
 		if err != nil {
 			return err
 		}
+		suite.apply(&plan)
 		if err := baseline.prepare(command, &plan); err != nil {
 			return err
 		}
-		if arms.estimate {
+		if arms.estimate && plan.Suite == "" {
 			draft, err := s.engine.Draft(ctx, draw.policy, draw.advisories...)
 			if err != nil {
 				return err
 			}
 			plan.Population = draft.String()
+		}
+		if arms.estimate {
 			return a.estimate(ctx, s, plan)
 		}
 		result, err := s.engine.TryPlan(ctx, plan, draw.policy, draw.advisories...)
@@ -171,6 +178,7 @@ need CWEs; for a tool that gives none, use a preset or an arm file with [rules].
 		}
 		return a.printGated(result, baseline)
 	})
+	suite.add(command)
 	draw.add(command)
 	arms.add(command)
 	baseline.add(command)

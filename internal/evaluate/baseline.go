@@ -25,6 +25,8 @@ type Baseline struct {
 	Arms     []manifest.Arm
 
 	store *store.Store
+	// unavailable says, by id, why a fix or a push has no case to run.
+	unavailable map[string]string
 	// cases holds those that have been read, by reference. Nobody may change one.
 	cases sync.Map
 }
@@ -41,6 +43,10 @@ func Load(ctx context.Context, s *store.Store, ref store.Ref[manifest.Registrati
 	}
 	if b.Population, err = store.Get(ctx, s, b.Registration.Population); err != nil {
 		return nil, err
+	}
+	b.unavailable = map[string]string{}
+	for _, lost := range b.Population.Unavailable {
+		b.unavailable[lost.ID] = lost.Detail
 	}
 	if !b.Registration.Manifest.IsZero() {
 		if b.Manifest, err = store.Get(ctx, s, b.Registration.Manifest); err != nil {
@@ -122,7 +128,7 @@ func (b *Baseline) Cases(arm manifest.Arm) []store.Ref[manifest.Case] {
 	var cases []store.Ref[manifest.Case]
 	seen := map[store.Ref[manifest.Case]]bool{}
 	for _, slot := range b.Slots(b.Scopes(arm)) {
-		if !seen[slot.Case] {
+		if _, lost := b.unavailable[slot.ID]; !lost && !seen[slot.Case] {
 			seen[slot.Case], cases = true, append(cases, slot.Case)
 		}
 	}

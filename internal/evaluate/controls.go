@@ -134,6 +134,9 @@ func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]mani
 	var results []manifest.ControlResult
 	for _, control := range controls {
 		evidence.Load = func(id string, role scoring.Role) []scoring.Observation {
+			if _, lost := b.unavailable[id]; lost {
+				return []scoring.Observation{{}}
+			}
 			return []scoring.Observation{control.answers(shown[caseName{id, role}])}
 		}
 		scored, err := scoring.Score(method, evidence)

@@ -151,7 +151,9 @@ func (b *Baseline) work(arm manifest.Arm, observed Observed) manifest.Work {
 	for _, slot := range slots {
 		for number := range observed.rolls {
 			record, tried := observed.records[observed.refs[roll{slot.Case, number}].Digest]
-			switch {
+			switch why, lost := b.unavailable[slot.ID]; {
+			case lost:
+				work.Failures = append(work.Failures, manifest.Failure{ID: slot.ID, Role: slot.Role, Roll: manifest.FirstRoll + number, State: manifest.InstrumentFailure, Reason: why})
 			case !tried || record.State == manifest.Deferred:
 				work.Deferred++
 			case record.State == manifest.Completed:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -27,7 +28,7 @@ func transfer(ctx context.Context, url string, env []string, args ...string) err
 	if err != nil {
 		return advised(ctx, err, "git cannot read your configuration; git config --list shows the fault")
 	}
-	cmd := command(ctx, slices.Concat(env, settings, []string{"GIT_ALLOW_PROTOCOL=https", "GCM_INTERACTIVE=never"}), args...)
+	cmd := command(ctx, slices.Concat(env, settings, []string{"GCM_INTERACTIVE=never"}), args...)
 	// Later variables win, so the user's cannot undo ours.
 	cmd.Env = append(userEnv("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_HTTP_"), cmd.Env...)
 	if _, err := output(cmd); err != nil {
@@ -52,13 +53,18 @@ func userEnv(prefixes ...string) []string {
 	})
 }
 
-// networkSettings returns the http and credential sections of the user's git
-// configuration, as variables: a command line would show their secrets to other users.
-func networkSettings(ctx context.Context, url string) ([]string, error) {
+// asUser runs a git command under the user's configuration, as it applies to url.
+func asUser(ctx context.Context, url string, args ...string) (string, error) {
 	// Naming the remote brings in the files that are included only for its address.
-	cmd := command(ctx, nil, "-c", "remote.origin.url="+url, "config", "--null", "--list")
+	cmd := command(ctx, nil, append([]string{"-c", "remote.origin.url=" + url}, args...)...)
 	cmd.Env = append(userEnv("GIT_CONFIG_"), "LC_ALL=C", "GIT_DIR="+os.DevNull)
-	listed, err := output(cmd)
+	return output(cmd)
+}
+
+// networkSettings returns the http and credential sections of the user's git configuration, and where
+// its insteadOf leads url, as variables: a command line would show their secrets to other users.
+func networkSettings(ctx context.Context, url string) ([]string, error) {
+	listed, err := asUser(ctx, url, "config", "--null", "--list")
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +87,29 @@ func networkSettings(ctx context.Context, url string) ([]string, error) {
 		}
 	}
 	set("credential.interactive", "false")
-	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(env)/2)), nil
+	protocols := "https"
+	if strings.Contains(listed, ".insteadof\n") {
+		target, err := asUser(ctx, url, "ls-remote", "--get-url", "--", url)
+		if err != nil {
+			return nil, err
+		}
+		if filepath.IsAbs(target) {
+			target = "file://" + target
+		}
+		// The other transports run a program of the user's, or may prompt.
+		if scheme, _, _ := strings.Cut(target, "://"); slices.Contains([]string{"https", "http", "git", "file"}, scheme) {
+			set("url."+target+".insteadOf", url)
+			protocols += ":" + scheme
+		}
+	}
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(env)/2), "GIT_ALLOW_PROTOCOL="+protocols), nil
 }
+
+const (
+	// unknownCommit is how a server refuses an id that it does not have.
+	unknownCommit = "not our ref"
+	brokeOff      = "the transfer broke off; run the command again, which keeps what has arrived"
+)
 
 // advice reads git's complaint, whose words are partly those of curl and its TLS library.
 func advice(complaint string) string {
@@ -96,9 +123,15 @@ func advice(complaint string) string {
 		return "the proxy failed or refused; check its address and password in git config http.proxy, or in https_proxy"
 	case says("could not read Username", "could not read Password", "unable to get password", "Authentication failed", "error: 401", "error: 403"):
 		return "the server wants credentials that git lacks; check the name, and if it is private set git config --global credential.helper, since Assay never prompts"
-	case says("not found"):
+	case says("not found", "not exported", "does not appear to be a git repository"):
 		return "the server has no such repository; check the name"
-	case says("unable to access"):
+	case says(unknownCommit):
+		return "the server has no such commit"
+	case says("unadvertised object", "does not support shallow"):
+		return "the server cannot send single commits; clone the repository yourself, and give --mirrors"
+	case says("early EOF", "RPC failed", "unexpected disconnect", "hung up", "error: 429", "error: 50", "Empty reply", "Connection reset"):
+		return brokeOff
+	case says("unable to access", "unable to connect"):
 		return "the server or the proxy could not be reached; check the network, and behind a proxy set git config --global http.proxy URL, or https_proxy"
 	}
 	return "git failed; try git clone on its https address to see why"

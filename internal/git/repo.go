@@ -4,7 +4,7 @@
 // So no configuration, attribute, hook, graft, replacement or promisor remote,
 // whether the user's or the repository's, can change what is read, run a program
 // or reach the network. Cloning and fetching take only the user's settings for
-// https and for credentials.
+// https, for credentials and for addresses.
 //
 // Objects come from "git cat-file --batch", and each is checked against its id.
 package git

@@ -33,6 +33,10 @@ func makeShadow(sha256 bool) (*shadow, error) {
 	if err != nil {
 		return nil, err
 	}
+	return makeShadowIn(parent, sha256)
+}
+
+func makeShadowIn(parent string, sha256 bool) (*shadow, error) {
 	removeAbandoned(parent)
 	dir, err := os.MkdirTemp(parent, shadowPrefix)
 	if err != nil {

@@ -18,7 +18,10 @@ func (in Input) funnel(counts manifest.Counts) Funnel {
 	}
 	if in.Sourcing != nil {
 		fates := in.Population.Funnel(*in.Sourcing)
-		funnel.Advisories, funnel.Candidates = new(fates.Advisories), new(len(in.Sourcing.Candidates))
+		// A draft that came from a suite's file knows only the candidates that it kept.
+		if funnel.Advisories = new(fates.Advisories); len(in.Sourcing.Candidates) >= counts.Positives {
+			funnel.Candidates = new(len(in.Sourcing.Candidates))
+		}
 		funnel.Fates = &Fates{fates.Kept, len(fates.Merged), byCount(fates.Excluded)}
 	}
 	return funnel
@@ -26,8 +29,7 @@ func (in Input) funnel(counts manifest.Counts) Funnel {
 
 // casesFacts say how many cases there are, what became of the advisories, and where pushes ran short.
 func (r Report) casesFacts() facts {
-	var out facts
-	f := r.summary.Funnel
+	out, f := r.suiteFacts(), r.summary.Funnel
 	out.add("Cases", r.casesText())
 	if f.Fates != nil && f.Fates.Kept != *f.Advisories {
 		out.add("Advisories", fmt.Sprintf("%d read: %d kept, %d merged into those, %d left out", *f.Advisories, f.Fates.Kept, f.Fates.Merged, total(f.Fates.Excluded)))

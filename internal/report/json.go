@@ -21,6 +21,7 @@ type document struct {
 	Freeze       Digest `json:"freeze,omitzero"`
 	Manifest     Digest `json:"manifest,omitzero"`
 	armDocument
+	Suite     *suiteDocument       `json:"suite,omitempty"`
 	Excluded  []manifest.Exclusion `json:"excluded,omitzero"`
 	OtherArms []armDocument        `json:"other_arms"`
 	Standing  standingDocument     `json:"standing"`
@@ -119,7 +120,7 @@ func (r Report) document(withCases bool) document {
 		Result: s.Result, Population: s.Population, Registration: s.Registration, Freeze: s.Freeze, Manifest: s.Manifest,
 		armDocument: armDocument{Scopes: []scopeDocument{}}, OtherArms: []armDocument{}, Earlier: []attemptDocument{},
 		Standing: r.standingDocument(), Method: s.Method, Cases: s.Funnel,
-		Funnel: r.funnelDocument(), ShortHistories: r.shortHistoryDocuments(), Notes: r.notes(),
+		Funnel: r.funnelDocument(), ShortHistories: r.shortHistoryDocuments(), Notes: r.notes(), Suite: r.suiteDocument(),
 	}
 	for i := range s.Arms {
 		if arm := r.armDocument(i, withCases); i == 0 {

@@ -116,7 +116,7 @@ func (r Report) methodRecord() facts {
 
 func (r Report) placeRecord() facts {
 	const layout = "2006-01-02 15:04:05 UTC"
-	var f facts
+	f := r.suiteFacts()
 	f.digest("Target population", r.summary.Population)
 	run := r.summary.Run
 	if run == nil {

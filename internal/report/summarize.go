@@ -19,7 +19,7 @@ func Summarize(in Input) Summary {
 	s := Summary{
 		Result:       digestOf(in.Digest),
 		Registration: digestOf(in.Record.Registration.Digest),
-		Population:   digestOf(in.Record.Population.Digest),
+		Population:   in.population(),
 		Freeze:       digestOf(in.Record.Freeze.Digest),
 		Manifest:     digestOf(in.Registration.Manifest.Digest),
 		Source:       digestOf(in.Registration.Source),

@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func Detach(ctx context.Context, s *store.Store, ref store.Ref[manifest.Populati
 		if err != nil {
 			return none, err
 		}
-		candidate.Advisories = named(positive.Advisories)
+		candidate.Advisories = bareAdvisories(positive.Advisories)
 		if draft.Positives[i].Candidate, err = store.Add(batch, candidate); err != nil {
 			return none, err
 		}
@@ -53,10 +54,10 @@ func Detach(ctx context.Context, s *store.Store, ref store.Ref[manifest.Populati
 }
 
 func bareSourcing(policy manifest.DrawPolicy, synthetic bool, advisories []string) manifest.Sourcing {
-	return manifest.Sourcing{Rules: rules, Policy: policy, Synthetic: synthetic, Advisories: named(sortedSet(advisories))}
+	return manifest.Sourcing{Rules: rules, Policy: policy, Synthetic: synthetic, Advisories: bareAdvisories(sortedSet(advisories))}
 }
 
-func named(ids []string) (advisories []manifest.Advisory) {
+func bareAdvisories(ids []string) (advisories []manifest.Advisory) {
 	for _, id := range ids {
 		advisories = append(advisories, manifest.Advisory{ID: id})
 	}
@@ -88,7 +89,7 @@ func Origin(ctx context.Context, s *store.Store, ref store.Ref[manifest.Populati
 	return store.Get(ctx, s, p.Sourcing)
 }
 
-// FromDraft returns the lock of a draft that [Detach] or [Derive] made, as edition 1 of a suite.
+// FromDraft returns the lock of a draft that [Detach] or [Lock.Derive] made, as edition 1 of a suite.
 // It reads no repository, and leaves the sources of the labels for the caller to credit.
 func FromDraft(ctx context.Context, s *store.Store, ref store.Ref[manifest.Population], name string) (Lock, error) {
 	draft, err := store.Get(ctx, s, ref)
@@ -104,6 +105,8 @@ func FromDraft(ctx context.Context, s *store.Store, ref store.Ref[manifest.Popul
 		return Lock{}, err
 	case len(draft.Positives) == 0:
 		return Lock{}, errors.New("the draft has no fix, so there is nothing to save")
+	case len(draft.Unavailable) > 0:
+		return Lock{}, fmt.Errorf("some of its cases were never read: %s; cure that, run again, and save that result", draft.Unavailable[0].Detail)
 	case len(sourcing.Candidates) > 0:
 		return Lock{}, errors.New("an earlier release made the draft, and its cases cannot be derived again; run assay try once more, and save that result")
 	}

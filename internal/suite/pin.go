@@ -32,15 +32,15 @@ func Pin(ctx context.Context, b *population.Builder, lock *Lock) error {
 			}
 		}
 	}
-	ref, err := lock.put(ctx, b.Store, cases)
+	ref, err := lock.put(ctx, b.Store, cases, lock.advisories())
 	lock.Population = ref.Digest
 	return err
 }
 
-// put stores cases with the sourcing that the lock implies.
-func (l Lock) put(ctx context.Context, s *store.Store, cases manifest.Population) (ref store.Ref[manifest.Population], err error) {
+// put stores cases with a sourcing of the advisories that have these ids.
+func (l Lock) put(ctx context.Context, s *store.Store, cases manifest.Population, advisories []string) (ref store.Ref[manifest.Population], err error) {
 	batch := s.Batch()
-	if cases.Sourcing, err = store.Add(batch, bareSourcing(manifest.DrawPolicy(l.Draw), l.Synthetic, l.advisories())); err != nil {
+	if cases.Sourcing, err = store.Add(batch, bareSourcing(manifest.DrawPolicy(l.Draw), l.Synthetic, advisories)); err != nil {
 		return ref, err
 	}
 	if ref, err = store.Add(batch, cases); err != nil {
