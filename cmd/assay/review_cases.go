@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/desk/browse"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -17,6 +19,8 @@ import (
 type listedPush struct {
 	ID        string            `json:"id"`
 	Ecosystem scoring.Ecosystem `json:"ecosystem"`
+	Date      string            `json:"date,omitempty"`
+	Message   string            `json:"message,omitempty"`
 	Patch     string            `json:"patch,omitempty"`
 }
 
@@ -85,9 +89,18 @@ func (a *app) showPush(ctx context.Context, opened *assay.Desk, draw manifest.Po
 	if err != nil {
 		return err
 	}
-	return emit(a, listedPush{push.ID(), push.Ecosystem, patch}, func(p page) {
-		desk.Quote(a.stdout, patch)
-		p.line("%s (%s)", push.ID(), push.Ecosystem)
+	library, err := a.library(draw.Repositories)
+	if err != nil {
+		return err
+	}
+	commits, err := library.Commits(ctx, push.Repository, push.Commit)
+	if err != nil {
+		return err
+	}
+	shown := listedPush{push.ID(), push.Ecosystem, commits[0].Time.Format(time.DateOnly), commits[0].Message, patch}
+	return emit(a, shown, func(p page) {
+		desk.Quote(a.stdout, shown.Message+"\n"+patch)
+		p.line("%s (%s), committed on %s", push.ID(), push.Ecosystem, shown.Date)
 	})
 }
 
@@ -126,8 +139,9 @@ func (a *app) findingsCommand() *cobra.Command {
 		Short: "List a result's findings, show one, or judge it",
 		Long: `Findings lists hits, near misses, findings on fixed cases and false alarms.
 
-Is it the labelled defect? confirm or overturn a match, or credit a near miss.
+Is it the labelled defect? confirm or overturn a match, and credit or overturn a near miss.
 Is it something else, on a fixed case or an ordinary push? real, duplicate or noise.
+With an ID it lists the calls that apply, and what each does to the rates.
 
 Calling a finding on an ordinary push real retires every baseline of the
 population, for good, and so needs --retire.
@@ -171,18 +185,22 @@ A stored result never changes: assay result rescore makes a new one under the ca
 	return command
 }
 
-func (a *app) docket(ctx context.Context, s *session, result string) (desk.Docket, error) {
-	config, err := a.config()
+func (a *app) docket(ctx context.Context, s *session, name string) (desk.Docket, error) {
+	result, err := s.result(ctx, name)
 	if err != nil {
 		return desk.Docket{}, err
 	}
-	docket := desk.Docket{Engine: s.engine, Store: s.store, Mirrors: config.Mirrors}
-	docket.Result, err = s.result(ctx, result)
-	return docket, err
+	library, err := a.library(result.Population.Repositories)
+	return desk.Docket{Engine: s.engine, Store: s.store, Library: library, Result: result}, err
+}
+
+func (a *app) library(repositories []manifest.Repository) (browse.Library, error) {
+	config, err := a.config()
+	return browse.Library{Mirrors: config.Mirrors, Parser: config.Parser, Repositories: repositories}, err
 }
 
 func (p page) finding(f assay.Finding) {
-	p.line("%.12s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call)
+	p.line("%.12s\t%s\t%s\t%s\t%s\t%s\t%s:%d\t%s\t%s", f.ID, f.Kind, f.Arm, f.Scope, f.Case, f.Finding.Rule, f.Finding.Path, f.Finding.Line, f.Call, f.Note)
 }
 
 func (a *app) listFindings(ctx context.Context, docket desk.Docket) error {
@@ -213,7 +231,13 @@ func (a *app) showFinding(ctx context.Context, docket desk.Docket, f assay.Findi
 		evidence.Print(a.stdout)
 		p.finding(f)
 		p.field("Message", f.Finding.Message)
-		p.line("Judge it with --call, one of %s.", f.Calls)
+		if f.Judge != "" {
+			p.field("Judged by", f.Judge)
+		}
+		p.line("Judge it with --call:")
+		for _, choice := range docket.Choices(f) {
+			p.line("  %s\t%s %s", choice.Call, choice.Meaning, choice.Effect)
+		}
 	})
 }
 
@@ -225,6 +249,9 @@ func (a *app) judgeFinding(ctx context.Context, docket desk.Docket, f assay.Find
 	if err := docket.Judge(ctx, key, f, f.Call, note, retire); errors.Is(err, desk.ErrRetires) {
 		return fmt.Errorf("nothing was signed. %s Add --retire to go ahead", desk.RetiresBaseline)
 	} else if err != nil {
+		return err
+	}
+	if f, err = docket.Finding(ctx, f.ID); err != nil {
 		return err
 	}
 	return emit(a, f, func(p page) {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/desk"
 	"github.com/assaybench/assay/internal/desk/web"
@@ -14,20 +17,25 @@ import (
 )
 
 type webFlags struct {
-	wanted bool
-	port   uint16
+	wanted   bool
+	port     uint16
+	unsigned string
 }
 
 // add gives a command --web, which rules out each of the other flags named.
 func (w *webFlags) add(command *cobra.Command, others ...string) {
 	command.Flags().BoolVar(&w.wanted, "web", false, "review on a page served to your own browser")
-	command.Flags().Uint16Var(&w.port, "port", 0, "`port` of loopback for --web (default: any free one)")
+	command.Flags().Uint16Var(&w.port, "port", 0, "`port` of loopback for --web (default: the last one, or any free one)")
+	command.Flags().StringVar(&w.unsigned, "unsigned", "", "`directory` in which --web keeps unsigned answers (default: assay/unsigned in your configuration directory)")
 	for _, other := range others {
 		command.MarkFlagsMutuallyExclusive("web", other)
 	}
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if w.port != 0 && !w.wanted {
 			return errors.New("--port is for the page; add --web")
+		}
+		if w.unsigned != "" && !w.wanted {
+			return errors.New("--unsigned is for the page; add --web")
 		}
 		return nil
 	}
@@ -38,26 +46,47 @@ func (a *app) serveFixes(ctx context.Context, s *session, name, gates string, si
 	if err != nil {
 		return err
 	}
-	settings, err := a.config()
-	if err != nil {
-		return err
-	}
-	opened, key, err := a.signingDesk(ctx, s, name)
-	if err != nil {
-		return err
-	}
-	goal, err := desk.GoalOf(ctx, s.store, name, settings.Identities)
+	opened, brief, seat, err := a.seatAt(ctx, s, name, site)
 	if err != nil {
 		return err
 	}
 	if gates != "" {
-		goal.Bars = bars
+		brief.Goal.Bars = bars
 	}
-	queue, err := web.Fixes(ctx, opened, name, key, goal)
+	queue, err := web.Fixes(ctx, opened, brief, seat)
 	if err != nil {
 		return err
 	}
 	return a.serve(ctx, queue, site)
+}
+
+// seatAt opens a population for a page. It takes the seat first, so that a missing key costs no logged access.
+func (a *app) seatAt(ctx context.Context, s *session, name string, site webFlags) (opened *assay.Desk, brief desk.Brief, seat web.Seat, err error) {
+	if seat, err = a.seat(site); err != nil {
+		return nil, brief, seat, err
+	}
+	if opened, err = s.engine.Desk(ctx, name); err != nil {
+		return nil, brief, seat, err
+	}
+	brief, err = desk.BriefOf(ctx, s.store, name, seat.Identities)
+	return opened, brief, seat, err
+}
+
+func (a *app) seat(site webFlags) (web.Seat, error) {
+	settings, err := a.config()
+	if err != nil {
+		return web.Seat{}, err
+	}
+	seat := web.Seat{Identities: settings.Identities, Mirrors: settings.Mirrors, Parser: settings.Parser, Unsigned: site.unsigned}
+	if seat.Unsigned == "" {
+		dir, err := os.UserConfigDir()
+		if err != nil {
+			return seat, fmt.Errorf("%w; name a directory for unsigned answers with --unsigned", err)
+		}
+		seat.Unsigned = filepath.Join(dir, "assay", "unsigned")
+	}
+	seat.Key, err = a.signer()
+	return seat, err
 }
 
 func barsFor(name, registration string) ([]scoring.Bar, error) {
@@ -76,11 +105,11 @@ func barsFor(name, registration string) ([]scoring.Bar, error) {
 }
 
 func (a *app) servePushes(ctx context.Context, s *session, name string, site webFlags) error {
-	opened, key, err := a.signingDesk(ctx, s, name)
+	opened, brief, seat, err := a.seatAt(ctx, s, name, site)
 	if err != nil {
 		return err
 	}
-	queue, err := web.Pushes(ctx, s.engine, opened, name, key)
+	queue, err := web.Pushes(ctx, s.engine, opened, brief, seat)
 	if err != nil {
 		return err
 	}
@@ -88,11 +117,11 @@ func (a *app) servePushes(ctx context.Context, s *session, name string, site web
 }
 
 func (a *app) serveFindings(ctx context.Context, docket desk.Docket, site webFlags) error {
-	key, err := a.signer()
+	seat, err := a.seat(site)
 	if err != nil {
 		return err
 	}
-	queue, err := web.Findings(ctx, docket, key)
+	queue, err := web.Findings(ctx, docket, seat)
 	if err != nil {
 		return err
 	}
@@ -103,13 +132,19 @@ func (a *app) serveFindings(ctx context.Context, docket desk.Docket, site webFla
 func (a *app) serve(ctx context.Context, queue web.Queue, site webFlags) error {
 	server, err := web.Listen(queue, site.port)
 	if err != nil {
-		return fmt.Errorf("%w; choose another --port", err)
+		return err
 	}
 	a.tell("Open this link, which works once. Ctrl-C closes the desk.")
 	if err := emit(a, map[string]string{"url": server.URL()}, func(p page) { p.line("%s", server.URL()) }); err != nil {
 		return err
 	}
-	signed, err := server.Serve(ctx)
-	a.tell("The desk is closed, with %d signed.", signed)
+	tally, err := server.Serve(ctx)
+	a.tell("The desk is closed, with %d signed.", tally.Signed)
+	if tally.Waiting > 0 {
+		a.tell("Still to read: %d.", tally.Waiting)
+	}
+	if tally.Unsigned > 0 {
+		a.tell("Unsigned answers are kept for %d. Run the command again to sign them.", tally.Unsigned)
+	}
 	return err
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/git"
-	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/desk/browse"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
@@ -44,9 +45,26 @@ func (d Docket) Evidence(ctx context.Context, f assay.Finding) (Evidence, error)
 	if err != nil {
 		return evidence, err
 	}
-	content, err := d.headFile(ctx, c, f.Finding.Path)
-	evidence.Source = around(string(textfile.UnixLines(content)), f.Finding.Line)
+	head, err := d.Library.Open(ctx, c.Repository, c.Head)
+	if err != nil {
+		return evidence, err
+	}
+	defer head.Close()
+	text, err := head.Text(ctx, f.Finding.Path)
+	if _, unreadable := errors.AsType[browse.Unreadable](err); unreadable {
+		return evidence, nil // a detector may name any path
+	}
+	evidence.Source = around(text, f.Finding.Line)
 	return evidence, err
+}
+
+// Case returns the case on which a finding was raised.
+func (d Docket) Case(ctx context.Context, f assay.Finding) (manifest.Case, error) {
+	_, ref, err := d.caseOf(ctx, f)
+	if err != nil {
+		return manifest.Case{}, err
+	}
+	return store.Get(ctx, d.Store, ref)
 }
 
 func (d Docket) caseOf(ctx context.Context, f assay.Finding) (evidence Evidence, ref store.Ref[manifest.Case], err error) {
@@ -69,49 +87,23 @@ func (d Docket) caseOf(ctx context.Context, f assay.Finding) (evidence Evidence,
 	if ref, evidence.Sites = positive.Vulnerable, label.Sites; f.Role == scoring.Fixed {
 		ref, evidence.Sites = positive.Fixed, label.FixedSites
 	}
-	candidate, err := store.Get(ctx, d.Store, positive.Candidate)
-	evidence.Advisories = candidate.Advisories
+	evidence.Advisories, err = d.advisoriesOf(ctx, positive)
 	return evidence, ref, err
 }
 
-// headFile returns nothing for a path that is no file of the case's head, since a detector may name any.
-func (d Docket) headFile(ctx context.Context, c manifest.Case, path string) ([]byte, error) {
-	const mostBytes = 4 << 20
-	dir, err := d.Mirrors.Locate(ctx, d.Result.Population.Repository(c.Repository))
-	if err != nil {
-		return nil, err
+// advisoriesOf looks in a draft's sourcing for the text, since its candidates have only the ids.
+func (d Docket) advisoriesOf(ctx context.Context, positive manifest.Positive) ([]manifest.Advisory, error) {
+	if d.Result.Population.Grade != manifest.Draft {
+		candidate, err := store.Get(ctx, d.Store, positive.Candidate)
+		return candidate.Advisories, err
 	}
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	defer repo.Close()
-	commit, err := repo.Commit(ctx, git.ID(c.Head.Commit))
-	if err != nil {
-		return nil, err
-	}
-	entry, err := repo.Lookup(ctx, commit.Tree, path)
-	if err != nil {
-		return nil, err
-	}
-	for _, edit := range c.Head.Edits {
-		if string(edit.Path) == path {
-			entry.Mode, entry.ID = git.Mode(edit.Mode), git.ID(edit.Blob)
-		}
-	}
-	if entry.ID == "" || entry.Mode == git.ModeTree || entry.Mode == git.ModeSubmodule {
-		return nil, nil
-	}
-	content, err := repo.SmallBlob(ctx, entry.ID, mostBytes)
-	if errors.Is(err, git.ErrTooLarge) {
-		return nil, nil
-	}
-	return content, err
+	sourcing, err := suite.Origin(ctx, d.Store, d.Result.Record.Population, d.Result.Population)
+	return slices.DeleteFunc(slices.Clone(sourcing.Advisories), func(a manifest.Advisory) bool { return !slices.Contains(positive.Advisories, a.ID) }), err
 }
 
 func around(text string, line int) Excerpt {
 	const before, after = 15, 8
-	all := Lines(strings.TrimPrefix(text, "\uFEFF"))
+	all := Lines(text)
 	if len(all) == 0 || line > len(all) {
 		return Excerpt{}
 	}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/desk/browse"
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -25,7 +25,7 @@ const RetiresBaseline = "Calling a finding on an ordinary push real retires ever
 type Docket struct {
 	Engine  *assay.Engine
 	Store   *store.Store
-	Mirrors population.Mirrors
+	Library browse.Library
 	Result  *assay.Result
 }
 
@@ -49,7 +49,7 @@ var ErrRetires = errors.New("this call retires the baseline")
 // Judge signs a call. One that retires the baseline needs mayRetire.
 func (d Docket) Judge(ctx context.Context, key ssh.Signer, f assay.Finding, call scoring.Call, note string, mayRetire bool) error {
 	if !slices.Contains(f.Calls, call) {
-		return fmt.Errorf("a finding on the %s case takes one of the calls %s, not %q", f.Role, join(f.Calls, ", "), call)
+		return fmt.Errorf("%q does not apply to this finding (%s); use one of the calls %s", call, f.Kind, join(f.Calls, ", "))
 	}
 	if f.Role == scoring.Ordinary && call == scoring.Real && !mayRetire {
 		return ErrRetires

@@ -1,19 +1,14 @@
 package desk
 
 import (
-	"context"
 	"maps"
 	"slices"
 
-	"filippo.io/age"
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay"
-	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
-	"github.com/assaybench/assay/store"
 )
 
 // A Goal is what the reviews of a population work towards.
@@ -21,32 +16,6 @@ type Goal struct {
 	Draw       manifest.DrawPolicy
 	Bars       []scoring.Bar
 	Ecosystems []scoring.Ecosystem
-}
-
-// GoalOf returns a population's draw policy, and the bars of its registration if it has one.
-// It refuses a population whose reviews can no longer change.
-func GoalOf(ctx context.Context, s *store.Store, name string, identities []age.Identity) (Goal, error) {
-	custodian := custody.Custodian{Ledger: ledger.New(s)}
-	state, err := custodian.Read(ctx)
-	if err != nil {
-		return Goal{}, err
-	}
-	c, err := state.Collection(name)
-	if err != nil {
-		return Goal{}, err
-	}
-	if err := c.Changeable(); err != nil {
-		return Goal{}, err
-	}
-	vault, err := custodian.Open(ctx, c, identities, "draw policy")
-	if err != nil {
-		return Goal{}, err
-	}
-	var registration manifest.Registration
-	if c.Registration != "" {
-		registration, err = store.Get(ctx, s, store.Ref[manifest.Registration]{Digest: c.Registration})
-	}
-	return Goal{vault.Policy.Draw, registration.Bars, vault.Policy.Ecosystems}, err
 }
 
 // Progress is the most that a freeze could now take. It reads no repository, so

@@ -112,5 +112,9 @@ func (s agentSigner) SignWithAlgorithm(_ io.Reader, data []byte, algorithm strin
 	}
 	defer connection.Close()
 	flags := map[string]agent.SignatureFlags{ssh.KeyAlgoRSASHA256: agent.SignatureFlagRsaSha256, ssh.KeyAlgoRSASHA512: agent.SignatureFlagRsaSha512}[algorithm]
-	return agent.NewClient(connection).SignWithFlags(s.key, data, flags)
+	signature, err := agent.NewClient(connection).SignWithFlags(s.key, data, flags)
+	if err != nil {
+		return nil, fmt.Errorf("your SSH agent would not sign (%w); unlock it, or load the key again with ssh-add", err)
+	}
+	return signature, nil
 }

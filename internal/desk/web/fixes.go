@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"path"
 	"slices"
@@ -22,42 +21,71 @@ import (
 )
 
 // Fixes is the queue of a population's candidates. It refuses a key whose reviews would not count.
-func Fixes(ctx context.Context, opened *assay.Desk, name string, key ssh.Signer, goal desk.Goal) (Queue, error) {
-	reviewer, err := opened.Reviewer(ctx, key.PublicKey())
+func Fixes(ctx context.Context, opened *assay.Desk, brief desk.Brief, seat Seat) (Queue, error) {
+	if brief.Closed != nil {
+		return Queue{}, brief.Closed
+	}
+	reviewer, err := opened.Reviewer(ctx, seat.Key.PublicKey())
 	if err != nil {
 		return Queue{}, err
 	}
-	list := func(ctx context.Context) (listing, error) {
-		dossiers, err := opened.Dossiers(ctx)
-		l := listing{progress: progressOf(goal.Progress(dossiers, reviewer))}
-		for _, d := range dossiers {
-			l.entries = append(l.entries, fix{d, opened, key, reviewer}.entry())
-		}
-		return l, err
+	q, err := queueOf("fix", brief, reviewer, seat)
+	if err != nil {
+		return q, err
 	}
-	_, err = list(ctx)
-	return Queue{noun: "fix", subject: name, reviewer: reviewer, afterwards: "assay population freeze " + name, list: list}, err
+	q.list = (&candidates{q, opened, brief, seat.Key}).list
+	_, err = q.read(ctx)
+	return q, err
+}
+
+type candidates struct {
+	queue Queue
+	desk  *assay.Desk
+	brief desk.Brief
+	key   ssh.Signer
+}
+
+func (c *candidates) list(ctx context.Context) (listing, error) {
+	freeze, err := c.brief.Freeze(ctx)
+	if err != nil {
+		return listing{}, err
+	}
+	dossiers, err := c.desk.Dossiers(ctx)
+	l := listing{progress: progressOf(c.brief.Goal.Progress(dossiers, c.queue.reviewer)), notice: staleNotice(c.brief, freeze)}
+	for _, d := range dossiers {
+		l.entries = append(l.entries, fix{c, d, freeze}.entry())
+	}
+	return l, err
+}
+
+func staleNotice(brief desk.Brief, freeze desk.Freeze) string {
+	if !freeze.Stale || brief.Closed != nil {
+		return ""
+	}
+	return "The freeze of " + brief.Name + " is stale: the population has changed since. Freeze it again with: assay population freeze " + brief.Name
 }
 
 type fix struct {
+	*candidates
 	assay.Dossier
-	desk     *assay.Desk
-	key      ssh.Signer
-	reviewer manifest.Person
+	freeze desk.Freeze
 }
 
-// entry gives the reviewer's own verdict only. Another's would sway it.
 func (f fix) entry() entry {
-	e := entry{ID: f.Digest.Encoded(), Title: f.Candidate.ID, Detail: headline(f.Candidate), show: f.show, sign: f.sign}
-	switch own, done := desk.ReviewBy(f.Dossier, f.reviewer); {
-	case f.Exclusion.Reason == manifest.Reserved:
-		e.State = "reserved"
-	case done && len(own.Fix.Labels) > 0:
-		e.State = "confirmed"
-	case done:
-		e.State = "left-out"
+	c := f.Candidate
+	e := entry{
+		ID: f.Digest.Encoded(), Title: c.ID, Details: []string{headline(c)}, State: stateOf(f.Dossier, f.queue.reviewer),
+		name: c.ID, answers: formOfProposal(c), show: f.show, sign: f.sign,
+		code: func(context.Context) (place, error) { return f.parent(), nil },
+	}
+	if own, done := desk.ReviewBy(f.Dossier, f.queue.reviewer); done {
+		e.answers, e.signed = formOfReview(c, own), inWords(own)
 	}
 	return e
+}
+
+func (f fix) parent() place {
+	return place{f.Candidate.Repository, manifest.Tree{Commit: f.Candidate.Parent}}
 }
 
 // headline makes do without a summary, which many advisories lack.
@@ -73,7 +101,7 @@ type fixView struct {
 	manifest.Candidate
 	Digest    digest.Digest
 	Summary   string
-	Patch     []highlight.Code
+	Patch     []changedFile
 	Sites     []siteView
 	Stated    desk.Stated
 	Advice    []manifest.Advice
@@ -84,12 +112,17 @@ type fixView struct {
 	FamilyChoices      []scoring.Family
 	Ecosystems         []string
 	Reserved, Reviewed bool
+	// Dispute is empty unless the reviewer has signed, and someone disagrees.
+	Dispute []opinion
+	// Frozen says that signing would make a current freeze stale.
+	Frozen bool
 }
 
 type siteView struct {
 	manifest.ProposedSite
 	Number string
 	Code   highlight.Code
+	Spot   spot
 }
 
 type group struct {
@@ -98,19 +131,13 @@ type group struct {
 	Ticked []string
 }
 
-func (f fix) show(_ context.Context, p *page, form url.Values) error {
-	c, paint := f.Candidate, newPainter()
-	own, reviewed := desk.ReviewBy(f.Dossier, f.reviewer)
-	switch {
-	case form != nil:
-	case reviewed:
-		form = formOfReview(c, own)
-	default:
-		form = formOfProposal(c)
-	}
+func (f fix) show(ctx context.Context, p *page, form url.Values) error {
+	c, colour := f.Candidate, newColourer(ctx, f.queue.library, f.parent())
+	_, reviewed := desk.ReviewBy(f.Dossier, f.queue.reviewer)
 	view := &fixView{
-		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: paint.Patch(c.Patch, nil), Questions: desk.Questions, Stated: desk.StatedIn(c),
+		Candidate: c, Digest: f.Digest, Summary: headline(c), Patch: colour.patch(c.Patch, before), Questions: desk.Questions, Stated: desk.StatedIn(c),
 		Form: form, FamilyChoices: desk.FamiliesFor(c), Reviewed: reviewed, Reserved: f.Exclusion.Reason == manifest.Reserved,
+		Dispute: disputeOver(f.Dossier, f.queue.reviewer), Frozen: f.freeze.Made && !f.freeze.Stale,
 	}
 	for _, ecosystem := range append(lang.Ecosystems(), desk.Unsettled) {
 		view.Ecosystems = append(view.Ecosystems, string(ecosystem))
@@ -121,78 +148,52 @@ func (f fix) show(_ context.Context, p *page, form url.Values) error {
 			view.Advisories[i].Summary = "" // it is the page's heading
 		}
 	}
+	var changes []highlight.Code
+	for _, file := range view.Patch {
+		changes = append(changes, file.Code)
+	}
 	for i, site := range c.Sites {
-		marks := highlight.MarksOf(view.Patch, site.Site.Path)
-		source := paint.Excerpt(site.Site.Path, site.SourceLine, site.Source, marks)
-		view.Sites = append(view.Sites, siteView{site, strconv.Itoa(i + 1), source})
+		source := colour.excerpt(site.Site.Path, site.SourceLine, site.Source, highlight.MarksOf(changes, site.Site.Path))
+		view.Sites = append(view.Sites, siteView{site, strconv.Itoa(i + 1), source, spot{site.Site.Path, site.Site.StartLine}})
 	}
 	var shown []string
 	for _, d := range desk.AdviceOn(f.Dossier) {
 		view.Advice, shown = append(view.Advice, f.Advice[d]), append(shown, d.String())
 	}
-	form.Set("advice", strings.Join(shown, " "))
+	form.Set(adviceField, strings.Join(shown, " "))
 	for i, choice := range append(choicesIn(form), desk.Choice{}) {
 		view.Groups = append(view.Groups, group{i, scoring.Family(choice.Family), strings.Fields(choice.Sites)})
 	}
 	p.Fix = view
-	return nil
-}
-
-func sitesField(group int) string { return fmt.Sprint("sites", group) }
-
-// formOfProposal ticks a site only if it is the only one, so that choosing among several is the reviewer's act.
-func formOfProposal(c manifest.Candidate) url.Values {
-	form := url.Values{"ecosystem": {string(c.Ecosystem)}}
-	for i, family := range c.Families {
-		if form.Add("family", string(family)); len(c.Sites) == 1 {
-			form.Add(sitesField(i), "1")
-		}
-	}
-	return form
-}
-
-func formOfReview(c manifest.Candidate, review manifest.Review) url.Values {
-	form := formOfProposal(c)
-	if review.Fix.Confirms() {
-		form = url.Values{"ecosystem": {desk.Unsettled}}
-	}
-	for i, answer := range []manifest.Answer{review.Fix.ParentHasDefect, review.Fix.FixRemovesIt, review.Fix.Reachable} {
-		form.Set(desk.Questions[i].Field, string(answer))
-	}
-	form.Set("entry_point", review.Fix.EntryPoint)
-	form.Set("note", review.Note)
-	for i, label := range review.Fix.Labels {
-		form.Set("ecosystem", string(label.Scope.Ecosystem))
-		form.Add("family", string(label.Scope.Family))
-		for n, proposed := range c.Sites {
-			if slices.ContainsFunc(label.Sites, func(site scoring.Site) bool {
-				return site.Path == proposed.Site.Path && site.Function == proposed.Site.Function && site.StartLine == proposed.Site.StartLine
-			}) {
-				form.Add(sitesField(i), strconv.Itoa(n+1))
-			}
-		}
-	}
-	return form
-}
-
-// choicesIn leaves out only a group with neither a family nor a site, so that half a choice is reported.
-func choicesIn(form url.Values) (choices []desk.Choice) {
-	for i, family := range form["family"] {
-		if choice := (desk.Choice{Family: family, Sites: strings.Join(form[sitesField(i)], " ")}); choice != (desk.Choice{}) {
-			choices = append(choices, choice)
-		}
-	}
-	return choices
+	return colour.close()
 }
 
 func (f fix) sign(ctx context.Context, form url.Values) (string, error) {
+	if wrong := faultsInFix(f.Candidate, form); wrong != nil {
+		return "", wrong
+	}
 	verdict, err := desk.ParseVerdict(f.Dossier, form.Get, choicesIn(form)...)
 	if err != nil {
 		return "", err
 	}
-	outcome := "confirmed"
-	if len(verdict.Sites) == 0 {
-		outcome = "left out"
+	if err := f.desk.Review(ctx, f.key, verdict); err != nil {
+		return "", err
 	}
-	return "Signed " + f.Candidate.ID + " as " + outcome + ".", f.desk.Review(ctx, f.key, verdict)
+	done := "Signed " + f.Candidate.ID + " as confirmed."
+	if len(verdict.Sites) == 0 {
+		done = "Signed " + f.Candidate.ID + " as left out."
+	}
+	return done + f.aftermath(ctx), nil
+}
+
+// aftermath says what a review just signed did beyond itself. If that cannot be read, the next page gives the error.
+func (f fix) aftermath(ctx context.Context) (words string) {
+	dossiers, _ := f.desk.Dossiers(ctx)
+	if now, err := desk.Find(dossiers, f.Candidate.ID); err == nil && disputeOver(now, f.queue.reviewer) != nil {
+		words += " Another reviewer disagrees, so a freeze would leave it out."
+	}
+	if now, _ := f.brief.Freeze(ctx); now.Stale && !f.freeze.Stale {
+		words += " That made the freeze stale."
+	}
+	return words
 }

@@ -8,9 +8,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"filippo.io/age"
+
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/internal/desk"
+	"github.com/assaybench/assay/internal/desk/browse"
 	"github.com/assaybench/assay/internal/desk/web"
 	"github.com/assaybench/assay/internal/synth"
 	"github.com/assaybench/assay/internal/testing/gittest"
@@ -25,6 +28,7 @@ const name = "first"
 
 var (
 	producer = demo.NewActor("producer@synthetic.invalid")
+	second   = demo.NewActor("second@synthetic.invalid")
 	reviewer = demo.NewActor("reviewer@synthetic.invalid")
 
 	sql   = scoring.Scope{Family: synth.SQLInjection, Ecosystem: scoring.Python}
@@ -51,12 +55,20 @@ type rig struct {
 	dir     string
 	store   *store.Store
 	mirrors population.Mirrors
+	// policy and seat may be changed before they are used.
+	policy assay.Policy
+	seat   web.Seat
 }
 
 func newRig(t *testing.T, scopes ...synth.ScopePlan) *rig {
 	r := &rig{t: t, ctx: t.Context(), dir: t.TempDir()}
 	r.store, r.mirrors = must(store.Open(r.ctx, store.Memory(), store.Options{})), population.Mirrors{Dir: filepath.Join(r.dir, "mirrors")}
-	r.Engine = must(assay.Open(r.ctx, assay.Config{Store: r.store, Parser: syntax.New(), Mirrors: r.mirrors}))
+	r.policy = assay.Policy{Name: name, Grade: manifest.Development, Roster: demo.Roster(producer, reviewer, second)}
+	r.seat = web.Seat{
+		Key: reviewer, Identities: []age.Identity{must(age.GenerateX25519Identity())},
+		Unsigned: filepath.Join(r.dir, "unsigned"), Mirrors: r.mirrors, Parser: syntax.New(),
+	}
+	r.Engine = must(assay.Open(r.ctx, assay.Config{Store: r.store, Parser: r.seat.Parser, Mirrors: r.mirrors, Identities: r.seat.Identities}))
 	must(synth.Generate(r.ctx, r.dir, synth.Plan{Scopes: scopes}))
 	return r
 }
@@ -77,9 +89,13 @@ func (r *rig) advise(id, summary, details string, cwe int, commit string) {
 	check(os.WriteFile(filepath.Join(r.dir, "advisories", "demo", "own.json"), []byte(advisory), 0o600))
 }
 
+func (r *rig) holdOut() {
+	r.policy.Grade, r.policy.Draw.Seed = manifest.Admission, "a synthetic seed that is long enough"
+	r.policy.Keyholders = []string{r.seat.Identities[0].(*age.X25519Identity).Recipient().String()}
+}
+
 func (r *rig) source() *assay.Desk {
-	policy := assay.Policy{Name: name, Grade: manifest.Development, Roster: demo.Roster(producer, reviewer)}
-	must(r.Source(r.ctx, policy, producer, filepath.Join(r.dir, "advisories", "demo")))
+	must(r.Source(r.ctx, r.policy, producer, filepath.Join(r.dir, "advisories", "demo")))
 	check(r.Disclose(r.ctx, name, reviewer, "none"))
 	return must(r.Desk(r.ctx, name))
 }
@@ -91,23 +107,58 @@ func (r *rig) addAdvice(d assay.Dossier, model, text string) {
 	check(must(r.Desk(r.ctx, name)).Advise(r.ctx, advice))
 }
 
+func (r *rig) brief() desk.Brief { return must(desk.BriefOf(r.ctx, r.store, name, r.seat.Identities)) }
+
 func (r *rig) fixes(bars ...scoring.Bar) web.Queue {
-	goal := must(desk.GoalOf(r.ctx, r.store, name, nil))
-	goal.Bars = bars
-	return must(web.Fixes(r.ctx, must(r.Desk(r.ctx, name)), name, reviewer, goal))
+	brief := r.brief()
+	brief.Goal.Bars = bars
+	return must(web.Fixes(r.ctx, must(r.Desk(r.ctx, name)), brief, r.seat))
 }
 
-// serve returns the one-time link, and a function that waits for the desk to close and gives its count.
-func (r *rig) serve(queue web.Queue) (link string, wait func() int) {
+func (r *rig) pushes() web.Queue {
+	return must(web.Pushes(r.ctx, r.Engine, must(r.Desk(r.ctx, name)), r.brief(), r.seat))
+}
+
+func (r *rig) freeze() {
+	r.source()
+	check(demo.ReviewAll(r.ctx, r.Engine, name, reviewer))
+	must(r.Freeze(r.ctx, name))
+}
+
+func (r *rig) library() browse.Library {
+	return browse.Library{Mirrors: r.mirrors, Parser: r.seat.Parser}
+}
+
+// measure runs a detector on the frozen population.
+func (r *rig) measure(detector assay.Detector) desk.Docket {
+	result := must(r.Measure(r.ctx, assay.Plan{Population: name, Arms: []assay.Arm{must(assay.NewArm("example", "1", detector, assay.ArmOptions{}))}}))
+	return desk.Docket{Engine: r.Engine, Store: r.store, Library: r.library(), Result: result}
+}
+
+func (r *rig) findings(docket desk.Docket) web.Queue {
+	return must(web.Findings(r.ctx, docket, r.seat))
+}
+
+// A sitting is a desk that is being served.
+type sitting struct {
+	link string
+	// wait returns once the desk has closed, and stop closes it as Ctrl-C would.
+	wait, stop func() web.Tally
+}
+
+func (r *rig) serve(queue web.Queue) sitting {
 	server := must(web.Listen(queue, 0))
-	closed, signed := make(chan struct{}), 0
+	ctx, cancel := context.WithCancel(r.ctx)
+	closed := make(chan struct{})
+	var tally web.Tally
 	go func() {
 		defer close(closed)
-		signed = must(server.Serve(r.ctx))
+		tally = must(server.Serve(ctx))
 	}()
-	wait = func() int { <-closed; return signed }
-	r.t.Cleanup(func() { wait() })
-	return server.URL(), wait
+	wait := func() web.Tally { <-closed; return tally }
+	stop := func() web.Tally { cancel(); return wait() }
+	r.t.Cleanup(func() { stop() })
+	return sitting{server.URL(), wait, stop}
 }
 
 func recallBar(scope scoring.Scope, threshold string) scoring.Bar {

@@ -1,23 +1,30 @@
 package web
 
 import (
-	"bytes"
 	"context"
-	"embed"
-	"html/template"
-	"net/http"
 	"net/url"
 	"slices"
-	"strings"
-	"sync"
-	"time"
-	"unicode/utf8"
+
+	"filippo.io/age"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/internal/desk"
-	"github.com/assaybench/assay/internal/highlight"
-	"github.com/assaybench/assay/internal/plain"
+	"github.com/assaybench/assay/internal/desk/browse"
+	"github.com/assaybench/assay/internal/desk/unsigned"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
 )
+
+// A Seat is what a reviewer brings to the desk.
+type Seat struct {
+	Key ssh.Signer
+	// Identities seal the unsigned answers on held-out cases.
+	Identities []age.Identity
+	// Unsigned is the directory in which unsigned answers are kept.
+	Unsigned string
+	Mirrors  population.Mirrors
+	Parser   population.Parser
+}
 
 // A Queue is what a reviewer works through: [Fixes], [Pushes] or [Findings].
 type Queue struct {
@@ -26,170 +33,102 @@ type Queue struct {
 	reviewer      manifest.Person
 	// afterwards is the command to run once the queue is done.
 	afterwards string
+	box        *unsigned.Box
+	library    browse.Library
 	// list reads the store afresh, since others may be reviewing too.
 	list func(context.Context) (listing, error)
+}
+
+// queueOf returns a queue on a population, less its list.
+func queueOf(noun string, brief desk.Brief, reviewer manifest.Person, seat Seat) (Queue, error) {
+	if !brief.HeldOut {
+		seat.Identities = nil // the next sitting may well have none
+	}
+	box, err := unsigned.Open(seat.Unsigned, noun+brief.Origin.String()+reviewer.Key, seat.Identities)
+	return Queue{
+		noun: noun, subject: brief.Name, reviewer: reviewer, afterwards: "assay population freeze " + brief.Name, box: box,
+		library: browse.Library{Mirrors: seat.Mirrors, Parser: seat.Parser, Repositories: brief.Repositories},
+	}, err
+}
+
+// read lists the entries, each with its unsigned answers.
+func (q Queue) read(ctx context.Context) (listing, error) {
+	l, err := q.list(ctx)
+	for i := 0; i < len(l.entries) && err == nil; i++ {
+		l.entries[i].draft, err = q.draftOf(l.entries[i])
+	}
+	return l, err
 }
 
 type listing struct {
 	entries  []entry
 	progress *progress
+	// notice is shown on every page.
+	notice string
 }
 
 // An entry's ID fixes what it shows, so that a form posted to it can sign for nothing else.
 type entry struct {
-	ID, Group, Title, Detail string
+	ID, Group, Title string
+	Details          []string
 	// State is empty while the entry awaits the reviewer.
 	State string
-	// show fills the page. form is nil unless the reviewer's answers were just refused.
+
+	// name stays when the ID changes, and finds the unsigned answers.
+	name string
+	// answers fill the form as it is signed, or else as it is proposed. signed puts the former into words.
+	answers url.Values
+	signed  string
+	// draft is nil unless there are unsigned answers that differ from those.
+	draft url.Values
+
 	show func(ctx context.Context, p *page, form url.Values) error
+	// sign may return faults.
 	sign func(ctx context.Context, form url.Values) (done string, err error)
+	// markRead is nil unless the entry can be done with and nothing signed.
+	markRead func() error
+	code     func(context.Context) (place, error)
 }
+
+// The states that still need something of the reviewer, or of another.
+const (
+	disputed = "disputed"
+	pending  = "pending"
+)
+
+// Unsigned reports whether the entry has answers that are not signed.
+func (e entry) Unsigned() bool { return e.draft != nil }
+
+func isUnsigned(e entry) bool { return e.Unsigned() }
+func isWaiting(e entry) bool  { return e.State == "" }
+func isDisputed(e entry) bool { return e.State == disputed }
+func isPending(e entry) bool  { return e.State == pending }
 
 func (l listing) index(id string) int {
 	return slices.IndexFunc(l.entries, func(e entry) bool { return e.ID == id })
 }
 
+func (l listing) where(test func(entry) bool) []entry {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool { return !test(e) })
+}
+
+func (l listing) count(test func(entry) bool) int { return len(l.where(test)) }
+
 // after returns the path of the first waiting entry after the one at i, going round.
 func (l listing) after(i int) string {
 	for step := 1; step <= len(l.entries); step++ {
-		if at := (i + step) % len(l.entries); at != i && l.entries[at].State == "" {
+		if at := (i + step) % len(l.entries); at != i && isWaiting(l.entries[at]) {
 			return l.entries[at].ID
 		}
 	}
 	return "done"
 }
 
-type page struct {
-	Noun, Subject, Reviewer, Afterwards string
-	Flash, Fault                        string
-	Closed                              bool
-
-	Progress *progress
-	// Entries are those near the current one, and Position counts from 1.
-	Entries                 []entry
-	Position, Total, Done   int
-	Current, Previous, Next string
-
-	Fix     *fixView
-	Finding *findingView
-	Push    *pushView
-}
-
-func newPainter() highlight.Painter { return highlight.NewPainter(3 * time.Second) }
-
-//go:embed page
-var files embed.FS
-
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"reveal": highlight.Reveal, "plain": plain.Text, "weaknesses": desk.Weaknesses, "abridged": desk.Abridged, "has": slices.Contains[[]string],
-	}).ParseFS(files, "page/*.tmpl"))
-})
-
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	for name, kind := range map[string]string{"desk.css": "text/css", "desk.js": "text/javascript", "icon.svg": "image/svg+xml"} {
-		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Type", kind+"; charset=utf-8")
-			http.ServeFileFS(w, r, files, "page/"+name)
-		})
+// newSince returns the index of the first entry that an earlier listing lacks, or -1.
+func (l listing) newSince(earlier listing) int {
+	known := map[string]bool{}
+	for _, e := range earlier.entries {
+		known[e.ID] = true
 	}
-	mux.HandleFunc("GET /{$}", s.listed(func(w http.ResponseWriter, r *http.Request, l listing) {
-		http.Redirect(w, r, s.base+l.after(-1), http.StatusSeeOther)
-	}))
-	mux.HandleFunc("GET /done", s.listed(func(w http.ResponseWriter, _ *http.Request, l listing) {
-		render(w, http.StatusOK, s.page(l, -1))
-	}))
-	mux.HandleFunc("POST /close", func(w http.ResponseWriter, _ *http.Request) {
-		render(w, http.StatusOK, page{Closed: true})
-		s.stop()
-	})
-	mux.HandleFunc("GET /{id}", s.listed(s.visit))
-	mux.HandleFunc("POST /{id}", s.listed(s.visit))
-	return mux
-}
-
-func (s *Server) listed(handle func(http.ResponseWriter, *http.Request, listing)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		l, err := s.queue.list(r.Context())
-		if err != nil {
-			http.Error(w, plain.Text(err.Error()), http.StatusInternalServerError)
-			return
-		}
-		handle(w, r, l)
-	}
-}
-
-func (s *Server) visit(w http.ResponseWriter, r *http.Request, l listing) {
-	at := l.index(r.PathValue("id"))
-	p, status := s.page(l, at), http.StatusOK
-	if at < 0 {
-		p.Fault = "That " + p.Noun + " has changed or gone since it was shown, and nothing was signed for it. Pick it from the list and read it again."
-		render(w, http.StatusConflict, p)
-		return
-	}
-	if r.Method == http.MethodPost {
-		done, err := sign(r, l.entries[at])
-		if err == nil {
-			s.flash = done
-			s.signed++
-			http.Redirect(w, r, s.base+l.after(at), http.StatusSeeOther)
-			return
-		}
-		p.Fault, status = "Not signed: "+err.Error(), http.StatusUnprocessableEntity
-	}
-	if err := l.entries[at].show(r.Context(), &p, r.PostForm); err != nil {
-		p.Fault, status = "This "+p.Noun+" cannot be shown: "+err.Error(), http.StatusInternalServerError
-	}
-	render(w, status, p)
-}
-
-func sign(r *http.Request, e entry) (string, error) {
-	if err := r.ParseForm(); err != nil {
-		return "", err
-	}
-	for _, values := range r.PostForm {
-		for i, value := range values {
-			values[i] = strings.ToValidUTF8(strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n")), string(utf8.RuneError))
-		}
-	}
-	// Leaving the page must not cut a signature short.
-	return e.sign(context.WithoutCancel(r.Context()), r.PostForm)
-}
-
-// page lays out the frame around the entry at a place in the listing, or around none at -1.
-func (s *Server) page(l listing, at int) page {
-	const reach = 100
-	p := page{
-		Noun: s.queue.noun, Subject: s.queue.subject, Reviewer: s.queue.reviewer.Principal, Afterwards: s.queue.afterwards,
-		Progress: l.progress, Position: at + 1, Total: len(l.entries),
-		Entries: l.entries[max(0, at-reach):min(len(l.entries), at+reach)],
-	}
-	p.Flash, s.flash = s.flash, ""
-	for _, e := range l.entries {
-		p.Done += min(len(e.State), 1)
-	}
-	if at >= 0 {
-		p.Current = l.entries[at].ID
-	}
-	if at > 0 {
-		p.Previous = l.entries[at-1].ID
-	}
-	if at+1 < len(l.entries) {
-		p.Next = l.entries[at+1].ID
-	}
-	return p
-}
-
-func render(w http.ResponseWriter, status int, p page) {
-	var html bytes.Buffer
-	if err := templates().ExecuteTemplate(&html, "frame", p); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = html.WriteTo(w) // the browser has gone, and there is nobody to tell
+	return slices.IndexFunc(l.entries, func(e entry) bool { return !known[e.ID] })
 }

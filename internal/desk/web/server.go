@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,34 +25,56 @@ import (
 const (
 	cookieName   = "assay-desk"
 	maxFormBytes = 1 << 20
-	policy       = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; " +
+	policy       = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; " +
 		"base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
 // A Server is a desk that is listening.
 type Server struct {
 	listener net.Listener
-	port     string
 	// base is the secret path that every page is under, with both slashes.
 	base, token, session string
 	tokenUsed            atomic.Bool
 	stop                 context.CancelFunc
 
-	// mu lets one request at a time at the fields below.
-	mu     sync.Mutex
-	queue  Queue
-	flash  string
-	signed int
+	queue Queue
+
+	// mu lets one request at a time at the store, and at the fields below.
+	mu sync.Mutex
+	// flash and refusals wait for the page that a posted form is sent on to.
+	flash    string
+	refusals map[string]faults
+	signed   int
+	// places are those found so far, by the id of their entry.
+	places map[string]place
 }
 
-// Listen opens a port of loopback for the queue. Port 0 is any free one.
+// Listen opens a port of loopback for the queue. Port 0 is the one that it had last, or else any that is
+// free: a browser hands over the answers that a stopped desk missed only to a desk at the same address.
 func Listen(queue Queue, port uint16) (*Server, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+	slot := queue.box.Slot("port")
+	last, err := queue.box.Get(slot)
 	if err != nil {
 		return nil, err
 	}
+	ports := []string{strconv.Itoa(int(port))}
+	if port == 0 && last != "" {
+		ports = []string{last, "0"}
+	}
+	var listener net.Listener
+	for _, port := range ports {
+		if listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", port)); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another --port", err)
+	}
+	if err := queue.box.Put(slot, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
 	return &Server{
-		listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), queue: queue,
+		listener: listener, queue: queue, refusals: map[string]faults{}, places: map[string]place{},
 		base: "/" + rand.Text() + "/", token: rand.Text(), session: rand.Text(),
 	}, nil
 }
@@ -61,8 +84,11 @@ func (s *Server) URL() string {
 	return fmt.Sprintf("http://%s%s?token=%s", s.listener.Addr(), s.base, s.token)
 }
 
-// Serve answers until ctx ends or the reviewer closes the desk, and returns how many statements were signed.
-func (s *Server) Serve(ctx context.Context) (int, error) {
+// A Tally counts the statements signed at a sitting, and the entries that it left with unsigned answers or still to do.
+type Tally struct{ Signed, Unsigned, Waiting int }
+
+// Serve answers until ctx ends or the reviewer closes the desk.
+func (s *Server) Serve(ctx context.Context) (Tally, error) {
 	ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
 	server := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: time.Minute}
@@ -81,7 +107,8 @@ func (s *Server) Serve(ctx context.Context) (int, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.signed, err
+	l, listErr := s.queue.read(context.WithoutCancel(ctx))
+	return Tally{s.signed, l.count(isUnsigned), l.count(isWaiting)}, errors.Join(err, listErr)
 }
 
 func (s *Server) guard(next http.Handler) http.Handler {
@@ -96,8 +123,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		}
 		origin := r.Header.Get("Origin")
 		switch {
-		case r.Host != "127.0.0.1:"+s.port && r.Host != "localhost:"+s.port:
-			http.Error(w, "The desk answers only as 127.0.0.1:"+s.port+".", http.StatusForbidden)
+		case !isLoopback(r.Host):
+			http.Error(w, "The desk answers only as 127.0.0.1 or localhost.", http.StatusForbidden)
 		case origin != "http://"+r.Host && (origin != "" || r.Method != http.MethodGet):
 			http.Error(w, "The desk takes requests only from its own pages.", http.StatusForbidden)
 		case len(r.URL.Path) < len(s.base) || !same(r.URL.Path[:len(s.base)], s.base):
@@ -112,6 +139,12 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			http.Error(w, "The desk's link works once, in one browser. Stop assay review and run it again for a new one.", http.StatusForbidden)
 		}
 	})
+}
+
+// isLoopback lets any port pass, since a forwarded one need not have the desk's number.
+func isLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	return name == "127.0.0.1" || name == "localhost" || name == "::1"
 }
 
 func (s *Server) admitted(r *http.Request) bool {

@@ -46,14 +46,14 @@ func ask(client *http.Client, address string, form url.Values, alter ...func(*ht
 }
 
 func rejection() url.Values {
-	return url.Values{"parent_has_defect": {"no"}, "fix_removes_it": {"no"}, "reachable": {"no"}}
+	return url.Values{"parent_has_defect": {"no"}, "fix_removes_it": {"no"}, "reachable": {"no"}, "note": {"not a defect"}}
 }
 
 func TestTheDeskAnswersOneBrowserOnly(t *testing.T) {
 	r := newRig(t)
 	r.addTwoSiteFix()
 	r.source()
-	link, _ := r.serve(r.fixes())
+	link := r.serve(r.fixes()).link
 	address, owner, stranger := must(url.Parse(link)), newClient(), newClient()
 	if address.Hostname() != "127.0.0.1" {
 		t.Fatalf("the desk listens on %s", address.Host)
@@ -95,6 +95,7 @@ func TestTheDeskAnswersOneBrowserOnly(t *testing.T) {
 	refused("the cookie outside its path", ask(stranger, root.String(), nil, cookie))
 	refused("the cookie under another host", ask(stranger, first.url, nil, cookie, otherHost))
 	refused("a read from another origin", ask(owner, first.url, nil, header("Origin", "http://other.invalid")))
+	refused("the repository with no cookie", ask(stranger, first.url+"/repository?dir=", nil))
 	refused("a post with no cookie", ask(stranger, first.url, rejection()))
 	for _, origin := range []string{"", "null", "http://other.invalid", "http://127.0.0.1:1", "https://" + address.Host} {
 		refused("a post from "+origin, ask(owner, first.url, rejection(), header("Origin", origin)))
@@ -112,7 +113,8 @@ func TestOnlyAnIndependentReviewerGetsADesk(t *testing.T) {
 	r.addTwoSiteFix()
 	opened := r.source()
 	for _, key := range []demo.Actor{producer, demo.NewActor("outsider@synthetic.invalid")} {
-		if _, err := web.Fixes(r.ctx, opened, name, key, desk.Goal{}); err == nil {
+		r.seat.Key = key
+		if _, err := web.Fixes(r.ctx, opened, r.brief(), r.seat); err == nil {
 			t.Errorf("%s was given a desk", key.Principal)
 		}
 	}
@@ -123,7 +125,7 @@ func TestASignatureCoversWhatThePageShowed(t *testing.T) {
 	r.addTwoSiteFix()
 	r.source()
 	r.addAdvice(r.dossiers()[0], "model", "shown")
-	link, _ := r.serve(r.fixes())
+	link := r.serve(r.fixes()).link
 	client, shown := newClient(), r.dossiers()[0]
 	page, form := ask(client, link, nil), rejection()
 	form.Set("advice", regexp.MustCompile(`name="advice" value="(.*?)"`).FindStringSubmatch(page.body)[1])
@@ -146,22 +148,22 @@ func TestHalfAReviewIsRefusedAndKept(t *testing.T) {
 	r := newRig(t)
 	r.addTwoSiteFix()
 	r.source()
-	link, _ := r.serve(r.fixes())
+	link := r.serve(r.fixes()).link
 	client := newClient()
 	page := ask(client, link, nil)
 	for _, c := range []struct{ field, value, want string }{
-		{"reachable", "", "answer yes, no or unsure"},
-		{"entry_point", "  ", "name the entry point"},
-		{"sites0", "", "choose at least one site"},
+		{"reachable", "", "Answer “Does an entry point"},
+		{"entry_point", "  ", "Name the entry point"},
+		{"sites0", "", "Tick the sites"},
 		{"sites0", "3", "is not a site"},
-		{"family", "", "choose a family"},
-		{"ecosystem", "", "the ecosystem is"},
-		{"ecosystem", "javascript", "is python, not"},
+		{"family", "", "Choose a family"},
+		{"ecosystem", "", "Choose the ecosystem"},
+		{"ecosystem", "javascript", "is python code"},
 		{"advice", "blake3:00", "has no advice"},
 	} {
 		form := must(url.ParseQuery("parent_has_defect=yes&fix_removes_it=yes&reachable=yes&entry_point=main&ecosystem=python&family=path-traversal&sites0=1&note=kept"))
 		form.Set(c.field, c.value)
-		if got := ask(client, page.url, form); got.status != http.StatusUnprocessableEntity || !strings.Contains(got.body, c.want) || !strings.Contains(got.body, ">kept</textarea>") {
+		if got := ask(client, page.url, form); !strings.Contains(got.body, "Nothing was signed") || !strings.Contains(got.body, c.want) || !strings.Contains(got.body, ">kept</textarea>") {
 			t.Errorf("%s=%q: got %d, want a refusal that says %q and keeps the note", c.field, c.value, got.status, c.want)
 		}
 	}
@@ -178,7 +180,7 @@ func TestAPageShowsWhereASourceSaysTheDefectLies(t *testing.T) {
 	table := "id,path,line\nSYNTHETIC-0001,app/reports.py,2\n"
 	check(os.WriteFile(filepath.Join(r.dir, "advisories", "demo", "lines.csv"), []byte(table), 0o600))
 	r.source()
-	link, _ := r.serve(r.fixes())
+	link := r.serve(r.fixes()).link
 	if page := ask(newClient(), link, nil); !strings.Contains(page.body, ":2 (a table)") || !strings.Contains(page.body, ":2-2, outside every site") {
 		t.Errorf("got %d:\n%s", page.status, page.body)
 	}

@@ -31,11 +31,32 @@ type Browser struct {
 // NewBrowser starts the chromium on PATH with an empty profile, and ends it with the test.
 func NewBrowser(t testing.TB) *Browser {
 	t.Helper()
-	Slow(t)
+	var own Chromium
+	t.Cleanup(own.Close)
+	return own.Tab(t)
+}
+
+// A Chromium is one process for the tests of a package to share. It starts with its first tab.
+type Chromium struct {
+	mu      sync.Mutex
+	browser context.Context
+	stop    func()
+}
+
+// Close ends the process, if it was started.
+func (c *Chromium) Close() {
+	if c.stop != nil {
+		c.stop()
+	}
+}
+
+func (c *Chromium) start(t testing.TB) {
+	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(Tool(t, "chromium")),
 		chromedp.DisableGPU,
 		chromedp.WindowSize(1280, 900),
+		chromedp.WSURLReadTimeout(2*time.Minute), // a busy machine is slow to start it
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
@@ -44,13 +65,30 @@ func NewBrowser(t testing.TB) *Browser {
 	if os.Geteuid() == 0 { // Chromium refuses to start as root with its sandbox
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stopClock := context.WithTimeout(context.Background(), 5*time.Minute)
-	ctx, stopProcess := chromedp.NewExecAllocator(ctx, options...)
+	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeBrowser := chromedp.NewContext(ctx)
+	c.stop = func() { closeBrowser(); stopProcess() }
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("starting chromium: %v", err)
+	}
+	c.browser = ctx
+}
+
+// Tab opens a tab, which ends with the test. Tabs share cookies and storage.
+func (c *Chromium) Tab(t testing.TB) *Browser {
+	t.Helper()
+	Slow(t)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.browser == nil {
+		c.start(t)
+	}
+	ctx, stopClock := context.WithTimeout(c.browser, 5*time.Minute)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); stopProcess(); stopClock() })
+	t.Cleanup(func() { closeTab(); stopClock() })
 	b := &Browser{Context: ctx, t: t}
 	if err := chromedp.Listen(ctx, b.record); err != nil {
-		t.Fatalf("starting chromium: %v", err)
+		t.Fatalf("opening a tab: %v", err)
 	}
 	return b
 }
