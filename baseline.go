@@ -42,7 +42,7 @@ func (p *pinned) pinBaseline(plan Plan) error {
 	if err != nil {
 		return err
 	}
-	if err := sheet.Fits(p.registration.Population.Digest, outcomes.MethodOf(p.registration)); err != nil {
+	if err := sheet.Fits(outcomes.MethodOf(p.registration)); err != nil {
 		return fmt.Errorf("the baseline %s: %w", b.File, err)
 	}
 	p.baseline = &pinnedBaseline{b, sheet}
@@ -61,7 +61,7 @@ func (b *pinnedBaseline) check(r *Result) error {
 	if b == nil {
 		return nil
 	}
-	check, err := b.sheet.Check(r.sheet(), outcomes.Tolerance{LostHits: b.LostHits, NewAlarms: b.NewAlarms})
+	check, err := b.sheet.Check(r.sheet(r.Primary()), outcomes.Tolerance{LostHits: b.LostHits, NewAlarms: b.NewAlarms})
 	if err != nil {
 		return fmt.Errorf("the baseline %s: %w", b.File, err)
 	}
@@ -69,10 +69,9 @@ func (b *pinnedBaseline) check(r *Result) error {
 	return nil
 }
 
-func (r *Result) sheet() outcomes.Sheet {
-	primary := r.Primary()
-	sheet := outcomes.Of(primary.Name, primary.Scorecard)
-	sheet.Version, sheet.Population, sheet.Method = r.identities[primary.Name].Version, r.Record.Population.Digest, outcomes.MethodOf(r.Registration)
+func (r *Result) sheet(arm manifest.ArmResult) outcomes.Sheet {
+	sheet := outcomes.Of(arm.Name, arm.Scorecard)
+	sheet.Version, sheet.Method = r.identities[arm.Name].Version, outcomes.MethodOf(r.Registration)
 	return sheet
 }
 
@@ -82,7 +81,7 @@ func (r *Result) SaveBaseline(file string) error {
 	if left := r.Primary().Work.Deferred; left > 0 {
 		return fmt.Errorf("%w: %s was not written, since %d rolls were never tried; run again with a larger budget", ErrInstrument, file, left)
 	}
-	err := r.sheet().Write(file)
+	err := r.sheet(r.Primary()).Write(file)
 	if errors.Is(err, outcomes.ErrNothingKnown) {
 		return fmt.Errorf("%w: %w", cmp.Or(r.impairment(), ErrInsufficient), err)
 	}

@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,7 +59,7 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result.Reused = r.reused.of(r.baseline)
-	return result, r.plan.baseline.check(result)
+	return result, errors.Join(result.rank(ctx, r.baseline), r.plan.baseline.check(result))
 }
 
 func (r *Run) finish(ctx context.Context) (*Result, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/report"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -27,7 +28,7 @@ func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
-		Identities: r.identities, Check: r.check,
+		Identities: r.identities, Check: r.check, Standings: r.standings,
 	}
 }
 
@@ -67,6 +68,15 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	r, err := e.Result(ctx, result)
 	if err != nil {
 		return err
+	}
+	if r.Registration.Suite != nil {
+		baseline, err := evaluate.Load(ctx, e.store, r.Record.Registration)
+		if err != nil {
+			return err
+		}
+		if err := r.rank(ctx, baseline); err != nil {
+			return err
+		}
 	}
 	in := r.reportInput()
 	published, err := report.Publish(in, options.Publish)

@@ -37,6 +37,8 @@ type Result struct {
 	identities map[string]manifest.Arm
 	// check is set by a run that had a baseline.
 	check *outcomes.Check
+	// standings are set for a suite, by a run or for a report.
+	standings *outcomes.Standings
 }
 
 // Primary returns the part of the result that belongs to the primary arm.

@@ -110,28 +110,38 @@ func (c shownCase) size() (added, removed int) {
 	return added, 0
 }
 
-// controls scores each control in the scopes of a scorecard.
-func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]manifest.ControlResult, error) {
-	if !b.hasControls() || len(card.Scopes) == 0 {
-		return nil, nil
-	}
-	method := scoring.Method{Attribution: card.Attribution, Overall: true, ListBytes: 1} // Only the rates are kept.
+// controls returns the overall rates of each control in the scopes of a scorecard.
+func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) (results []manifest.ControlResult, _ error) {
+	err := b.Controls(ctx, []scoring.Scorecard{card}, func(name manifest.Control, scored scoring.Scorecard) {
+		results = append(results, manifest.ControlResult{Name: name, Rates: scored.Overall})
+	})
+	return results, err
+}
+
+// Controls scores each control in the scopes of some scorecards of the registration, and lists no findings.
+func (b *Baseline) Controls(ctx context.Context, cards []scoring.Scorecard, each func(manifest.Control, scoring.Scorecard)) error {
+	method := scoring.Method{Attribution: b.Registration.Method.Attribution, Overall: true, ListBytes: 1}
 	// With families of its own the vocabulary has no limit, so one finding may have them all.
 	method.Vocabulary = scoring.Vocabulary{Families: map[scoring.Family][]scoring.CWE{}, Rules: map[string][]scoring.Family{}}
-	for _, score := range card.Scopes {
-		method.Scopes = append(method.Scopes, score.Scope)
-		method.Vocabulary.Families[score.Family] = nil
-		method.Vocabulary.Rules[controlRule] = append(method.Vocabulary.Rules[controlRule], score.Family)
+	for _, card := range cards {
+		for _, score := range card.Scopes {
+			method.Scopes = append(method.Scopes, score.Scope)
+			method.Vocabulary.Families[score.Family] = nil
+			method.Vocabulary.Rules[controlRule] = append(method.Vocabulary.Rules[controlRule], score.Family)
+		}
 	}
+	if !b.hasControls() || len(method.Scopes) == 0 {
+		return nil
+	}
+	method.Scopes = slices.Compact(slices.SortedFunc(slices.Values(method.Scopes), scoring.Scope.Compare))
 	evidence, err := b.evidence(ctx, method.Scopes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	shown, err := b.shown(ctx, method.Scopes)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var results []manifest.ControlResult
 	for _, control := range controls {
 		evidence.Load = func(id string, role scoring.Role) []scoring.Observation {
 			if _, lost := b.unavailable[id]; lost {
@@ -141,11 +151,11 @@ func (b *Baseline) controls(ctx context.Context, card scoring.Scorecard) ([]mani
 		}
 		scored, err := scoring.Score(method, evidence)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		results = append(results, manifest.ControlResult{Name: control.name, Rates: scored.Overall})
+		each(control.name, scored)
 	}
-	return results, nil
+	return nil
 }
 
 // hasControls reports whether results have controls and an overall row, which rules 1 did not know.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencontainers/go-digest"
-
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -46,10 +44,10 @@ type Check struct {
 }
 
 // Fits returns an error if a run could not be checked against the sheet.
-func (s Sheet) Fits(population digest.Digest, method Method) error {
-	if s.Population != population {
-		return fmt.Errorf("%w: it is of the cases %s, and this run's are %s; run on its suite and edition with the same filters, or write it again with --save-baseline. "+
-			"Cases from --advisories change as their repositories grow, until assay suite save fixes them", scoring.ErrNotComparable, s.Population, population)
+func (s Sheet) Fits(method Method) error {
+	if s.Method.Population != method.Population {
+		return fmt.Errorf("%w: it is of the cases %s, and this run's are %s; run on its suite and edition, or write it again with --save-baseline. "+
+			"Cases from --advisories change as their repositories grow, until assay suite save fixes them", scoring.ErrNotComparable, s.Method.Population, method.Population)
 	}
 	if changes := s.Method.changesTo(method); len(changes) > 0 {
 		return fmt.Errorf("%w: %s; run as it was run, or write it again with --save-baseline", scoring.ErrNotComparable, strings.Join(changes, ", and "))
@@ -60,7 +58,7 @@ func (s Sheet) Fits(population digest.Digest, method Method) error {
 // Check says whether a run is worse than the sheet. It is so only if it would be with every unknown
 // roll in its favour, and passes only if it would with every one against it.
 func (s Sheet) Check(run Sheet, tolerance Tolerance) (Check, error) {
-	if err := s.Fits(run.Population, run.Method); err != nil {
+	if err := s.Fits(run.Method); err != nil {
 		return Check{}, err
 	}
 	c := Check{Verdict: Passed, Tolerance: tolerance, Was: s, Is: run}
@@ -68,7 +66,7 @@ func (s Sheet) Check(run Sheet, tolerance Tolerance) (Check, error) {
 	c.Added = slices.DeleteFunc(run.Scopes(), func(scope scoring.Scope) bool { return s.claims(scope) })
 	var err error
 	if c.Overall, c.Scopes, err = c.compare(func(score scoring.ScopeScore) scoring.ScopeScore { return score }); err != nil {
-		return Check{}, fmt.Errorf("%w; %s", err, saveAnew)
+		return Check{}, fmt.Errorf("%w; run with the sample that it had, or write it again with --save-baseline", err)
 	}
 	atWorst, _, _ := c.compare(settled(false))
 	c.Failing = slices.Concat(without(c.Overall.Recall.Unknown, atWorst.Recall.Unknown), without(c.Overall.FalseAlarms.Unknown, atWorst.FalseAlarms.Unknown))

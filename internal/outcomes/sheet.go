@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 
@@ -16,11 +17,10 @@ import (
 
 // A Sheet is what one arm did on each case of a population. It names cases, and holds no finding.
 type Sheet struct {
-	Format     int           `json:"assay_baseline"`
-	Arm        string        `json:"arm"`
-	Version    string        `json:"version,omitempty"`
-	Population digest.Digest `json:"population"`
-	Method     Method        `json:"method"`
+	Format  int    `json:"assay_baseline"`
+	Arm     string `json:"arm"`
+	Version string `json:"version,omitempty"`
+	Method  Method `json:"method"`
 	// Rolls is the number that each case has in the rates.
 	Rolls      int                             `json:"rolls"`
 	Ecosystems map[scoring.Ecosystem]Ecosystem `json:"ecosystems"`
@@ -28,6 +28,9 @@ type Sheet struct {
 
 // A Method is what must be the same for two sheets to be compared.
 type Method struct {
+	// Population is that of the whole suite, if the cases are from one, and Filter says which of them were taken.
+	Population      digest.Digest         `json:"population"`
+	Filter          string                `json:"filter,omitempty"`
 	Rules           int                   `json:"rules"`
 	Presentation    manifest.Presentation `json:"presentation"`
 	Attribution     scoring.Attribution   `json:"attribution"`
@@ -38,15 +41,34 @@ type Method struct {
 
 // MethodOf returns the method of a registration.
 func MethodOf(r manifest.Registration) Method {
-	return Method{
-		Rules: max(r.Rules, 1), Presentation: cmp.Or(r.Presentation, manifest.Undone), Attribution: r.Method.Attribution,
+	m := Method{
+		Population: r.Population.Digest, Rules: max(r.Rules, 1), Presentation: cmp.Or(r.Presentation, manifest.Undone), Attribution: r.Method.Attribution,
 		Match: r.Method.Match, MaxFamilies: r.Method.Vocabulary.MaxFamilies, RequireJudgment: r.Method.RequireJudgment,
 	}
+	if r.Suite != nil {
+		m.Population, m.Filter = r.Suite.Population, filterFlags(r.Suite.Filter)
+	}
+	return m
+}
+
+func filterFlags(f manifest.SuiteFilter) string {
+	var flags []string
+	for _, ecosystem := range f.Ecosystems {
+		flags = append(flags, "--ecosystem "+string(ecosystem))
+	}
+	for _, family := range f.Families {
+		flags = append(flags, "--family "+string(family))
+	}
+	if f.NoModelLabels {
+		flags = append(flags, "--no-model-labels")
+	}
+	return strings.Join(flags, " ")
 }
 
 // changesTo says what another method has in place of what this one has.
 func (m Method) changesTo(other Method) (changes []string) {
 	for _, part := range [][3]string{
+		{"the filter", cmp.Or(m.Filter, "none"), cmp.Or(other.Filter, "none")},
 		{"the version of Assay's rules", fmt.Sprint(m.Rules), fmt.Sprint(other.Rules)},
 		{"the presentation", string(m.Presentation), string(other.Presentation)},
 		{"the attribution", string(m.Attribution), string(other.Attribution)},

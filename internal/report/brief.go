@@ -32,7 +32,7 @@ func (r Report) String() string {
 		}
 		blocks = append(blocks, r.briefTrouble(i)...)
 	}
-	blocks = slices.Concat(blocks, r.overall(), r.earlierAttempts())
+	blocks = slices.Concat(blocks, r.overall(), r.standings(), r.earlierAttempts())
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
 		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
 		blocks = append(blocks, r.cures()...)

@@ -34,6 +34,7 @@ type document struct {
 	Notes          []string               `json:"notes"`
 	Run            *runDocument           `json:"run,omitempty"`
 	Baseline       *checkDocument         `json:"baseline,omitempty"`
+	Standings      *standingsDocument     `json:"standings,omitempty"`
 	// Limitations are in the report, and not in the summary of a run.
 	Limitations []string `json:"limitations,omitempty"`
 }
@@ -138,6 +139,7 @@ func (r Report) document(withCases bool) document {
 	}
 	if r.private != nil {
 		d.Excluded, d.Baseline = list(r.private.Population.Excluded), newCheckDocument(r.private.Check)
+		d.Standings = newStandingsDocument(r.private.Standings)
 	}
 	return d
 }

@@ -35,6 +35,8 @@ type Input struct {
 	Reused int
 	// Check is set if the run had a baseline.
 	Check *outcomes.Check
+	// Standings are set if the cases are from a suite.
+	Standings *outcomes.Standings
 }
 
 // A Report is a result ready to be written in any format.

@@ -29,7 +29,7 @@ func (r Report) page() page {
 		p.Title += ": " + some(named, 3)
 	}
 	p.Sections = []section{
-		{"verdict", "Verdict", r.verdict()},
+		{"verdict", "Verdict", append(r.verdict(), r.standings()...)},
 		{"record", "Run record", r.runRecord()},
 		{"counts", "Counts", r.counts()},
 		{"measures", "Measures", r.measures()},

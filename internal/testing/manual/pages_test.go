@@ -48,6 +48,7 @@ func TestTheCommandsOfTheManualRun(t *testing.T) {
 	for page, tools := range map[string][]string{
 		"measuring":    {"bandit", "ruff"},
 		"debugging":    {"bandit"},
+		"ci":           {"bandit"},
 		"admission":    {"bandit", "ssh-keygen"},
 		"embedding":    nil,
 		"auditing":     nil,
