@@ -48,6 +48,7 @@ func (r *Result) Case(id string, role scoring.Role) (store.Ref[manifest.Case], e
 		ids = ids[i : i+1]
 	}
 	left := slices.IndexFunc(r.Population.Excluded, func(x manifest.Exclusion) bool { return is(x.ID) })
+	lost := slices.IndexFunc(r.Population.Unavailable, func(x manifest.Exclusion) bool { return slices.Contains(ids, x.ID) })
 	switch {
 	case len(ids) == 0 && left >= 0:
 		return none, fmt.Errorf("%s has no case in this result, since it was left out: %s", id, r.Population.Excluded[left].Reason)
@@ -55,6 +56,8 @@ func (r *Result) Case(id string, role scoring.Role) (store.Ref[manifest.Case], e
 		return none, fmt.Errorf("this result has no fix or push %q; assay report --full %.12s lists them", id, r.Digest.Encoded())
 	case len(ids) > 1:
 		return none, fmt.Errorf("%q could be any of %s; give one of those", id, strings.Join(ids, ", "))
+	case lost >= 0:
+		return none, fmt.Errorf("%s was never read, since %s; cure that and run again", ids[0], r.Population.Unavailable[lost].Detail)
 	case found[ids[0]][role].IsZero():
 		return none, fmt.Errorf("%s has no %s case; a fix has a vulnerable and a fixed one, and any other push is ordinary", ids[0], role)
 	}

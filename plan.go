@@ -142,8 +142,8 @@ func registeredFamilies(planned, registered map[scoring.Family][]scoring.CWE) ma
 
 func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error {
 	r := &p.registration
-	if plan.Sample < 0 || plan.Sample == 0 && plan.SampleSeed != "" {
-		return errors.New("a sample needs a size of 1 or more")
+	if err := plan.checkSample(); err != nil {
+		return err
 	}
 	spelt, err := e.spellDraft(ctx, plan.Population)
 	if err != nil {

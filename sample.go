@@ -3,12 +3,20 @@ package assay
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
+
+func (plan Plan) checkSample() error {
+	if plan.Sample < 0 || plan.Sample == 0 && plan.SampleSeed != "" {
+		return errors.New("a sample needs a size of 1 or more")
+	}
+	return nil
+}
 
 // sample returns the first n fixes of a draft in a seeded order, each with its share of its
 // repository's ordinary pushes. The order does not depend on n, so a sample holds every smaller one.

@@ -74,6 +74,8 @@ func (e *Engine) pinSuite(ctx context.Context, p *pinned, plan Plan) (Plan, erro
 		return plan, errors.New("a filter chooses among the fixes of a suite, and the plan names no suite")
 	case plan.Suite == "":
 		return plan, nil
+	case plan.checkSample() != nil:
+		return plan, plan.checkSample()
 	case plan.Population != "":
 		return plan, errors.New("the plan names both a suite and a population; leave one out")
 	case plan.Grade != "" && plan.Grade != manifest.Draft:

@@ -12,6 +12,7 @@ import (
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/desk"
 	"github.com/assaybench/assay/internal/desk/browse"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -191,6 +192,9 @@ func (a *app) docket(ctx context.Context, s *session, name string) (desk.Docket,
 		return desk.Docket{}, err
 	}
 	library, err := a.library(result.Population.Repositories)
+	if result.Registration.Suite != nil {
+		library.Mirrors = suite.Mirrors(library.Mirrors)
+	}
 	return desk.Docket{Engine: s.engine, Store: s.store, Library: library, Result: result}, err
 }
 

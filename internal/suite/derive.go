@@ -17,7 +17,7 @@ import (
 // Derive fetches and makes the cases of an outline from [Lock.Select], and refuses any that differ from the lock's.
 // Those that are not to be had stay in the draft, as [manifest.Population.Unavailable].
 func (l Lock) Derive(ctx context.Context, b population.Builder, outline manifest.Population) (none store.Ref[manifest.Population], _ error) {
-	unavailable, err := Fetch(ctx, b.Mirrors, outline, b.Progress)
+	unavailable, err := Fetch(ctx, b, outline)
 	if err != nil {
 		return none, err
 	}

@@ -29,7 +29,9 @@ func Mirrors(m population.Mirrors) population.Mirrors {
 
 // Fetch brings the commits of a population's cases, with their parents, to where [Mirrors] says.
 // With a directory of mirrors it fetches nothing. It returns the fixes and pushes that are not to be had.
-func Fetch(ctx context.Context, m population.Mirrors, p manifest.Population, progress func(step string, done, total int)) (unavailable []manifest.Exclusion, _ error) {
+// Of the builder it uses only the mirrors and the reports of progress.
+func Fetch(ctx context.Context, b population.Builder, p manifest.Population) (unavailable []manifest.Exclusion, _ error) {
+	m := b.Mirrors
 	if m.Dir == "" && m.Cache == "" {
 		return nil, errors.New("no directory of mirrors and no cache to fetch into was given")
 	}
@@ -39,13 +41,16 @@ func Fetch(ctx context.Context, m population.Mirrors, p manifest.Population, pro
 	var mu sync.Mutex
 	done := 0
 	report := func() {
-		if progress != nil && m.Dir == "" {
-			progress("fetching commits", done, len(p.Repositories))
+		if b.Progress != nil && m.Dir == "" {
+			b.Progress("fetching commits", done, len(p.Repositories))
 		}
 	}
 	report()
 	for _, repository := range p.Repositories {
 		group.Go(func() error {
+			if b.Waiting != nil {
+				defer b.Waiting(string(repository.ID))()
+			}
 			lost, err := obtain(ctx, Mirrors(m), repository, needs[repository.ID])
 			mu.Lock()
 			defer mu.Unlock()

@@ -84,11 +84,11 @@ func TestAnInterruptedFetchKeepsWhatArrived(t *testing.T) {
 		return false
 	}))
 	outline := must(must(suite.Read(s.file)).Select(manifest.SuiteFilter{}))
-	_, err := suite.Fetch(ctx, cache, outline, func(_ string, done, total int) {
+	_, err := suite.Fetch(ctx, population.Builder{Mirrors: cache, Progress: func(_ string, done, total int) {
 		if done == total-1 {
 			close(others)
 		}
-	})
+	}}, outline)
 	if <-reached; !errors.Is(err, context.Canceled) {
 		t.Fatalf("the interrupted fetch gives %v", err)
 	}
@@ -173,10 +173,12 @@ func TestALargeFileIsFetchedIfItIsSource(t *testing.T) {
 	_, cache := serve(t, mirrors)
 	const id = host + "/team/app"
 	outline := manifest.Population{Repositories: []manifest.Repository{{ID: id}}, Ordinary: []manifest.Ordinary{{Repository: id, Commit: manifest.GitID(commit)}}}
-	if lost := must(suite.Fetch(t.Context(), cache, outline, nil)); len(lost) > 0 {
+	if lost := must(suite.Fetch(t.Context(), population.Builder{Mirrors: cache}, outline)); len(lost) > 0 {
 		t.Fatal(lost)
 	}
-	has := func(content string) bool { return holds(t, cached(cache, id), repo.GitInput(content, "hash-object", "--stdin")) }
+	has := func(content string) bool {
+		return holds(t, cached(cache, id), repo.GitInput(content, "hash-object", "--stdin"))
+	}
 	if !has(source) || has(data) {
 		t.Errorf("the source was fetched: %t; the data: %t", has(source), has(data))
 	}
