@@ -54,7 +54,9 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 		return nil, err
 	}
 	scored, ok := state.Result(result)
-	if !ok {
+	if !ok && state.Dropped()[result] {
+		return nil, fmt.Errorf("result %s: %w, since it was pruned; run it again to have it back", result, store.ErrNotFound)
+	} else if !ok {
 		return nil, fmt.Errorf("result %s: %w in the ledger; assay status lists the results", result, store.ErrNotFound)
 	}
 	r := &Result{Digest: result, Standing: state.Standing(scored)}

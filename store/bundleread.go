@@ -118,7 +118,7 @@ func (s *Store) admit(ctx context.Context, item []byte, place bundlePlace) error
 		s.loose.bundle.places[r.id] = place
 		return s.ready(ctx)
 	}
-	e, err := decode[journalEntry](r.outline)
+	e, err := decodeOwn[journalEntry](r.outline)
 	if err != nil {
 		return err
 	}

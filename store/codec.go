@@ -104,18 +104,18 @@ func decode[T Object](o outline) (T, error) {
 	var object, zero T
 	if want := zero.Kind(); o.kind != want {
 		if o.kind.Name == want.Name && o.kind.Version > want.Version {
-			return zero, fmt.Errorf("its kind is %q, but this release reads only %s; upgrade to read it", o.kind, want)
+			return zero, fmt.Errorf("%w: its kind is %q, but this release reads only %s; upgrade to read it", ErrType, o.kind, want)
 		}
-		return zero, fmt.Errorf("its kind is %q, not %s", o.kind, want)
+		return zero, fmt.Errorf("%w: its kind is %q, not %s", ErrType, o.kind, want)
 	}
 	if err := decoding.Unmarshal(o.body, &object); err != nil {
-		return zero, corruptf("it does not fit the schema of %s: %w", o.kind, err)
+		return zero, fmt.Errorf("%w: it does not fit the schema of %s as %T has it: %w", ErrType, o.kind, zero, err)
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
 	if err := encoding.MarshalToBuffer(object, buffer); err != nil || !bytes.Equal(buffer.Bytes(), o.body) {
-		return zero, corruptf("it does not fit the schema of %s: a field is missing or has another form", o.kind)
+		return zero, fmt.Errorf("%w: it does not fit the schema of %s as %T has it: a field is missing or has another form", ErrType, o.kind, zero)
 	}
 	return object, nil
 }
@@ -148,8 +148,13 @@ func unframe[T Object](data []byte, a algorithm) (T, error) {
 	if err != nil {
 		return zero, corruptf("%w", err)
 	}
+	return decodeOwn[T](o)
+}
+
+// decodeOwn reads one of the format's own records, for which there is no other schema.
+func decodeOwn[T Object](o outline) (T, error) {
 	object, err := decode[T](o)
-	if err != nil && !errors.Is(err, ErrCorrupt) {
+	if err != nil {
 		err = corruptf("%w", err)
 	}
 	return object, err

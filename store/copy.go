@@ -41,7 +41,7 @@ func Copy(ctx context.Context, dst, src *Store) (Verified, error) {
 	}
 	defer end()
 	c := copier{dst: dst, src: a, present: map[string]bool{}}
-	for _, step := range []func(context.Context) error{c.compare, c.copyObjects, c.accountForPacks, c.copyNames, c.copyJournals} {
+	for _, step := range []func(context.Context) error{c.compare, c.copyObjects, c.accountForPacks, c.copyNames, c.noteExcerpts, c.copyJournals} {
 		if err := step(ctx); err != nil {
 			return Verified{}, err
 		}
@@ -175,6 +175,21 @@ func (c copier) copyNames(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// noteExcerpts names each head that a bundle brings. Its entries may cite what the bundle left out, and that is no loss.
+func (c copier) noteExcerpts(ctx context.Context) error {
+	entries := 0
+	for _, head := range c.src.heads {
+		entries += int(head.Length)
+		if key, _ := c.dst.Journal(head.Journal).key(head.Length); c.src.loose.bundle == nil || c.present[key] {
+			continue
+		}
+		if err := c.dst.SetName(ctx, "store.excerpts/"+head.String(), c.dst.algorithm.link(c.src.payloads[entries-1])); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c copier) copyJournals(ctx context.Context) error {

@@ -17,6 +17,8 @@ var (
 	ErrSealed = errors.New("sealed")
 	// ErrCorrupt reports stored bytes that are damaged or break the format.
 	ErrCorrupt = errors.New("corrupt")
+	// ErrType reports a sound object that was read as a Go type of another kind, version or schema.
+	ErrType = errors.New("wrong type")
 	// ErrTooLarge reports input beyond one of the format's limits.
 	ErrTooLarge = errors.New("too large")
 )

@@ -30,7 +30,7 @@ func (a algorithm) firstOf(topic string) (first sum) {
 
 // filedAsMark gives a mark's record the sum that it is filed under.
 func filedAsMark(r record, a algorithm) (record, error) {
-	m, err := decode[mark](r.outline)
+	m, err := decodeOwn[mark](r.outline)
 	if err == nil && m.Target.IsZero() {
 		err = corruptf("a mark points at nothing")
 	}

@@ -49,7 +49,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	section("check", "Check the evidence, the inputs and this machine:",
 		a.verifyCommand(),
 		group("store", "Read and keep a store",
-			twice(a.logCommand, a.showCommand, a.diffCommand, a.bundleCommand, a.copyCommand, a.expireCommand)...),
+			twice(a.logCommand, a.showCommand, a.diffCommand, a.bundleCommand, a.copyCommand, a.expireCommand, a.pruneCommand)...),
 		group("inspect", "Show how Assay reads an input",
 			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand(), a.inspectPresetCommand(), a.inspectFamiliesCommand()),
 		a.doctorCommand(),

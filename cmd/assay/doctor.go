@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
-	"github.com/assaybench/assay/store/s3store"
 )
 
 type checkState string
@@ -87,23 +85,6 @@ func checkGit(ctx context.Context) check {
 		err = fmt.Errorf("%w; install git", err)
 	}
 	return outcome("git", strings.TrimSpace(string(ran.Stdout)), err)
-}
-
-func (a *app) checkStore(ctx context.Context) check {
-	s, _, err := assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: true}, s3store.Open)
-	if errors.Is(err, store.ErrNotFound) {
-		return check{"store", checkAbsent, "none at " + a.storeURL + " yet"}
-	}
-	if err != nil {
-		return outcome("store", "", err)
-	}
-	defer s.Close()
-	engine, err := assay.Open(ctx, assay.Config{Store: s})
-	if err != nil {
-		return outcome("store", "", err)
-	}
-	status, err := engine.Status(ctx)
-	return outcome("store", fmt.Sprintf("%s opens, with %d ledger entries in order; assay verify checks the rest", a.storeURL, status.Ledger.Length), err)
 }
 
 func (a *app) checkIdentity() check {

@@ -43,7 +43,7 @@ func (a *app) open(ctx context.Context, existing bool) (*session, error) {
 		return nil, err
 	}
 	s := &session{}
-	s.store, s.roots, err = assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}, s3store.Open)
+	s.store, s.roots, err = assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}, a.openS3)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("%w; %w", err, errNoStore)
 	} else if err != nil {
@@ -69,6 +69,10 @@ func (a *app) withSession(existing bool, run func(context.Context, *session, []s
 		}
 		return err
 	}
+}
+
+func (a *app) openS3(ctx context.Context, address string) (store.Backend, error) {
+	return s3store.Options{Waiting: a.progress.waitingFor}.Open(ctx, address)
 }
 
 func isS3(address string) bool { return strings.HasPrefix(address, "s3://") }

@@ -54,7 +54,7 @@ func (a *app) openDestination(ctx context.Context, source *store.Store, address 
 	case holdsOtherFiles(address):
 		return nil, fmt.Errorf("%s holds files and is not a store; copy into a new or empty directory", address)
 	}
-	destination, _, err := assay.OpenStore(ctx, address, store.Options{Algorithm: source.Algorithm()}, s3store.Open)
+	destination, _, err := assay.OpenStore(ctx, address, store.Options{Algorithm: source.Algorithm()}, a.openS3)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func TestEveryGoldenObjectFitsTheSchemaAndEveryKindHasOne(t *testing.T) {
 		}
 	}
 	// Only a release adds a golden folder, and none has these yet.
-	actions["witnessed"], actions["observed"] = true, true
+	actions["witnessed"], actions["observed"], actions["pruned"] = true, true, true
 	for _, field := range rules["event"].entries {
 		if isAction := field.value.form == mapOf; isAction && !actions[field.key.value] {
 			t.Errorf("no golden ledger has an event with %s", field.key.value)

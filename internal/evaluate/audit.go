@@ -50,7 +50,7 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 	}
 	checked, err := a.store.Verify(ctx, options)
 	if err != nil {
-		return found, err
+		return found, a.explainPruned(err, roots)
 	}
 	found.Objects, found.SealedUnchecked = checked.Objects, checked.SealedUnchecked
 	if err := a.bareSignatures(ctx); err != nil {
@@ -90,26 +90,6 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 	return found, err
 }
 
-// everything returns all that the ledger cites, and every receipt: one whose result the ledger lacks shows a cut tail.
-func (a auditor) everything(ctx context.Context) ([]digest.Digest, error) {
-	var roots []digest.Digest
-	for _, entry := range a.state.Entries {
-		summary := entry.Event.Summary()
-		for _, cited := range summary.Cites {
-			if _, err := a.store.Read(ctx, cited); errors.Is(err, store.ErrNotFound) {
-				return nil, wrong("ledger entry %d (%s) cites %s, which is missing; if this store was copied from a bundle, verify that bundle's digest",
-					entry.Head.Length, summary.Action, cited)
-			}
-		}
-		roots = append(roots, summary.Cites...)
-	}
-	receipts, err := a.store.Names(ctx, ledger.ReceiptPrefix)
-	for _, link := range receipts {
-		roots = append(roots, link.Digest)
-	}
-	return roots, err
-}
-
 // kindsUnder sorts the objects under the roots by kind.
 func (a auditor) kindsUnder(ctx context.Context, roots []digest.Digest) (map[store.Kind][]digest.Digest, error) {
 	kinds := map[store.Kind][]digest.Digest{}
@@ -129,7 +109,7 @@ func (a auditor) kindsUnder(ctx context.Context, roots []digest.Digest) (map[sto
 			pending = append(pending, link.Digest)
 		}
 	}
-	return kinds, nil
+	return kinds, a.setAsideForeign(ctx, kinds)
 }
 
 func (a auditor) receipt(ctx context.Context, d digest.Digest) error {

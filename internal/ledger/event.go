@@ -45,6 +45,7 @@ type Event struct {
 	Retired    *Retired    `json:"retired,omitempty"`
 	Parked     *Parked     `json:"parked,omitempty"`
 	Unparked   *Unparked   `json:"unparked,omitempty"`
+	Pruned     *Pruned     `json:"pruned,omitempty"`
 }
 
 // Kind implements [store.Object].
@@ -120,7 +121,7 @@ func (e Event) action() (action, error) {
 		orNil(e.Reserved), orNil(e.Opened), orNil(e.Accessed), orNil(e.Sourced), orNil(e.Advised), orNil(e.Reviewed),
 		orNil(e.Calibrated), orNil(e.Frozen), orNil(e.Registered), orNil(e.Spent), orNil(e.Demoted), orNil(e.Scored),
 		orNil(e.Judged), orNil(e.Proved), orNil(e.Withdrawn), orNil(e.Retired), orNil(e.Parked), orNil(e.Unparked),
-		orNil(e.Abandoned), orNil(e.Witnessed), orNil(e.Observed),
+		orNil(e.Abandoned), orNil(e.Pruned), orNil(e.Witnessed), orNil(e.Observed),
 	} {
 		if candidate != nil {
 			set = append(set, candidate)

@@ -28,6 +28,10 @@ func Detach(ctx context.Context, s *store.Store, ref store.Ref[manifest.Populati
 		return none, err
 	}
 	batch := s.Batch()
+	// Nothing will link to the draft as it was, and a prune spares whatever might be somebody's.
+	if err := batch.Mark("sourcing/detached", ref.Link()); err != nil {
+		return none, err
+	}
 	for i, positive := range draft.Positives {
 		candidate, err := store.Get(ctx, s, positive.Candidate)
 		if err != nil {
@@ -47,7 +51,7 @@ func Detach(ctx context.Context, s *store.Store, ref store.Ref[manifest.Populati
 	if err := batch.Commit(ctx); err != nil {
 		return none, err
 	}
-	if err := s.SetName(ctx, originName(ref), whole.Link()); err != nil && !errors.Is(err, store.ErrExists) {
+	if err := s.SetName(ctx, OriginName(ref), whole.Link()); err != nil && !errors.Is(err, store.ErrExists) {
 		return none, err
 	}
 	return ref, nil
@@ -71,7 +75,8 @@ func advisoryIDs(sourcing manifest.Sourcing) (ids []string) {
 	return ids
 }
 
-func originName(ref store.Ref[manifest.Population]) string {
+// OriginName is the name of the whole sourcing behind a draft.
+func OriginName(ref store.Ref[manifest.Population]) string {
 	return "sourcing/behind-" + ref.Digest.Encoded()
 }
 
@@ -79,7 +84,7 @@ func originName(ref store.Ref[manifest.Population]) string {
 // and every candidate. If it was not made here, that is the population's own.
 func Origin(ctx context.Context, s *store.Store, ref store.Ref[manifest.Population], p manifest.Population) (manifest.Sourcing, error) {
 	if p.Grade == manifest.Draft {
-		link, err := s.Name(ctx, originName(ref))
+		link, err := s.Name(ctx, OriginName(ref))
 		if err == nil {
 			p.Sourcing = store.Ref[manifest.Sourcing](link)
 		} else if !errors.Is(err, store.ErrNotFound) {

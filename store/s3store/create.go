@@ -19,8 +19,9 @@ const nonceHeader = "assay-nonce"
 
 // Create implements [store.Backend].
 func (b *bucket) Create(ctx context.Context, key string, data []byte) error {
-	if b.readOnly != nil {
-		return b.failure("writing", key, b.readOnly)
+	defer b.waiting()()
+	if err := b.mayWrite(ctx); err != nil {
+		return b.failure("writing", key, err)
 	}
 	if err := b.create(ctx, key, data); err != nil {
 		return b.failure("writing", key, err)

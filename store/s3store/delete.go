@@ -20,9 +20,14 @@ type version struct {
 // Delete implements [store.Backend]. A plain delete would only hide the file of
 // a versioned bucket, so it removes each version and delete marker by its id.
 func (b *bucket) Delete(ctx context.Context, key string) error {
-	if b.readOnly != nil {
-		return b.failure("deleting", key, b.readOnly)
+	defer b.waiting()()
+	if err := b.mayWrite(ctx); err != nil {
+		return b.failure("deleting", key, err)
 	}
+	return b.remove(ctx, key)
+}
+
+func (b *bucket) remove(ctx context.Context, key string) error {
 	versions, err := b.versions(ctx, key)
 	if status(err) == http.StatusNotImplemented {
 		// A server that cannot list versions keeps none.
@@ -50,6 +55,7 @@ func (b *bucket) Delete(ctx context.Context, key string) error {
 // ListDeleted returns the files that a delete marker hides. [store.Store.Expire]
 // asks for them, because their earlier versions still hold the bytes.
 func (b *bucket) ListDeleted(ctx context.Context, prefix string) ([]store.File, error) {
+	defer b.waiting()()
 	versions, err := b.versions(ctx, prefix)
 	if status(err) == http.StatusNotImplemented {
 		return nil, nil

@@ -33,6 +33,9 @@ func SetRetention(ctx context.Context, address string, days int) error {
 		return fmt.Errorf("a retention of %d days is not between 1 and %d", days, maxDays)
 	}
 	b, err := connect(ctx, address)
+	if err == nil {
+		err = b.findCredentials(ctx)
+	}
 	if err != nil {
 		return err
 	}

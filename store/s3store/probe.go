@@ -28,7 +28,7 @@ func (b *bucket) probe(ctx context.Context) error {
 		return nil
 	}
 	// Credentials that may not delete leave a few bytes, which the lifecycle rule removes.
-	defer func() { _ = b.Delete(ctx, key) }()
+	defer func() { _ = b.remove(ctx, key) }()
 	for _, err := range []error{outer, inner} {
 		if status(err) == http.StatusNotImplemented {
 			return b.unsafe("it does not implement them")

@@ -30,6 +30,7 @@ func (b *bucket) Get(ctx context.Context, key string, offset, length int64) ([]b
 	if length < 0 || length > math.MaxInt64-offset {
 		length = math.MaxInt64
 	}
+	defer b.waiting()()
 	// The SDK retries a request, but not a reply that fails after it has begun.
 	for attempt := 1; ; attempt++ {
 		data, err := b.download(ctx, key, offset, length)
@@ -48,7 +49,7 @@ func (b *bucket) Get(ctx context.Context, key string, offset, length int64) ([]b
 }
 
 func (b *bucket) download(ctx context.Context, key string, offset, length int64) ([]byte, error) {
-	reply, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.object(key), Range: byteRange(offset, length)})
+	reply, err := b.reader.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.object(key), Range: byteRange(offset, length)})
 	switch {
 	case code(err) == "NoSuchKey":
 		return nil, store.ErrNotFound
@@ -85,10 +86,11 @@ func byteRange(offset, length int64) *string {
 // List implements [store.Backend]. It pages by hand, because the SDK's
 // paginator takes a truncated page with no token for the last one.
 func (b *bucket) List(ctx context.Context, prefix string) ([]store.File, error) {
+	defer b.waiting()()
 	var files []store.File
 	request := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: b.object(prefix)}
 	for {
-		page, err := b.client.ListObjectsV2(ctx, request)
+		page, err := b.reader.ListObjectsV2(ctx, request)
 		if err != nil {
 			return nil, b.failure("listing", prefix, err)
 		}

@@ -4,9 +4,10 @@
 // Credentials, region and endpoint come from where the AWS tools look for them:
 // the environment (AWS_PROFILE, AWS_ENDPOINT_URL and the rest), the shared
 // config and credentials files, and the machine's role unless
-// AWS_EC2_METADATA_DISABLED is true.
+// AWS_EC2_METADATA_DISABLED is true. A public bucket needs none, and the machine
+// is not asked for its role in order to read one.
 //
-// Writers need no lock, because every file is created with "If-None-Match: *".
+// Writers need no lock against each other, because every file is created with "If-None-Match: *".
 // S3 accepts such a create over a deleted file, so a bucket that holds evidence
 // should deny deleting names and journals. docs/s3.md has the policy.
 package s3store
@@ -18,9 +19,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,6 +31,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/assaybench/assay/store"
@@ -38,17 +42,38 @@ import (
 //
 // Open overlaps two creates of one scratch file, and refuses a server that
 // lets both succeed. If the credentials may not write that file, the back end
-// reads as usual and refuses every write.
+// reads as usual and refuses every write. A public bucket that is read without
+// credentials is tested at the first write instead.
 func Open(ctx context.Context, address string) (store.Backend, error) {
+	return Options{}.Open(ctx, address)
+}
+
+// Options adjust [Open].
+type Options struct {
+	// Waiting, if set, is given the server's address as each exchange with it begins, and what it
+	// returns is called once that has ended, retries included. It may be called concurrently.
+	Waiting func(server string) (done func())
+}
+
+// Open is [Open] with these options.
+func (o Options) Open(ctx context.Context, address string) (store.Backend, error) {
 	b, err := connect(ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	_, err = b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &b.prefix, MaxKeys: aws.Int32(1)})
-	if err != nil {
-		return nil, b.failure("opening", "", err)
+	b.options = o
+	defer b.waiting()()
+	if aws.IsCredentialsProvider(b.client.Options().Credentials, (*ec2rolecreds.Provider)(nil)) {
+		// None are configured, and the SDK's last resort is to ask the machine's metadata service.
+		public := s3.New(b.client.Options(), func(o *s3.Options) { o.Credentials = aws.AnonymousCredentials{} })
+		if err := b.reach(ctx, public); err == nil {
+			b.reader = public
+			return b, nil
+		} else if status(err) != http.StatusForbidden && status(err) != http.StatusUnauthorized {
+			return nil, err
+		}
 	}
-	if err := b.probe(ctx); err != nil {
+	if err := b.signIn(ctx); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -56,12 +81,68 @@ func Open(ctx context.Context, address string) (store.Backend, error) {
 
 // A bucket is the part of an S3 bucket under one prefix.
 type bucket struct {
-	client *s3.Client
-	name   string
+	// client signs its requests. reader is the same, unless the bucket is public and no credentials are configured.
+	client, reader *s3.Client
+	options        Options
+	name           string
 	// prefix is empty or ends in a slash.
 	prefix string
+
+	signing  sync.Mutex
+	signedIn bool
 	// readOnly says why writes are refused, and is nil if they are not.
 	readOnly error
+}
+
+func (b *bucket) reach(ctx context.Context, client *s3.Client) error {
+	if _, err := client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &b.prefix, MaxKeys: aws.Int32(1)}); err != nil {
+		return b.failure("opening", "", err)
+	}
+	return nil
+}
+
+func (b *bucket) findCredentials(ctx context.Context) error {
+	if _, err := b.client.Options().Credentials.Retrieve(ctx); err != nil {
+		return fmt.Errorf("no AWS credentials for s3://%s/%s (set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY): %w", b.name, b.prefix, err)
+	}
+	return nil
+}
+
+// signIn finds the credentials and learns what they may do, unless it has before.
+func (b *bucket) signIn(ctx context.Context) (err error) {
+	b.signing.Lock()
+	defer b.signing.Unlock()
+	if b.signedIn {
+		return nil
+	}
+	if err = b.findCredentials(ctx); err == nil {
+		err = b.reach(ctx, b.client)
+	}
+	if err == nil {
+		err = b.probe(ctx)
+	}
+	b.signedIn = err == nil
+	return err
+}
+
+// mayWrite returns the reason, if there is one, why nothing can be written.
+func (b *bucket) mayWrite(ctx context.Context) error {
+	if err := b.signIn(ctx); err != nil {
+		return err
+	}
+	return b.readOnly
+}
+
+// waiting begins an exchange with the server.
+func (b *bucket) waiting() (done func()) {
+	if b.options.Waiting == nil {
+		return func() {}
+	}
+	server := "AWS, region " + b.client.Options().Region
+	if endpoint, err := url.Parse(aws.ToString(b.client.Options().BaseEndpoint)); err == nil && endpoint.Host != "" {
+		server = endpoint.Host // without any login
+	}
+	return b.options.Waiting(fmt.Sprintf("s3://%s at %s", b.name, server))
 }
 
 var (
@@ -103,9 +184,6 @@ func connect(ctx context.Context, address string) (*bucket, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS configuration: %w", err)
 	}
-	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("no AWS credentials for %s (set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY): %w", address, err)
-	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		// Other servers seldom have a DNS name for each bucket, or AWS's newer checksums.
 		o.UsePathStyle = o.BaseEndpoint != nil
@@ -113,7 +191,7 @@ func connect(ctx context.Context, address string) (*bucket, error) {
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.Retryer = newRetryer()
 	})
-	return &bucket{client: client, name: name, prefix: prefix}, nil
+	return &bucket{client: client, reader: client, name: name, prefix: prefix}, nil
 }
 
 // newRetryer adds to the SDK's retries the 409 that S3 gives a create that met

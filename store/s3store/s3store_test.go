@@ -2,8 +2,6 @@ package s3store_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,17 +88,6 @@ func (s server) misconfigured(t *testing.T) {
 	s.Setenv(t, testenv.S3User{AccessKey: s.Owner.AccessKey, SecretKey: "mistyped"})
 	_, err = s3store.Open(t.Context(), s.address(t))
 	wantError(t, err, "check the credentials")
-}
-
-func TestOpenWithoutCredentialsAsksNobody(t *testing.T) {
-	listener := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		t.Errorf("got a request for %s", r.URL)
-	}))
-	defer listener.Close()
-	testenv.S3{Endpoint: listener.URL}.Setenv(t, testenv.S3User{})
-	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", listener.URL)
-	_, err := s3store.Open(t.Context(), "s3://evidence/store")
-	wantError(t, err, "no AWS credentials")
 }
 
 func TestOpenRefusesBadAddresses(t *testing.T) {

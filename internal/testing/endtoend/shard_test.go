@@ -19,6 +19,10 @@ func shard(index int, replay []string) []string {
 func TestShardsOnS3(t *testing.T) {
 	server := testenv.Seaweed(t)
 	server.Setenv(t, server.Owner)
+	t.Run("requests", func(t *testing.T) {
+		t.Parallel()
+		testRequestsToS3(t, server)
+	})
 	for prefix, test := range map[string]func(t *testing.T, address string, env []string){
 		"draft": testShardedDraft, "rivals": testRivalShards, "admission": testShardedAdmission,
 	} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/input/textfile"
 )
 
@@ -55,8 +56,19 @@ func (f *finder) add(path string) error {
 	return nil
 }
 
+// limitFor returns the size past which a file is refused unread, so that the refusal names the limit of its own format.
+func limitFor(name string) int64 {
+	switch extension(name) {
+	case ".yaml", ".yml":
+		return maxYAMLBytes
+	case ".csv", ".tsv":
+		return table.MaxBytes
+	}
+	return maxFileBytes
+}
+
 func (f *finder) addFile(path string, depth int) {
-	read := func() ([]byte, error) { return textfile.ReadRaw(path, maxFileBytes) }
+	read := func() ([]byte, error) { return textfile.ReadRaw(path, limitFor(path)) }
 	f.sources = append(f.sources, source{name: path, read: read, depth: depth})
 }
 
@@ -127,9 +139,9 @@ func (f *finder) addArchive(path string, size int64) error {
 			return fmt.Errorf("%s is an archive within an archive; unpack the outer one", name)
 		case parsers[extension(name)] == nil:
 			continue
-		case member.UncompressedSize64 > min(allowance, maxFileBytes):
-			return fmt.Errorf("%s: %w: an archive may unpack to %d times its size, %d GiB in all and %d MiB a file",
-				name, textfile.ErrTooLarge, maxExpansion, maxArchiveBytes>>30, maxFileBytes>>20)
+		case member.UncompressedSize64 > min(allowance, uint64(limitFor(name))):
+			return fmt.Errorf("%s: %w: an archive may unpack to %d times its size, %d GiB in all and %d MiB for a file of this format",
+				name, textfile.ErrTooLarge, maxExpansion, maxArchiveBytes>>30, limitFor(name)>>20)
 		}
 		allowance -= member.UncompressedSize64
 		read := func() ([]byte, error) { return readMember(name, member) }

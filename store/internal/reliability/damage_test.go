@@ -36,7 +36,7 @@ func newSpecimen(t *testing.T, algorithm digest.Algorithm, label string) specime
 	check(t, err)
 	// Sixteen packs are merged into one. The last write is a root that nothing links to.
 	writes := slices.Repeat([]func(context.Context, *promise) error{w.put}, 16)
-	writes = append(writes, w.batch, w.seal, w.reveal, w.claim, w.append, w.reopen, w.name, w.append, w.append, w.claim, w.seal)
+	writes = append(writes, w.batch, w.seal, w.reveal, w.mark, w.claim, w.append, w.reopen, w.name, w.append, w.append, w.claim, w.seal)
 	for n, write := range writes {
 		p := promise{Label: fmt.Sprint(label, n), Size: 80}
 		check(t, write(ctx, &p))

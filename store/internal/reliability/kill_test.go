@@ -34,7 +34,7 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 		for i := range promises {
 			name := fmt.Sprintf("%d-%d", *seed, first+i)
 			group.Go(func() (err error) {
-				if promises[i], err = killWriter(ctx, dir, name); err == nil {
+				if promises[i], err = killWriter(ctx, "writer", dir, name); err == nil {
 					err = audit(ctx, dir, promises[i])
 				}
 				if err != nil {
@@ -59,10 +59,10 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 
 // killWriter kills a writer a random time after a random number of writes, and
 // returns all that it had acknowledged.
-func killWriter(ctx context.Context, dir, name string) ([]promise, error) {
+func killWriter(ctx context.Context, role, dir, name string) ([]promise, error) {
 	random := randomFor("kill " + name)
 	writes, delay := max(random.IntN(40)-4, 0), time.Duration(random.Int64N(int64(4*time.Millisecond)))
-	writer, err := spawn(ctx, "writer", dir, name)
+	writer, err := spawn(ctx, role, dir, name)
 	if err != nil {
 		return nil, err
 	}

@@ -35,8 +35,8 @@ func TestMain(m *testing.M) {
 	switch role := os.Getenv(roleVariable); role {
 	case "":
 		os.Exit(m.Run())
-	case "writer":
-		err = writeUntilKilled(context.Background(), os.Args[1], os.Args[2])
+	case "writer", "pruner":
+		err = writeUntilKilled(context.Background(), os.Args[1], os.Args[2], role == "pruner")
 	default:
 		err = serveJournal(context.Background(), os.Args[1], role == carelessAppender)
 	}
@@ -123,6 +123,8 @@ type promise struct {
 	// Name and Head are set if the record was named, or appended to a journal.
 	Name string
 	Head store.Head
+	// Topic is set if it was marked.
+	Topic string
 }
 
 // kept returns nil if the store has what it promised, and errWrong if it gives something else.
@@ -138,7 +140,15 @@ func (p promise) kept(ctx context.Context, s *store.Store) error {
 		}
 		err = errors.Join(err, nameErr)
 	}
-	return err
+	if p.Topic == "" {
+		return err
+	}
+	for target, markErr := range s.Marked(ctx, p.Topic) {
+		if target == p.Ref.Link() || markErr != nil {
+			return errors.Join(err, markErr)
+		}
+	}
+	return errors.Join(err, fmt.Errorf("the mark on %q is gone", p.Label))
 }
 
 // inJournal does the same for the entry that was promised, if any.

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/assaybench/assay/store"
@@ -24,7 +26,7 @@ type writer struct {
 	head    store.Head
 }
 
-func writeUntilKilled(ctx context.Context, dir, name string) (err error) {
+func writeUntilKilled(ctx context.Context, dir, name string, prunes bool) (err error) {
 	out := json.NewEncoder(os.Stdout)
 	if err := out.Encode(promise{}); err != nil {
 		return err
@@ -34,7 +36,10 @@ func writeUntilKilled(ctx context.Context, dir, name string) (err error) {
 		return err
 	}
 	writes := []func(context.Context, *promise) error{
-		w.put, w.put, w.batch, w.seal, w.reveal, w.name, w.claim, w.append, w.append, w.expire, w.reopen,
+		w.put, w.put, w.batch, w.seal, w.reveal, w.name, w.claim, w.mark, w.append, w.append, w.expire, w.reopen,
+	}
+	if prunes {
+		writes = append(writes, w.prune, w.prune, w.prune, w.prune, w.prune, w.prune)
 	}
 	for n := 0; ; n++ {
 		p := promise{Label: fmt.Sprintf("%s-%d", name, n), Size: 16 << w.random.IntN(13)}
@@ -98,6 +103,49 @@ func (w *writer) claim(ctx context.Context, p *promise) (err error) {
 	}
 	p.Name = name
 	return err
+}
+
+func (w *writer) mark(ctx context.Context, p *promise) (err error) {
+	batch := w.store.Batch()
+	if p.Ref, err = store.Add(batch, w.record(p)); err != nil {
+		return err
+	}
+	p.Topic = fmt.Sprint("topic ", w.random.IntN(3))
+	return errors.Join(batch.Mark(p.Topic, p.Ref.Link()), batch.Commit(ctx))
+}
+
+const litter = "litter/"
+
+// prune leaves litter that shares a pack, and a child, with a named record. Then it prunes everyone's.
+func (w *writer) prune(ctx context.Context, p *promise) (err error) {
+	batch := w.store.Batch()
+	p.Name = "named/beside-litter/" + p.Label
+	if p.Ref, err = store.Add(batch, w.record(p)); err != nil {
+		return err
+	}
+	child, err := store.Add(batch, newRecord(p.Label+" child", 100, p.Ref.Link()))
+	if err = errors.Join(err, batch.Commit(ctx), w.store.SetName(ctx, p.Name, p.Ref.Link()), batch.Mark(litter, child.Link()), batch.Commit(ctx)); err != nil {
+		return err
+	}
+	if _, err := store.Claim(ctx, w.store, litter+p.Label, newRecord(p.Label+" parent", p.Size, child.Link())); err != nil {
+		return err
+	}
+	if _, err = w.store.Prune(ctx, func(s *store.Store) (store.Discard, error) { return litterIn(ctx, s) }); errors.Is(err, store.ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+func litterIn(ctx context.Context, s *store.Store) (d store.Discard, _ error) {
+	for link, err := range s.Marked(ctx, litter) {
+		if err != nil {
+			return d, err
+		}
+		d.Objects = append(d.Objects, link)
+	}
+	names, err := s.Names(ctx, litter)
+	d.Names = slices.Collect(maps.Keys(names))
+	return d, err
 }
 
 func (w *writer) append(ctx context.Context, p *promise) error {
