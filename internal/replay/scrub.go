@@ -109,8 +109,14 @@ func (b *bench) tidy(text string) string {
 	if strings.Contains(text, b.scratch.Path) {
 		text = regexp.MustCompile(regexp.QuoteMeta(b.scratch.Path)+`(/w\d+)?`).ReplaceAllString(text, ".")
 	}
-	return clip(volatile.ReplaceAllString(text, "…"), maxMessage)
+	// The search is slow, and a noisy detector says a great deal.
+	if strings.Contains(text, "0x") || colonBeforeDigit.MatchString(text) {
+		text = volatile.ReplaceAllString(text, "…")
+	}
+	return clip(text, maxMessage)
 }
+
+var colonBeforeDigit = regexp.MustCompile(`:\d`)
 
 func clip(text string, limit int) string {
 	if len(text) <= limit {

@@ -68,8 +68,9 @@ func TestVerifyNoticesAnObservationSwappedForABetterOne(t *testing.T) {
 	better := must(store.Get(r.ctx, r.store, observations[0]))
 	better.Findings = append(better.Findings, scoring.Finding{Rule: "planted", Path: "a.js", Line: 1})
 	observations[0] = must(store.Put(r.ctx, r.store, better))
-	forged := must(must(evaluate.Load(r.ctx, r.store, result.Record.Registration)).Result(r.ctx, counted, ledger.Basis{}))
-	ref := must(store.Put(r.ctx, r.store, forged))
+	baseline, batch := must(evaluate.Load(r.ctx, r.store, result.Record.Registration)), r.store.Batch()
+	ref := must(baseline.Add(batch, must(baseline.Result(r.ctx, counted, ledger.Basis{}))))
+	check(batch.Commit(r.ctx))
 	r.wantFault(t, "the ledger does not record it", ref.Digest)
 
 	event := r.lastEvent(func(e ledger.Event) bool { return e.Scored != nil })
