@@ -29,7 +29,9 @@ const (
 func (f *file) looksDerived() bool {
 	text := strings.TrimSuffix(f.text, "\n")
 	lines := strings.SplitN(text[:min(len(text), 4096)], "\n", noticeLines+1)
-	if generatedNotice.MatchString(strings.Join(lines[:min(len(lines), noticeLines)], "\n")) || f.dialect.SaysGenerated(f.text) {
+	top := strings.Join(lines[:min(len(lines), noticeLines)], "\n")
+	// Every notice has the word, which is far quicker to look for.
+	if strings.Contains(strings.ToLower(top), "generated") && generatedNotice.MatchString(top) || f.dialect.SaysGenerated(f.text) {
 		return true
 	}
 	last := text[strings.LastIndexByte(text, '\n')+1:]

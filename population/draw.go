@@ -157,6 +157,9 @@ type drawnPush struct {
 // lastResortsPerPush bounds the search for better pushes in a history that has few, such as one all in Python 2.
 const lastResortsPerPush = 10
 
+// readAhead is how many commits are asked of git at once.
+const readAhead = 32
+
 // first returns up to want eligible pushes in order of rank, those of last resort after all others, and the
 // commits passed over because they could not be read. It looks at no commit that ranks after the last one it needs.
 // A draft, which can do with fewer, takes none that a detector would fail on.
@@ -165,9 +168,17 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 	commitAt := func(place int) git.ID { return s.history.commits[place] }
 	var lastResorts []drawnPush
 	passedOver := 0
-	for _, place := range ranked(q.Policy.Seed, s.history.mainline[1:], commitAt) {
+	order := ranked(q.Policy.Seed, s.history.mainline[1:], commitAt)
+	for i, place := range order {
 		if len(drawn) == want || passedOver == lastResortsPerPush*want {
 			break
+		}
+		if i%readAhead == 0 {
+			var next []git.ID
+			for _, place := range order[i:min(len(order), i+readAhead, i+want-len(drawn))] {
+				next = append(next, commitAt(place))
+			}
+			s.repo.ReadAhead(ctx, next)
 		}
 		id := commitAt(place)
 		met := len(s.met)

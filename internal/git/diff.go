@@ -48,23 +48,18 @@ func (d *differ) trees(ctx context.Context, prefix string, from, to ID, depth in
 	if depth > maxDepth || d.compared > maxCompared {
 		return fmt.Errorf("difference between trees: %w", ErrTooLarge)
 	}
-	byName := map[string][2]Version{}
+	var entries [2][]TreeEntry
 	for side, id := range []ID{from, to} {
 		if id == "" {
 			continue
 		}
-		entries, err := d.repo.Tree(ctx, id)
-		if err != nil {
+		var err error
+		if entries[side], err = d.repo.Tree(ctx, id); err != nil {
 			return err
 		}
-		d.compared += len(entries)
-		for _, entry := range entries {
-			sides := byName[entry.Name]
-			sides[side] = Version{Mode: entry.Mode, ID: entry.ID}
-			byName[entry.Name] = sides
-		}
+		d.compared += len(entries[side])
 	}
-	for name, sides := range byName {
+	for name, sides := range byName(entries) {
 		if sides[0] == sides[1] {
 			continue
 		}
@@ -78,6 +73,30 @@ func (d *differ) trees(ctx context.Context, prefix string, from, to ID, depth in
 		}
 	}
 	return nil
+}
+
+// byName pairs the entries of two trees, and may leave out those that are equal. Of a repeated name the last counts.
+func byName(entries [2][]TreeEntry) map[string][2]Version {
+	paired := map[string][2]Version{}
+	// Most commits add and remove nothing, and leave most entries alone.
+	if slices.EqualFunc(entries[0], entries[1], func(a, b TreeEntry) bool { return a.Name == b.Name }) {
+		for i, was := range entries[0] {
+			if is := entries[1][i]; is != was {
+				paired[is.Name] = [2]Version{{was.Mode, was.ID}, {is.Mode, is.ID}}
+			} else {
+				delete(paired, is.Name)
+			}
+		}
+		return paired
+	}
+	for side := range entries {
+		for _, entry := range entries[side] {
+			sides := paired[entry.Name]
+			sides[side] = Version{Mode: entry.Mode, ID: entry.ID}
+			paired[entry.Name] = sides
+		}
+	}
+	return paired
 }
 
 // split tells a directory from anything else, since one can replace the other.

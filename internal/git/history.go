@@ -55,6 +55,12 @@ func (r *Repo) onRefs(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (r *Repo) peel(ctx context.Context, revision string) (ID, error) {
+	// Most are the full id of a commit, which needs no process of its own.
+	if r.request(ID(revision)) == revision+"\n" {
+		if _, err := r.Commit(ctx, ID(revision)); err == nil {
+			return ID(revision), nil
+		}
+	}
 	id, err := output(r.onObjects(ctx, "rev-parse", "--verify", revision+"^{commit}"))
 	if err != nil {
 		return "", unresolved(ctx, revision, err)

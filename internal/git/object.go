@@ -9,7 +9,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -59,7 +58,14 @@ func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
 
 // SmallBlob is like [Repo.Blob], but gives [ErrTooLarge] for more than limit bytes.
 func (r *Repo) SmallBlob(ctx context.Context, id ID, limit int64) ([]byte, error) {
+	const largestKept = 64 << 10
+	if content, known := r.blobs.get(id); known && int64(len(content)) <= limit {
+		return bytes.Clone(content), ctx.Err()
+	}
 	content, err := r.read(ctx, id, "blob", limit)
+	if err == nil && len(content) <= largestKept {
+		r.blobs.put(id, bytes.Clone(content))
+	}
 	if errors.Is(err, ErrMissing) && r.missingAreLarge.Load() {
 		r.assumed.Add(1)
 		return nil, about("blob", id, ErrTooLarge)
@@ -81,39 +87,9 @@ func (r *Repo) EachBlob(ctx context.Context, ids []ID, limit int64, visit func(i
 	r.readEach(ctx, ids, "blob", limit, visit)
 }
 
-// A treeCache keeps trees as they are stored, since neighbouring commits share most of theirs.
-type treeCache struct {
-	mu    sync.Mutex
-	trees map[ID][]byte
-	size  int
-}
-
-func (c *treeCache) get(id ID) ([]byte, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	data, ok := c.trees[id]
-	return data, ok
-}
-
-func (c *treeCache) put(id ID, data []byte) {
-	const maxSize, overhead = 16 << 20, 128
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.trees == nil || c.size > maxSize {
-		c.trees, c.size = map[ID][]byte{}, 0
-	}
-	c.trees[id], c.size = data, c.size+len(data)+overhead
-}
-
 // Tree returns the entries of one directory, in stored order.
 func (r *Repo) Tree(ctx context.Context, id ID) ([]TreeEntry, error) {
-	data, known := r.trees.get(id)
-	err := ctx.Err()
-	if !known {
-		if data, err = r.read(ctx, id, "tree", maxMetadata); err == nil {
-			r.trees.put(id, data)
-		}
-	}
+	data, err := r.metadata(ctx, &r.trees, "tree", id)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +124,7 @@ func canonical(mode Mode) Mode {
 
 // Commit returns a commit as it is stored, whatever grafts or replacements say.
 func (r *Repo) Commit(ctx context.Context, id ID) (Commit, error) {
-	data, err := r.read(ctx, id, "commit", maxMetadata)
+	data, err := r.metadata(ctx, &r.commits, "commit", id)
 	if err != nil {
 		return Commit{}, err
 	}

@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -45,7 +46,8 @@ type Repo struct {
 	shadow    *shadow
 	sha256    bool
 	readers   *readerPool
-	trees     treeCache
+
+	commits, trees, blobs objectCache
 
 	missingAreLarge atomic.Bool
 	assumed         atomic.Int64
@@ -58,8 +60,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	r := &Repo{gitDir: gitDir, commonDir: commonDir(gitDir), readers: newReaderPool()}
-	format, err := output(command(ctx, nil, "config", "--file", filepath.Join(r.commonDir, "config"),
-		"--no-includes", "--default", "sha1", "--get", "extensions.objectformat"))
+	format, err := objectFormat(ctx, filepath.Join(r.commonDir, "config"))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		return nil, fmt.Errorf("%s: %w: %w", dir, ErrNotRepository, err)
 	} else if err != nil {
@@ -70,6 +71,30 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
 	return r, nil
+}
+
+// formats holds what git made of each configuration, since a run opens each repository several times.
+var formats sync.Map
+
+func objectFormat(ctx context.Context, config string) (string, error) {
+	text, small := readSmall(config)
+	key := [2]string{os.Getenv("PATH"), text}
+	if format, known := formats.Load(key); known && small {
+		return format.(string), ctx.Err()
+	}
+	format, err := output(command(ctx, nil, "config", "--file", config, "--no-includes", "--default", "sha1", "--get", "extensions.objectformat"))
+	if err == nil && small {
+		formats.Store(key, format)
+	}
+	return format, err
+}
+
+func readSmall(file string) (text string, ok bool) {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<13 {
+		return "", false
+	}
+	data, err := os.ReadFile(file)
+	return string(data), err == nil
 }
 
 // Close ends the repository's git processes.
@@ -103,12 +128,9 @@ func commonDir(gitDir string) string {
 
 // pointer reads a small file that names a directory. It returns "" if there is none.
 func pointer(file, prefix string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<13 {
-		return ""
-	}
-	text, err := os.ReadFile(file)
-	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), prefix)
-	if err != nil || !ok {
+	text, read := readSmall(file)
+	target, ok := strings.CutPrefix(strings.TrimSpace(text), prefix)
+	if !read || !ok {
 		return ""
 	}
 	if filepath.IsAbs(target) {

@@ -77,6 +77,17 @@ func neutralName(id, name string, ecosystem scoring.Ecosystem) string {
 	return "f" + id + extension
 }
 
+func changedIDs(scenes []scene) (ids []string) {
+	for _, s := range scenes {
+		for _, name := range s.changed {
+			if id, ok := s.head.ID(name); ok {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
 // examineFiles is examine for an arm that works file by file, over scenes of one ecosystem.
 func (w *worker) examineFiles(ctx context.Context, cache *fileCache, scenes []scene) ([]sighting, error) {
 	seen := make([]sighting, len(scenes))

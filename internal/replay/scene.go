@@ -35,8 +35,8 @@ func added(files map[string][]byte, ecosystem scoring.Ecosystem) scene {
 	return scene{head: workspace.Literal(files), base: workspace.Literal(nil), changed: slices.Clone(names), touched: names, ecosystem: ecosystem}
 }
 
-// scenesOf returns a push as the job presents it, and its reverse, in which an arm looks at the base.
-func (j Job) scenesOf(ctx context.Context, source *workspace.Source, push *manifest.Case) (forward, backward scene, err error) {
+// framesOf returns a push and its reverse, without their trees.
+func framesOf(push *manifest.Case) (forward, backward scene) {
 	forward = scene{ecosystem: push.Ecosystem, repository: push.Repository}
 	backward = forward
 	for _, change := range push.Changes {
@@ -47,6 +47,26 @@ func (j Job) scenesOf(ctx context.Context, source *workspace.Source, push *manif
 	}
 	forward.touched, backward.touched = sorted(forward.touched), sorted(backward.touched)
 	forward.changed, backward.changed = forward.touched, backward.touched
+	return forward, backward
+}
+
+// filesOf is scenesOf for an arm that works file by file, and so sees nothing of a tree but its changed files.
+func (j Job) filesOf(ctx context.Context, source *workspace.Source, push *manifest.Case) (forward, backward scene, err error) {
+	if j.Presentation == manifest.Fresh && len(push.Cuts) == 0 {
+		return scene{}, scene{}, errNoFreshBase
+	}
+	forward, backward = framesOf(push)
+	if forward.head, err = source.TreeWith(ctx, push.Head, forward.changed); err == nil && j.NeedBase {
+		backward.head, err = source.TreeWith(ctx, push.Base, backward.changed)
+	}
+	return forward, backward, err
+}
+
+var errNoFreshBase = fmt.Errorf("%w as fresh: the case has no fresh base, so present it undone", workspace.ErrUnusable)
+
+// scenesOf returns a push as the job presents it, and its reverse, in which an arm looks at the base.
+func (j Job) scenesOf(ctx context.Context, source *workspace.Source, push *manifest.Case) (forward, backward scene, err error) {
+	forward, backward = framesOf(push)
 	if forward.head, err = source.Tree(ctx, push.Head); err != nil {
 		return scene{}, scene{}, err
 	}
@@ -56,7 +76,7 @@ func (j Job) scenesOf(ctx context.Context, source *workspace.Source, push *manif
 		return forward, backward, err
 	}
 	if len(push.Cuts) == 0 {
-		return scene{}, scene{}, fmt.Errorf("%w as fresh: the case has no fresh base, so present it undone", workspace.ErrUnusable)
+		return scene{}, scene{}, errNoFreshBase
 	}
 	// An arm that sees only the head is asked the same under both presentations, and so can share its answers.
 	if j.Arm == nil || !j.Arm.headOnly() {

@@ -219,8 +219,12 @@ func (w *worker) observe(ctx context.Context, source *workspace.Source, cache *f
 	var scenes []scene
 	var about []attempts.Entry
 	var into []*sighting
+	scenesOf := w.session.scenesOf
+	if w.spec.FileByFile {
+		scenesOf = w.session.filesOf
+	}
 	for i, t := range tasks {
-		forward, backward, err := w.session.scenesOf(ctx, source, t.Push)
+		forward, backward, err := scenesOf(ctx, source, t.Push)
 		if errors.Is(err, workspace.ErrUnusable) {
 			heads[i].failure = broken("%v", err).because(inSource)
 			continue
@@ -235,6 +239,7 @@ func (w *worker) observe(ctx context.Context, source *workspace.Source, cache *f
 		}
 	}
 	if w.spec.FileByFile {
+		source.ReadAhead(ctx, changedIDs(scenes))
 		all, err := w.examineFiles(ctx, cache, scenes)
 		for i, seen := range all {
 			w.keepPaths(about[i], scenes[i])

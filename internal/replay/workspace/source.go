@@ -62,14 +62,18 @@ func (s *Source) Tree(ctx context.Context, tree manifest.Tree) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
-	for _, edit := range tree.Edits {
+	return s.edited(root, tree.Edits), nil
+}
+
+func (s *Source) edited(root *node, edits []manifest.Edit) Tree {
+	for _, edit := range edits {
 		var file *node
 		if git.Mode(edit.Mode).IsFile() {
 			file = &node{id: string(edit.Blob)}
 		}
 		root = root.set(string(edit.Path), file)
 	}
-	return Tree{root: root, source: s}, nil
+	return Tree{root: root, source: s}
 }
 
 func (s *Source) dir(ctx context.Context, id git.ID, depth int) (*node, error) {
