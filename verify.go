@@ -45,7 +45,7 @@ func (v Verification) Caveats() []string {
 // be in its journal, which is how a cut tail is noticed. The error names the
 // first thing that is wrong.
 func (e *Engine) Verify(ctx context.Context, roots []digest.Digest, pinned ...store.Head) (Verification, error) {
-	found, err := evaluate.Verify(ctx, e.store, custody.Unsealing(e.store, e.config.Identities...), roots, pinned)
+	found, err := evaluate.Verify(ctx, e.store, custody.Unsealing(e.store, e.config.Identities...), roots, pinned, e.config.Progress)
 	v := Verification{Objects: found.Objects, SealedUnchecked: found.SealedUnchecked, Events: found.Events, Results: found.Results, Ledger: found.Ledger}
 	for _, caveat := range found.Caveats {
 		v.caveats += strings.ReplaceAll(caveat, caveatEnd, " ") + caveatEnd

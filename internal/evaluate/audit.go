@@ -30,6 +30,16 @@ type auditor struct {
 	state         *ledger.State
 	// noted gathers the caveats that the checks come upon.
 	noted map[string]bool
+	// records has the events that record each result.
+	records map[digest.Digest][]ledger.Recorded
+}
+
+func recordsByResult(state *ledger.State) map[digest.Digest][]ledger.Recorded {
+	records := map[digest.Digest][]ledger.Recorded{}
+	for _, recorded := range state.Results {
+		records[recorded.Result] = append(records[recorded.Result], recorded)
+	}
+	return records
 }
 
 func wrong(format string, args ...any) error {
@@ -37,12 +47,13 @@ func wrong(format string, args ...any) error {
 }
 
 // Verify audits what lies under the roots, or the whole store if there are none.
-func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.Digest, pinned []store.Head) (Found, error) {
+func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.Digest, pinned []store.Head, progress func(step string, done, total int)) (Found, error) {
+	progress("checking digests and signatures", 0, 1)
 	state, err := ledger.New(public).Read(ctx)
 	if err != nil {
 		return Found{}, err
 	}
-	a := auditor{unsealed.Dividing(), public, state, map[string]bool{}}
+	a := auditor{unsealed.Dividing(), public, state, map[string]bool{}, recordsByResult(state)}
 	found := Found{Events: len(state.Entries), Ledger: state.Head}
 	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
 	for _, root := range roots {
@@ -67,24 +78,28 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 		return found, err
 	}
 	for _, step := range []struct {
+		name  string
 		kind  store.Kind
 		check func(context.Context, digest.Digest) error
 	}{
-		{manifest.BlindManifest{}.Kind(), a.freeze},
-		{manifest.Receipt{}.Kind(), a.receipt},
-		{manifest.Result{}.Kind(), a.result},
+		{"checking freezes", manifest.BlindManifest{}.Kind(), a.freeze},
+		{"checking receipts", manifest.Receipt{}.Kind(), a.receipt},
+		{"recomputing results", manifest.Result{}.Kind(), a.result},
 	} {
 		for kind, objects := range kinds {
 			if kind.Name == step.kind.Name && kind != step.kind {
 				return found, fmt.Errorf("%s is a %s, which this release cannot check; upgrade Assay", objects[0], kind)
 			}
 		}
-		for _, d := range kinds[step.kind] {
+		objects := kinds[step.kind]
+		for i, d := range objects {
+			progress(step.name, i, len(objects))
 			if err := step.check(ctx, d); err != nil {
 				return found, fmt.Errorf("%s %s: %w", step.kind.Name, d, err)
 			}
 		}
 	}
+	progress("verifying", 1, 1)
 	found.Results = len(kinds[manifest.Result{}.Kind()])
 	found.Caveats, err = a.caveats(ctx, asked, kinds)
 	return found, err
@@ -117,7 +132,7 @@ func (a auditor) receipt(ctx context.Context, d digest.Digest) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(a.state.Entries, func(entry ledger.Entry) bool { return entry.Head == receipt.Ledger }) {
+	if n := receipt.Ledger.Length; n == 0 || n > uint64(len(a.state.Entries)) || a.state.Entries[n-1].Head != receipt.Ledger {
 		return wrong("the ledger does not pass through %s, so its tail was cut or rewritten", receipt.Ledger)
 	}
 	return nil

@@ -27,7 +27,7 @@ func (a auditor) result(ctx context.Context, d digest.Digest) error {
 	if err := CheckRegistration(baseline.Registration, baseline.Arms); err != nil {
 		return wrong("its registration: %v", err)
 	}
-	records := slices.DeleteFunc(slices.Clone(a.state.Results), func(r ledger.Recorded) bool { return r.Result != d })
+	records := a.records[d]
 	if len(records) == 0 {
 		return wrong("the ledger does not record it")
 	}
