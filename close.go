@@ -71,7 +71,7 @@ func (r *Run) finish(ctx context.Context) (*Result, error) {
 
 // score computes and records the result of some observations, under all that is on record when it is.
 func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observations evaluate.Observations) (scored ledger.Scored, err error) {
-	_, err = e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
+	state, err := e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
 		result, err := baseline.Result(ctx, observations, state.Basis(baseline.Ref.Digest))
 		if err != nil {
 			return nil, err
@@ -90,6 +90,9 @@ func (e *Engine) score(ctx context.Context, baseline *evaluate.Baseline, observa
 		}
 		return &ledger.Event{Scored: &scored}, e.release(ctx, state, baseline, result, unsaved, &scored)
 	})
+	if err == nil && baseline.Registration.Grade == manifest.Admission {
+		e.witnessResult(ctx, state.Registrations[scored.Registration].Collection)
+	}
 	return scored, err
 }
 
@@ -101,6 +104,9 @@ func (e *Engine) release(ctx context.Context, state *ledger.State, baseline *eva
 		return err
 	}
 	if err := state.Closable(c, r); err != nil {
+		return err
+	}
+	if _, err := e.ledger.Author.Signer(state, ledger.Event{Scored: scored}); err != nil {
 		return err
 	}
 	release, err := baseline.Release(ctx, store.Ref[manifest.Result]{Digest: scored.Result}, result)

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
+	"sync"
 
 	"filippo.io/age"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/ledger"
@@ -24,7 +27,7 @@ var (
 	ErrSpent = ledger.ErrSpent
 	// ErrInsufficient reports that there are too few cases for what was asked.
 	ErrInsufficient = ledger.ErrInsufficient
-	// ErrInstrument reports that an arm is missing, failed its probe or left work undone.
+	// ErrInstrument reports that an arm is missing, failed its probe or left work undone, or that a witness is down.
 	ErrInstrument = replay.ErrInstrument
 )
 
@@ -39,6 +42,9 @@ type Config struct {
 	Mirrors population.Mirrors
 	// Identities are the age keys of a custodian or reviewer. Only admission needs them.
 	Identities []age.Identity
+	// Key returns the SSH key that signs each freeze, registration, spend, observation and score, and the like. It is
+	// called once, when there is first something to sign. A policy that names owners or witnesses needs it.
+	Key func() (ssh.Signer, error)
 	// Private lists files and directories, such as keys, that a sandboxed arm must never see.
 	// Dir and the mirrors are always among them.
 	Private []string
@@ -87,7 +93,12 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.Warn == nil {
 		config.Warn = func(error) {}
 	}
-	return &Engine{config, s, custody.Custodian{Ledger: ledger.New(s)}}, nil
+	record := ledger.New(s)
+	record.Author.Build = strings.TrimSpace(custody.Version() + " " + custody.Commit())
+	if config.Key != nil {
+		record.Author.Key = sync.OnceValues(config.Key)
+	}
+	return &Engine{config, s, custody.Custodian{Ledger: record}}, nil
 }
 
 // Close closes the store, if Open opened it.

@@ -10,6 +10,7 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/sshkeys"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -21,6 +22,9 @@ func (e *Engine) Import(ctx context.Context, name, roster string, producer ssh.S
 	imported := manifest.Import{Name: name}
 	review, err := custody.WithProducer(manifest.ReviewPolicy{Roster: roster, Reviewers: 1}, producer.PublicKey())
 	if err != nil {
+		return imported, err
+	}
+	if review.Roster, err = e.ledger.RosterOnRecord(ctx, name, roster); err != nil {
 		return imported, err
 	}
 	if imported.Files, err = custody.StoreFiles(ctx, e.store, paths); err != nil {
@@ -118,7 +122,7 @@ func (e *Engine) Retire(ctx context.Context, registration digest.Digest, key ssh
 // with those who may unpark it beside the key's owner.
 func (e *Engine) Park(ctx context.Context, arm string, key ssh.Signer, reason, maintainers string) error {
 	_, err := e.ledger.Append(ctx, func(state *ledger.State) (*ledger.Event, error) {
-		parked := ledger.Parked{Arm: arm, Maintainers: maintainers}
+		parked := ledger.Parked{Arm: arm, Maintainers: sshkeys.WithoutComments(maintainers)}
 		review := manifest.Review{Topic: manifest.TopicParking, Subject: parked.Subject(state), Note: reason}
 		var err error
 		parked.Statement, err = e.ledger.Sign(ctx, key, ledger.AsAnyone(), review)

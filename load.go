@@ -67,9 +67,13 @@ func LoadPolicy(path string) (Policy, error) {
 	if err != nil {
 		return Policy{}, fmt.Errorf("%s: %w", path, err)
 	}
+	parties, err := file.Parties(beside(path, file.Owners))
+	if err != nil {
+		return Policy{}, fmt.Errorf("%s: %w", path, err)
+	}
 	return Policy{
 		Name: file.Name, Grade: file.Grade, Roster: roster, Reviewers: int(file.Review.Reviewers),
-		Evaluators: file.Evaluators, Keyholders: file.Keyholders, Ecosystems: ecosystems,
+		Evaluators: file.Evaluators, Keyholders: file.Keyholders, Ecosystems: ecosystems, Parties: parties,
 		Draw: manifest.DrawPolicy{
 			Seed: file.Draw.Seed, OrdinaryPerPositive: int(file.Draw.OrdinaryPerPositive), MaxFiles: int(file.Draw.MaxFiles),
 			MaxLines: int(file.Draw.MaxLines), MaxPositivesPerRepository: int(file.Draw.MaxPositivesPerRepository),

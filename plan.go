@@ -106,19 +106,7 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 			plan.Method.Vocabulary.Families = registeredFamilies(plan.Method.Vocabulary.Families, was.Method.Vocabulary.Families)
 		}
 	}
-	if err := p.pinPresentation(plan); err != nil {
-		return nil, err
-	}
-	if err := p.pinArms(ctx, plan); err != nil {
-		return nil, err
-	}
-	if err := p.pinMethod(plan); err != nil {
-		return nil, err
-	}
-	if err := p.pinBaseline(plan); err != nil {
-		return nil, err
-	}
-	if err := p.pinGuard(plan, e.private()); err != nil {
+	if err := p.pinTerms(ctx, plan, e.private()); err != nil {
 		return nil, err
 	}
 	if err := evaluate.CheckRegistration(p.registration, p.identities); err != nil {
@@ -126,6 +114,23 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 	}
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, err
+}
+
+// pinTerms pins all of a plan but its population.
+func (p *pinned) pinTerms(ctx context.Context, plan Plan, private []string) error {
+	if err := p.pinPresentation(plan); err != nil {
+		return err
+	}
+	if err := p.pinArms(ctx, plan); err != nil {
+		return err
+	}
+	if err := p.pinMethod(plan); err != nil {
+		return err
+	}
+	if err := p.pinBaseline(plan); err != nil {
+		return err
+	}
+	return p.pinGuard(plan, private)
 }
 
 // registeredFamilies returns the families that an earlier release registered, if a plan differs from them only

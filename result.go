@@ -87,6 +87,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
+	r.Standing.Caveats = state.Unattested(scored, r.Record)
 	r.Standing.Eligibility, err = e.eligibility(ctx, state, r)
 	return r, err
 }

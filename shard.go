@@ -63,6 +63,11 @@ func (r *Run) Replay(ctx context.Context, shard Shard) error {
 	if _, closed, err := r.closed(ctx); closed || err != nil {
 		return err
 	}
+	sign, err := r.signAnswers(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	defer sign()
 	for _, job := range jobs {
 		if !r.probed {
 			if err := r.probeIfUnfinished(ctx, job); err != nil {

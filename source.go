@@ -93,6 +93,8 @@ type Policy struct {
 	Keyholders []string
 	// Ecosystems are the two or more in which a full population must have cases. The default is Python and JavaScript.
 	Ecosystems []scoring.Ecosystem
+	// Parties are an admission's owners and witnesses. With either, every step that decides it needs [Config.Key].
+	Parties manifest.Parties
 }
 
 // Sourced says what came of following advisories into history.
@@ -116,6 +118,7 @@ func (e *Engine) Source(ctx context.Context, policy Policy, producer ssh.Signer,
 		Name: policy.Name, Grade: policy.Grade, Draw: config.DrawDefaults(policy.Draw),
 		Review:     manifest.ReviewPolicy{Roster: policy.Roster, Reviewers: max(policy.Reviewers, 1)},
 		Evaluators: slices.Compact(slices.Sorted(slices.Values(policy.Evaluators))),
+		Parties:    policy.Parties,
 	}
 	if record.Ecosystems, err = config.NeededEcosystems(policy.Ecosystems); err != nil {
 		return Sourced{}, err

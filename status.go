@@ -1,7 +1,6 @@
 package assay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -34,7 +33,7 @@ type Status struct {
 type PopulationStatus struct {
 	Name  string         `json:"name"`
 	Grade manifest.Grade `json:"grade,omitempty"`
-	// Stage is one of opened, in-review, frozen, stale, registered, spent,
+	// Stage is one of opened, in-review, frozen, stale, disqualified, registered, spent,
 	// released, complete, demoted, abandoned, imported and withdrawn.
 	Stage string `json:"stage"`
 	// Next is the command for the next step, or empty if there is none.
@@ -67,6 +66,7 @@ type ResultStatus struct {
 }
 
 // Status returns the state of every population and result, and the next step for each. It needs no key.
+// With one, it can also tell whether the census has come to disqualify a held-out population.
 func (e *Engine) Status(ctx context.Context) (Status, error) {
 	state, err := e.ledger.Read(ctx)
 	if err != nil {
@@ -77,7 +77,11 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		Parked: append([]string{}, slices.Sorted(maps.Keys(state.Parked))...), Next: custody.Next(state),
 	}
 	for _, name := range state.Names() {
-		status.Populations = append(status.Populations, populationStatus(state, state.Collections[name]))
+		population := populationStatus(state, state.Collections[name])
+		if population.Stage, population.Next, err = e.ledger.Stage(ctx, state, state.Collections[name], e.config.Identities); err != nil {
+			return Status{}, err
+		}
+		status.Populations = append(status.Populations, population)
 	}
 	for _, scored := range state.Results {
 		r := state.Registrations[scored.Registration]
@@ -121,7 +125,6 @@ func populationStatus(state *ledger.State, c *ledger.Collection) PopulationStatu
 		Name: c.Name, Grade: c.Grade, Reviews: len(c.Statements),
 		Registration: c.Registration, Exceptions: state.Registrations[c.Registration].Exceptions,
 	}
-	status.Stage, status.Next = custody.Stage(state, c)
 	if c.Frozen != nil {
 		status.Frozen = &Frozen{c.Frozen.Manifest, c.Frozen.Blind(c.Grade)}
 	}
@@ -129,36 +132,4 @@ func populationStatus(state *ledger.State, c *ledger.Collection) PopulationStatu
 		status.Result, status.Release = c.Scored.Result, c.Scored.Release
 	}
 	return status
-}
-
-// A LogEntry is one event of the ledger.
-type LogEntry struct {
-	Head store.Head `json:"head"`
-	// At is the writer's clock, in RFC 3339.
-	At         string `json:"at"`
-	Action     string `json:"action"`
-	Population string `json:"population,omitempty"`
-	Detail     string `json:"detail,omitempty"`
-	// Cites lists the objects that the event stands on.
-	Cites []digest.Digest `json:"cites,omitempty"`
-	// Signatures maps the digest of each review in the event to its armored SSH signature.
-	Signatures map[digest.Digest]string `json:"signatures,omitempty"`
-}
-
-// Log returns the ledger, oldest first: every access, review, freeze, spend and lifecycle change.
-func (e *Engine) Log(ctx context.Context) ([]LogEntry, error) {
-	state, err := e.ledger.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	log := make([]LogEntry, len(state.Entries))
-	for i, entry := range state.Entries {
-		s := entry.Event.Summary()
-		s.Population = cmp.Or(s.Population, state.Registrations[entry.Event.Registration()].Collection)
-		log[i] = LogEntry{entry.Head, entry.Event.At, s.Action, s.Population, s.Detail, s.Cites, map[digest.Digest]string{}}
-		for _, signed := range entry.Event.Statements() {
-			log[i].Signatures[signed.Digest] = signed.Signature
-		}
-	}
-	return log, nil
 }

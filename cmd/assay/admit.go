@@ -15,44 +15,37 @@ import (
 
 func (a *app) registerCommand() *cobra.Command {
 	var check, replace bool
+	var invitation, out string
 	var quality scoring.Quality
 	command := &cobra.Command{
 		Use:   "register FILE",
 		Short: "Pin arms, scopes and thresholds before the labels open",
 		Long: `Register pins a registration file on the record, and shows from the blind
 manifest's counts whether each gate can be met, how many more cases it needs if
-not, and how likely a detector of a given quality is to pass it. It needs no key.
+not, and how likely a detector of a given quality is to pass it.
+
+If the policy names owners, the detector's owner runs it first, with --invitation
+and no store, and sends the file that it signs to the custodian. The custodian
+takes that in with "assay custody receive", and registers the same plan with --key.
 
 It exits 3 if the population is a pilot or no scope is within reach.`,
 		Example: `  assay population register --check --true-recall 0.9 registration.toml
+  assay population register registration.toml --invitation first.invitation --out first.registration --key ~/.ssh/id_ed25519
   assay population register registration.toml`,
 		Args: cobra.ExactArgs(1),
-		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			if min(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) < 0 || !(max(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) <= 1) {
-				return errors.New("a true rate is a fraction from 0 to 1")
-			}
-			plan, err := assay.LoadPlan(args[0])
-			if err != nil {
-				return err
-			}
-			var outlook assay.Outlook
-			if check {
-				outlook, err = s.engine.Outlook(ctx, plan)
-			} else {
-				outlook, err = s.engine.Register(ctx, plan, replace)
-			}
-			if err != nil && !errors.Is(err, assay.ErrInsufficient) {
-				return err
-			}
-			document := forecast(outlook, quality, !check && err == nil)
-			if err := emitWithNext(ctx, a, s, plan.Population, document, document.describe); err != nil {
-				return err
-			}
-			if check && !document.withinReach() {
-				return exitInsufficient
-			}
-			return err
-		}),
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if min(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) < 0 || !(max(quality.Recall, quality.FalseAlarms, quality.PairCorrectness) <= 1) {
+			return errors.New("a true rate is a fraction from 0 to 1")
+		}
+		if invited := command.Flags().Changed("invitation"); invited && !check && out == "" || !invited && out != "" {
+			return errors.New("an owner answers --invitation FILE with --out FILE, or only looks with --check")
+		} else if invited {
+			return a.answerInvitation(command.Context(), args[0], invitation, out, quality)
+		}
+		return a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
+			return a.register(ctx, s, args[0], check, replace, quality)
+		})(command, args)
 	}
 	flags := command.Flags()
 	flags.BoolVar(&check, "check", false, "show the outlook and record nothing")
@@ -60,8 +53,34 @@ It exits 3 if the population is a pilot or no scope is within reach.`,
 	flags.Float64Var(&quality.Recall, "true-recall", 0.95, "recall of the supposed detector")
 	flags.Float64Var(&quality.FalseAlarms, "true-false-alarms", 0.01, "its share of ordinary pushes with a false alarm")
 	flags.Float64Var(&quality.PairCorrectness, "true-pair-correctness", 0.9, "its pair correctness")
-	command.MarkFlagsMutuallyExclusive("check", "replace")
+	flags.StringVar(&invitation, "invitation", "", "answer the custodian's invitation `file`, without a store")
+	flags.StringVar(&out, "out", "", "`file` to write the signed answer to")
+	command.MarkFlagsMutuallyExclusive("check", "replace", "out")
 	return command
+}
+
+func (a *app) register(ctx context.Context, s *session, path string, check, replace bool, quality scoring.Quality) error {
+	plan, err := assay.LoadPlan(path)
+	if err != nil {
+		return err
+	}
+	var outlook assay.Outlook
+	if check {
+		outlook, err = s.engine.Outlook(ctx, plan)
+	} else {
+		outlook, err = s.engine.Register(ctx, plan, replace)
+	}
+	if err != nil && !errors.Is(err, assay.ErrInsufficient) {
+		return err
+	}
+	document := forecast(outlook, quality, !check && err == nil)
+	if err := emitWithNext(ctx, a, s, plan.Population, document, document.describe); err != nil {
+		return err
+	}
+	if check && !document.withinReach() {
+		return exitInsufficient
+	}
+	return err
 }
 
 type registration struct {
@@ -92,7 +111,7 @@ func (r registration) withinReach() bool {
 	return len(r.Shortfalls) == 0 && slices.ContainsFunc(r.Scopes, func(scope assay.ScopeOutlook) bool { return scope.Feasibility.Feasible })
 }
 
-func (r registration) describe(p page) {
+func (r registration) describeOutlook(p page) {
 	for _, scope := range r.Scopes {
 		verdict := "within reach"
 		if !scope.Feasibility.Feasible {
@@ -110,6 +129,10 @@ func (r registration) describe(p page) {
 	for _, shortfall := range r.Shortfalls {
 		p.line("Only a pilot: %s.", shortfall)
 	}
+}
+
+func (r registration) describe(p page) {
+	r.describeOutlook(p)
 	if r.Registered {
 		p.line("Registered %s", r.Registration)
 	} else {
@@ -131,7 +154,8 @@ func (a *app) admitCommand() *cobra.Command {
 		Short: "Run a detector on held-out cases, once, for a GO or a NO-GO",
 		Long: `Admit probes the arms, guards the detector's source, spends the population,
 replays it, releases it, and prints GO, NO-GO or insufficient for each scope.
-The spend cannot be undone. Nothing is spent if a check before it fails.
+The spend cannot be undone. Nothing is spent if a check before it fails. If the
+policy names witnesses, no case runs until they have cosigned the spend.
 
 It exits 0 only if every claimed scope is a GO. Otherwise it exits 4 if any case
 failed to run, 1 if any scope is a NO-GO, and 3 if not.`,

@@ -58,7 +58,7 @@ Exit status: 0 done or GO; 1 NO-GO or a failed check; 2 bad usage or input;
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.storeURL, "store", envOr("ASSAY_STORE", ".assay"), "the store: a `directory`, s3://bucket/prefix or a bundle (ASSAY_STORE)")
+	flags.StringVar(&a.storeURL, "store", envOr("ASSAY_STORE", ".assay"), "the store: a `directory`, s3://bucket/prefix, a bundle or a packet (ASSAY_STORE)")
 	flags.StringVar(&a.mirrors, "mirrors", os.Getenv("ASSAY_MIRRORS"), "`directory` of git repositories; nothing is cloned (ASSAY_MIRRORS)")
 	flags.StringVar(&a.identity, "identity", os.Getenv("ASSAY_IDENTITY"), "age key `file` of a custodian or reviewer (ASSAY_IDENTITY)")
 	flags.StringVar(&a.key, "key", os.Getenv("ASSAY_KEY"), "SSH key `file` to sign with; a .pub file uses your agent (ASSAY_KEY)")

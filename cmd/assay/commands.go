@@ -43,8 +43,9 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.reviewCommand(),
 		a.admitCommand(),
 		group("custody", "Keep cases and detectors apart",
-			twice(a.keygenCommand, a.censusCommand, a.guardCommand, a.importCommand, a.withdrawCommand,
-				a.demoteCommand, a.abandonCommand, a.retireCommand, a.parkCommand, a.unparkCommand)...),
+			append(twice(a.keygenCommand, a.censusCommand, a.guardCommand, a.importCommand, a.withdrawCommand,
+				a.demoteCommand, a.abandonCommand, a.retireCommand, a.parkCommand, a.unparkCommand),
+				a.inviteCommand(), a.packetCommand(), a.receiveCommand(), a.witnessCommand())...),
 	)
 	section("check", "Check the evidence, the inputs and this machine:",
 		a.verifyCommand(),

@@ -22,8 +22,8 @@ var templates embed.FS
 
 // blanks are what the templates leave open.
 type blanks struct {
-	Name, Seed, Keyholder string
-	Grade                 manifest.Grade
+	Name, Seed, Keyholder, Origin string
+	Grade                         manifest.Grade
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -32,7 +32,8 @@ func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented policy, registration and roster to start from",
-		Long: `Init writes policy.toml with a fresh seed, registration.toml and allowed_signers.
+		Long: `Init writes policy.toml with a fresh seed, registration.toml and allowed_signers,
+and for an admission the file owners, for the keys of the detector's owners.
 With --identity, that key is listed as a keyholder. It overwrites nothing.`,
 		Example: "  assay custody keygen custodian.key\n  assay population init --name first --identity custodian.key",
 		Args:    cobra.MaximumNArgs(1),
@@ -41,7 +42,7 @@ With --identity, that key is listed as a keyholder. It overwrites nothing.`,
 			if err := errors.Join(err, ledger.CheckName(name)); err != nil {
 				return err
 			}
-			values := blanks{Name: name, Grade: manifest.Admission, Seed: rand.Text() + rand.Text()}
+			values := blanks{Name: name, Grade: manifest.Admission, Seed: rand.Text() + rand.Text(), Origin: "assay/" + name + "/" + strings.ToLower(rand.Text())}
 			if development {
 				values.Grade = manifest.Development
 			}
@@ -56,7 +57,12 @@ With --identity, that key is listed as a keyholder. It overwrites nothing.`,
 			}
 			return emit(a, map[string][]string{"written": written}, func(p page) {
 				p.line("Wrote %s.", strings.Join(written, ", "))
-				p.next("list the producer and reviewers in allowed_signers, then assay population source --policy policy.toml --advisories PATH")
+				source := "assay population source --policy " + shellWord(written[0]) + " --advisories PATH --key KEY"
+				if development {
+					p.next("list the producer and reviewers in allowed_signers, then " + source)
+				} else {
+					p.next("list the producer and reviewers in allowed_signers, the detector's owner in owners, and keyholders and witnesses in the policy, then " + source + " --identity AGE_KEY")
+				}
 			})
 		},
 	}
@@ -77,10 +83,10 @@ func writeTemplates(dir string, values blanks) ([]string, error) {
 	for _, file := range []struct {
 		name string
 		mode os.FileMode
-	}{{"policy.toml", 0o600}, {"registration.toml", 0o644}, {"allowed_signers", 0o644}} {
+	}{{"policy.toml", 0o600}, {"registration.toml", 0o644}, {"allowed_signers", 0o644}, {"owners", 0o644}} {
 		path := filepath.Join(dir, file.name)
 		// A roster or registration that is there already can serve the new population too.
-		if len(written) > 0 && isFile(path) {
+		if len(written) > 0 && isFile(path) || file.name == "owners" && values.Grade != manifest.Admission {
 			continue
 		}
 		var text strings.Builder

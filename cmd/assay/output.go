@@ -30,7 +30,10 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // A page collects a command's answer for people. Whatever is written to it
 // reaches the terminal as text, and tabs line up as columns.
-type page struct{ table *tabwriter.Writer }
+type page struct {
+	table *tabwriter.Writer
+	place place
+}
 
 // line writes one line. Its arguments cannot start another line or column.
 func (p page) line(format string, args ...any) {
@@ -51,7 +54,7 @@ func emit[T any](a *app, document T, describe func(page)) error {
 	if a.json {
 		return writeJSON(a.stdout, document)
 	}
-	p := page{tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)}
+	p := page{tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0), a.place()}
 	describe(p)
 	return p.table.Flush()
 }

@@ -24,7 +24,8 @@ func (a *app) reviewCommand() *cobra.Command {
 		Long: `Review shows each fix that you have not reviewed, asks three questions, and signs
 your answers as you go. Run it again to resume. --web does the same in a browser.
 Every reviewer starts with "assay review disclose". A held-out population needs
---identity, and logs the access.
+--identity, and logs the access. Away from the store, pass the custodian's packet
+as --store, and return what you have signed with "assay review send".
 
 For a population named like a subcommand, put the name last: assay review -- list`,
 		Example: `  assay review first --key ~/.ssh/id_ed25519 --identity reviewer.key
@@ -65,7 +66,7 @@ For a population named like a subcommand, put the name last: assay review -- lis
 		a.approvalCommand(manifest.TopicManifest, "the blind manifest", showManifest),
 		a.approvalCommand(manifest.TopicExceptions, "the files that the guard lets through", showExceptions),
 		a.approvalCommand(manifest.TopicRelease, "the release of a spent population", showRelease),
-		a.findingsCommand(), a.reviewExportCommand(),
+		a.findingsCommand(), a.reviewExportCommand(), a.sendCommand(),
 	)
 	command.SetFlagErrorFunc(func(sub *cobra.Command, err error) error {
 		if sub == command {
@@ -146,8 +147,8 @@ func (a *app) writeSheet(ctx context.Context, s *session, name, path string) err
 		Candidates int    `json:"candidates"`
 	}{path, len(dossiers)}
 	return emit(a, document, func(p page) {
-		p.line("Wrote %d candidates to %s. Read each with assay review show %s ID.", len(dossiers), path, name)
-		p.next("fill it in, then assay review " + name + " --from " + path)
+		p.line("Wrote %d candidates to %s. Read each with %s.", len(dossiers), path, p.place.complete("assay review show "+name+" ID"+a.identityFlag()))
+		p.next("fill it in, then assay review " + name + " --from " + path + " --key KEY" + a.identityFlag())
 	})
 }
 

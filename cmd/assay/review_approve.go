@@ -51,7 +51,7 @@ func (a *app) approvalCommand(topic manifest.Topic, what string, load exhibitor)
 		if !flags.Changed("approve") && !flags.Changed("reject") {
 			return emit(a, shown, func(p page) {
 				shown.describe(p)
-				p.line("Nothing is signed yet. To sign: assay review %s %s --approve %s, or --reject", topic, name, shown.Digest)
+				p.line("Nothing is signed yet. To sign: %s, or --reject", p.place.complete(fmt.Sprintf("assay review %s %s --approve %s --key KEY", topic, name, shown.Digest)))
 			})
 		}
 		if err := matchDigest(shown.Digest, approve+reject); err != nil {

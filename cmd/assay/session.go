@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/input/textfile"
 	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/population/syntax"
@@ -43,7 +44,11 @@ func (a *app) open(ctx context.Context, existing bool) (*session, error) {
 		return nil, err
 	}
 	s := &session{}
-	s.store, s.roots, err = assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}, a.openS3)
+	if custody.IsPacket(a.storeURL) {
+		s.store, err = assay.OpenPacket(ctx, a.storeURL, config.Identities...)
+	} else {
+		s.store, s.roots, err = assay.OpenStore(ctx, a.storeURL, store.Options{MustExist: existing, Algorithm: digest.Algorithm(a.algorithm)}, a.openS3)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("%w; %w", err, errNoStore)
 	} else if err != nil {
@@ -82,6 +87,9 @@ func (a *app) config() (assay.Config, error) {
 	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Waiting: a.progress.waitingFor, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
 	if a.workers < 0 {
 		return config, errors.New("--workers must be 1 or more")
+	}
+	if a.key != "" {
+		config.Key, config.Private = a.signer, append(config.Private, a.key)
 	}
 	if !isS3(a.storeURL) {
 		config.Private = append(config.Private, a.storeURL)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -61,12 +60,6 @@ func (p page) status(status assay.Status, all bool) {
 	p.next(status.Next)
 }
 
-func (p page) next(step string) {
-	if step != "" {
-		p.line("Next: %s", step)
-	}
-}
-
 // population returns the status of one population. It is zero for a draft.
 func (s *session) population(ctx context.Context, name string) (assay.PopulationStatus, error) {
 	status, err := s.engine.Status(ctx)
@@ -86,34 +79,4 @@ func emitWithNext[T any](ctx context.Context, a *app, s *session, name string, d
 		describe(p)
 		p.next(population.Next)
 	})
-}
-
-func (a *app) logCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "log [NAME]",
-		Short:   "List the ledger: every access, review, freeze, spend and withdrawal",
-		Long:    "Log lists the ledger, or one population's part of it. With --json it also gives each signature.",
-		Example: "  assay store log first",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			log, err := s.engine.Log(ctx)
-			if err != nil {
-				return err
-			}
-			if len(args) > 0 {
-				if log = slices.DeleteFunc(log, func(entry assay.LogEntry) bool { return entry.Population != args[0] }); len(log) == 0 {
-					return fmt.Errorf("this store has no population %q; assay status lists them", args[0])
-				}
-			}
-			return emit(a, map[string][]assay.LogEntry{"entries": log}, func(p page) {
-				for _, entry := range log {
-					cited := ""
-					if len(entry.Cites) > 0 {
-						cited = entry.Cites[0].Encoded()[:12]
-					}
-					p.line("%d\t%s\t%s\t%s\t%s\t%s", entry.Head.Length, entry.At, entry.Action, entry.Population, cited, entry.Detail)
-				}
-			})
-		}),
-	}
 }

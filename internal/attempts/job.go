@@ -39,6 +39,8 @@ type Job struct {
 	// the last failure final. Otherwise each session has a fresh allowance.
 	OneShot bool
 	Shard   Shard
+	// Answered, if set, is told of each answer that this process stores for a one-shot job. It may be called concurrently.
+	Answered func(store.Ref[manifest.Observation])
 }
 
 // A Shard is part Index, from 0, of Count parts of a job. The zero Shard is the whole.

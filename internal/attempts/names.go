@@ -86,8 +86,12 @@ type claimer struct {
 }
 
 func claim[T store.Object](ctx context.Context, j Job, id string, number int, kind string, object T) error {
-	_, err := store.Claim(ctx, j.Store, j.prefix()+id+"."+strconv.Itoa(number)+"."+kind, object)
+	_, err := store.Claim(ctx, j.Store, j.name(id, number, kind), object)
 	return err
+}
+
+func (j Job) name(id string, number int, kind string) string {
+	return j.prefix() + id + "." + strconv.Itoa(number) + "." + kind
 }
 
 func (c claimer) Start(ctx context.Context, t Task) error {
@@ -99,7 +103,11 @@ func (c claimer) Fail(ctx context.Context, t Task, o manifest.Observation) error
 }
 
 func (c claimer) Answer(ctx context.Context, t Task, o manifest.Observation) error {
-	return claim(ctx, c.job, t.id(), 0, answerName, o)
+	ref, err := store.Claim(ctx, c.job.Store, c.job.name(t.id(), 0, answerName), o)
+	if err == nil && c.job.Answered != nil {
+		c.job.Answered(ref)
+	}
+	return err
 }
 
 func (c claimer) SaveUsage(ctx context.Context, number int, u Usage) error {

@@ -3,7 +3,9 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -36,6 +38,38 @@ type PolicyFile struct {
 		Roster    string `toml:"roster"`
 		Reviewers uint8  `toml:"reviewers"`
 	} `toml:"review"`
+	Owners     string `toml:"owners"`
+	Witnessing struct {
+		Origin string `toml:"origin"`
+		Quorum uint8  `toml:"quorum"`
+	} `toml:"witnessing"`
+	Witnesses []struct {
+		Key string `toml:"key"`
+		URL string `toml:"url"`
+	} `toml:"witness"`
+}
+
+// Parties returns the owners, whose roster is at the given path, and the witnesses.
+func (f PolicyFile) Parties(owners string) (parties manifest.Parties, err error) {
+	if owners != "" {
+		if parties.Owners, err = ReadRoster(owners); err != nil {
+			return parties, fmt.Errorf("owners: %w. To do without an owner's signature, take this key out of the policy", err)
+		}
+	}
+	for i, witness := range f.Witnesses {
+		address, err := url.Parse(strings.TrimSpace(witness.URL))
+		if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Host == "" || address.User != nil || address.RawQuery+address.Fragment != "" {
+			return parties, fmt.Errorf("[[witness]] %d: write its url like https://witness.example.org, with no password or query, since it is public", i+1)
+		}
+		parties.Witnesses = append(parties.Witnesses, manifest.Witness{Key: strings.TrimSpace(witness.Key), URL: address.String()})
+	}
+	if len(parties.Witnesses) > 0 {
+		parties.Origin, parties.Quorum = f.Witnessing.Origin, int(f.Witnessing.Quorum)
+		if parties.Origin == "" {
+			return parties, errors.New("witnesses know a ledger by its origin; under [witnessing], write one like origin = \"example.org/assay/first\"")
+		}
+	}
+	return parties, nil
 }
 
 // ReadPolicy reads a policy file.

@@ -42,6 +42,20 @@ func WithProducer(review manifest.ReviewPolicy, key ssh.PublicKey) (manifest.Rev
 	return review, nil
 }
 
+// RosterOnRecord returns a roster as the ledger is to hold it: without comments, which often name a user and a machine.
+// A collection that was begun with them keeps its own text, if that lists the same signers.
+func (k Custodian) RosterOnRecord(ctx context.Context, name, roster string) (string, error) {
+	state, err := k.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	roster = sshkeys.WithoutComments(roster)
+	if c := state.Collections[name]; c != nil && sshkeys.WithoutComments(c.Review.Roster) == roster {
+		return c.Review.Roster, nil
+	}
+	return roster, nil
+}
+
 // Begin opens the collection that policy describes, and starts it if it is new.
 func (k Custodian) Begin(ctx context.Context, policy manifest.Policy, producer ssh.Signer, keyholders []string, identities []age.Identity) (*Vault, error) {
 	err := ledger.CheckPolicy(policy)
@@ -51,7 +65,14 @@ func (k Custodian) Begin(ctx context.Context, policy manifest.Policy, producer s
 	if policy.Review, err = WithProducer(policy.Review, producer.PublicKey()); err != nil {
 		return nil, err
 	}
-	opened, view := ledger.Opened{Name: policy.Name, Grade: policy.Grade, Review: policy.Review}, k.Store()
+	if policy.Review.Roster, err = k.RosterOnRecord(ctx, policy.Name, policy.Review.Roster); err != nil {
+		return nil, err
+	}
+	policy.Parties.Owners = sshkeys.WithoutComments(policy.Parties.Owners)
+	if _, err := ledger.CheckParties(policy.Parties, policy.Grade, policy.Review); err != nil {
+		return nil, err
+	}
+	opened, view := ledger.Opened{Name: policy.Name, Grade: policy.Grade, Review: policy.Review, Parties: policy.Parties}, k.Store()
 	if policy.Grade == manifest.Admission {
 		if view, err = SealingView(k.Store(), keyholders, policy); err != nil {
 			return nil, err

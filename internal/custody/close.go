@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -75,7 +74,7 @@ func (k Custodian) Receipt(ctx context.Context, scored ledger.Scored, started ti
 	receipt, err := store.Put(ctx, k.Store(), manifest.Receipt{
 		Result:  store.Ref[manifest.Result]{Digest: scored.Result},
 		Started: started.UTC().Format(time.RFC3339), Finished: time.Now().UTC().Format(time.RFC3339),
-		Assay: Version(), Environment: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH,
+		Assay: Version(), Commit: Commit(), Environment: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH,
 		Ledger: state.Head, Efforts: efforts,
 	})
 	if err != nil {
@@ -85,16 +84,4 @@ func (k Custodian) Receipt(ctx context.Context, scored ledger.Scored, started ti
 		return err
 	}
 	return nil
-}
-
-// Version returns the version of Assay that is linked into this program.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/assaybench/assay" && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
 }

@@ -49,6 +49,9 @@ func (k Custodian) Freeze(ctx context.Context, vault *Vault, builder *population
 	if err != nil {
 		return ledger.Frozen{}, err
 	}
+	if _, err := k.Author.Signer(before, ledger.Event{Frozen: &ledger.Frozen{Collection: name}}); err != nil {
+		return ledger.Frozen{}, err
+	}
 	frozen, repositories, err := k.bind(ctx, before, vault, builder)
 	if err != nil {
 		return ledger.Frozen{}, err

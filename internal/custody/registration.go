@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
@@ -26,6 +28,11 @@ func (k Custodian) Register(ctx context.Context, facts ledger.Registered, replac
 			}
 			return &ledger.Event{Registered: &facts}, nil
 		}
+		if c.Terms != nil {
+			if facts.Terms, err = k.termsOf(ctx, facts.Registration); err != nil {
+				return nil, err
+			}
+		}
 		if c.Registration == facts.Registration {
 			return nil, state.Admissible(c, facts)
 		}
@@ -35,6 +42,33 @@ func (k Custodian) Register(ctx context.Context, facts ledger.Registered, replac
 		return &ledger.Event{Registered: &facts}, nil
 	})
 	return err
+}
+
+func (k Custodian) termsOf(ctx context.Context, registration digest.Digest) (digest.Digest, error) {
+	r, err := store.Get(ctx, k.Store(), store.Ref[manifest.Registration]{Digest: registration})
+	if err != nil {
+		return "", err
+	}
+	terms, err := store.RefOf(k.Store(), ledger.TermsOf(r))
+	return terms.Digest, err
+}
+
+// Agreed refuses an admission plan that is not the one its owner signed, and names what differs.
+func (k Custodian) Agreed(ctx context.Context, name string, now manifest.Registration, arms []manifest.Arm) error {
+	state, err := k.Read(ctx)
+	if err != nil || now.Grade != manifest.Admission || state.Collections[name] == nil || state.Collections[name].Terms == nil {
+		return err
+	}
+	signed := state.Collections[name].Terms
+	terms, err := store.RefOf(k.Store(), ledger.TermsOf(now))
+	if err != nil || terms.Digest == signed.Subject {
+		return err
+	}
+	changed, err := k.changesSince(ctx, signed.Subject, now, arms)
+	if err != nil {
+		return err
+	}
+	return ledger.Refuse("this is not what %s signed for %s: it differs in %s; use the owner's own files, or have the owner sign these", signed.Reviewer.Principal, name, changed)
 }
 
 // InForce refuses an admission plan that is not the registered one, and names what has changed.
@@ -48,13 +82,26 @@ func (k Custodian) InForce(ctx context.Context, c *ledger.Collection, ref store.
 		}
 		return ledger.Refuse("%s has no registration; run assay population register", c.Name)
 	}
-	was, err := store.Get(ctx, k.Store(), store.Ref[manifest.Registration]{Digest: c.Registration})
+	changed, err := k.changesSince(ctx, c.Registration, now, arms)
 	if err != nil {
 		return err
 	}
+	refusal := ledger.Refuse("since its registration for %s, %s changed; restore what was registered", c.Name, changed)
+	if spent := c.Unspent(); spent != nil {
+		return fmt.Errorf("%w; %w", refusal, spent)
+	}
+	return refusal
+}
+
+// changesSince names the parts in which a plan differs from a stored registration, or from terms.
+func (k Custodian) changesSince(ctx context.Context, stored digest.Digest, now manifest.Registration, arms []manifest.Arm) (string, error) {
+	was, err := store.Get(ctx, k.Store(), store.Ref[manifest.Registration]{Digest: stored})
+	if err != nil {
+		return "", err
+	}
 	changed, err := k.changedArms(ctx, was.Arms, arms)
 	if err != nil {
-		return err
+		return "", err
 	}
 	for _, part := range []struct {
 		name string
@@ -62,6 +109,7 @@ func (k Custodian) InForce(ctx context.Context, c *ledger.Collection, ref store.
 	}{
 		{"the scopes or thresholds", reflect.DeepEqual(was.Bars, now.Bars)},
 		{"the method", k.sameRecord(manifest.Registration{Method: was.Method}, manifest.Registration{Method: now.Method})},
+		{"the presentation", was.Presentation == now.Presentation},
 		{"the replay policy", was.Replay == now.Replay && was.Trial == now.Trial},
 		{"the primary arm or the combinations", was.Primary == now.Primary && reflect.DeepEqual(was.Combinations, now.Combinations)},
 		{"the detector's source tree", was.Source == now.Source},
@@ -71,11 +119,7 @@ func (k Custodian) InForce(ctx context.Context, c *ledger.Collection, ref store.
 			changed = append(changed, part.name)
 		}
 	}
-	refusal := ledger.Refuse("since its registration for %s, %s changed; restore what was registered", c.Name, strings.Join(changed, " and "))
-	if spent := c.Unspent(); spent != nil {
-		return fmt.Errorf("%w; %w", refusal, spent)
-	}
-	return refusal
+	return strings.Join(changed, " and "), nil
 }
 
 // sameRecord compares by encoding, in which a nil and an empty map are one.

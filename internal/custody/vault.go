@@ -61,11 +61,19 @@ func (k Custodian) Open(ctx context.Context, c *ledger.Collection, identities []
 
 // SealingView returns a view of s that seals to the key holders and salts from the policy's seed.
 func SealingView(s *store.Store, keyholders []string, policy manifest.Policy) (*store.Store, error) {
+	recipients, err := recipientsOf(keyholders)
+	if err != nil {
+		return nil, err
+	}
+	return s.Sealing(sealer(recipients), []byte(policy.Draw.Seed)), nil
+}
+
+func recipientsOf(keyholders []string) ([]age.Recipient, error) {
 	recipients, err := age.ParseRecipients(strings.NewReader(strings.Join(keyholders, "\n")))
 	if err != nil {
 		return nil, fmt.Errorf("keyholders: %w; list age public keys, as assay custody keygen prints them", err)
 	}
-	return s.Sealing(sealer(recipients), []byte(policy.Draw.Seed)), nil
+	return recipients, nil
 }
 
 // CheckKeyholder refuses to seal to keyholders unless one of the identities could open the result.

@@ -90,6 +90,9 @@ func statementsOn(state *ledger.State, c *ledger.Collection) (statements []ledge
 		if event.Reviewed != nil && event.Reviewed.Collection == c.Name || event.Withdrawn != nil && event.Withdrawn.Collection == c.Name ||
 			event.Judged != nil && state.Registrations[event.Judged.Registration].Collection == c.Name {
 			for _, signed := range event.Statements() {
+				if signed.Topic == manifest.TopicTerms {
+					continue // an owner is not on the roster
+				}
 				statement, ok := ofCases[signed.Digest]
 				if !ok {
 					statement = ledger.Statement{Signed: signed, Signer: signed.Review.Reviewer, Content: signed.Digest}

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func Template(dossiers []assay.Dossier) (string, error) {
 		for _, family := range families {
 			row := []string{
 				idCell(c.ID), "", "", "", "", string(family), string(c.Ecosystem), siteNumbers(sitesIn(c, c.Ecosystem)), "",
-				strings.Join(choices, " "), Summary(c), string(c.Repository), string(c.Commit), d.Digest.String(), join(AdviceOn(d), " "),
+				strings.Join(choices, " "), gist(c), string(c.Repository), string(c.Commit), d.Digest.String(), join(AdviceOn(d), " "),
 				StatedIn(c).cell(),
 			}
 			for i := range row {
@@ -45,6 +46,27 @@ func Template(dossiers []assay.Dossier) (string, error) {
 	var sheet strings.Builder
 	err := csv.NewWriter(&sheet).WriteAll(rows)
 	return sheet.String(), err
+}
+
+// gist returns a line by which to know a candidate, even if its advisories are rows of a table and have no text.
+func gist(c manifest.Candidate) string {
+	if summary := Summary(c); summary != "" {
+		return summary
+	}
+	var cwes []scoring.CWE
+	for _, advisory := range c.Advisories {
+		if first, _, _ := strings.Cut(strings.TrimSpace(advisory.Details), "\n"); first != "" {
+			return first
+		}
+		cwes = append(cwes, advisory.CWEs...)
+	}
+	paths := make([]string, len(c.Sites))
+	for i, site := range c.Sites {
+		paths[i] = site.Site.Path
+	}
+	slices.Sort(cwes)
+	what := cmp.Or(strings.Join(Weaknesses(slices.Compact(cwes)), ", "), join(c.Families, ", "), "a defect")
+	return what + " in " + strings.Join(slices.Compact(paths), ", ")
 }
 
 // idCell keeps an id such as "#12" from turning its row into a comment.

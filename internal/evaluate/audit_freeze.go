@@ -66,7 +66,7 @@ func (a auditor) frozen(ctx context.Context, c *ledger.Collection, past ledger.P
 		return err
 	}
 	switch {
-	case freeze.Policy.Digest != c.Origin || policy.Review != c.Review || policy.Grade != c.Grade || ledger.CheckPolicy(policy) != nil:
+	case freeze.Policy.Digest != c.Origin || policy.Review != c.Review || !reflect.DeepEqual(policy.Parties, c.Parties) || policy.Grade != c.Grade || ledger.CheckPolicy(policy) != nil:
 		return wrong("it was not made under the policy of %s", c.Name)
 	case freeze.Population.Digest != past.Population || cases.Sourcing != weighing.Sourcing || !sameCounts(cases.Counts(), past.Counts):
 		return wrong("its counts or digests are not those of its population")

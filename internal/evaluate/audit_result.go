@@ -110,6 +110,13 @@ func (a auditor) registration(baseline *Baseline) error {
 	recorded := a.state.Registrations[baseline.Ref.Digest]
 	facts := ledger.Facts(baseline.Ref, baseline.Registration, baseline.Arms, recorded.Collection)
 	facts.Store, facts.Replaces = recorded.Store, recorded.Replaces
+	if recorded.Terms != "" {
+		terms, err := store.RefOf(a.store, ledger.TermsOf(baseline.Registration))
+		if err != nil {
+			return err
+		}
+		facts.Terms = terms.Digest
+	}
 	if !reflect.DeepEqual(facts, recorded) {
 		return wrong("the ledger describes its registration wrongly")
 	}

@@ -26,6 +26,7 @@ func (a auditor) caveats(ctx context.Context, asked []digest.Digest, kinds map[s
 		}
 		recorded, _ := a.state.Result(d)
 		caveats = append(caveats, qualifications(result, a.state.Standing(recorded))...)
+		caveats = append(caveats, a.state.Unattested(recorded, result)...)
 	}
 	for _, name := range a.state.Names() {
 		c := a.state.Collections[name]

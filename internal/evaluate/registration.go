@@ -15,6 +15,11 @@ func CheckRegistration(r manifest.Registration, arms []manifest.Arm) error {
 	if r.Grade != manifest.Draft && r.Grade != manifest.Development && r.Grade != manifest.Admission || (r.Grade == manifest.Draft) != r.Manifest.IsZero() {
 		return fmt.Errorf("the grade %q does not fit this population; a draft is given by digest, and a named population is run as development or admission", r.Grade)
 	}
+	return CheckTerms(r, arms)
+}
+
+// CheckTerms is the part of [CheckRegistration] that does not depend on the population.
+func CheckTerms(r manifest.Registration, arms []manifest.Arm) error {
 	for _, arm := range arms {
 		if err := arm.Method(r.Method).Validate(); err != nil {
 			return fmt.Errorf("the method of %s: %w", arm.Name, err)

@@ -45,7 +45,9 @@ func (w Witnessed) apply(s *State) error {
 	if root, err := tlog.TreeHash(size, s.Tree()); err != nil || !bytes.Equal(root[:], checkpoint.Hash) {
 		return cmp.Or(err, Refuse("the checkpoint is of another ledger"))
 	}
-	c.witnessed = max(c.witnessed, int(size))
+	if int(size) > c.witnessed {
+		c.witnessed, c.Checkpoint = int(size), w.Checkpoint
+	}
 	return nil
 }
 

@@ -190,6 +190,15 @@ func (s *State) check(signed Signed, topic manifest.Topic, as Capacity) (Stateme
 	return statement, statement.Covers(*signed.Review)
 }
 
+// SignerOf returns who signed a statement of an event that is in the ledger.
+func (s *State) SignerOf(event Event, signed Signed) manifest.Person {
+	if signed.Review != nil {
+		return signed.Review.Reviewer
+	}
+	statement, _ := s.signedBy(signed, s.Collections[event.Reviewed.Collection].AsMember()) // the fold has checked it
+	return statement.Signer
+}
+
 func (c *Collection) firstUse(signed Signed) error {
 	if c.signed[signed.Digest] {
 		return Refuse("the review %s was made before, and a signature is used once", signed.content())

@@ -92,6 +92,8 @@ type Collection struct {
 	// CensusAtSpend lets an auditor check, once labels are open, that nothing was reserved.
 	CensusAtSpend census.Census
 	Demoted       *Demoted
+	// Checkpoint is the latest that its witnesses cosigned.
+	Checkpoint string
 	// Revealed says that the collection is in the clear, and its repositories in the census.
 	Revealed  bool
 	Abandoned bool

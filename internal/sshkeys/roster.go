@@ -87,6 +87,26 @@ func parseSignerLine(line string) (allowedSigner, error) {
 	return signer, checkKey(key)
 }
 
+// WithoutComments returns an allowed_signers file with only the principals, options and key of each line.
+// It leaves a file that does not parse as it is, for [ParseRoster] to explain.
+func WithoutComments(allowedSigners string) string {
+	if _, err := ParseRoster("", []byte(allowedSigners)); err != nil {
+		return allowedSigners
+	}
+	lines, _ := rosterLines(allowedSigners)
+	var bare strings.Builder
+	for _, line := range lines {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		rest := principalsField.FindStringSubmatch(line)[3]
+		key, _, options, _, _ := ssh.ParseAuthorizedKey([]byte(rest))
+		fields := append([]string{strings.TrimSpace(strings.TrimSuffix(line, rest))}, options...)
+		fmt.Fprintf(&bare, "%s %s", strings.Join(fields, " "), ssh.MarshalAuthorizedKey(key))
+	}
+	return bare.String()
+}
+
 // parsePatterns reads a pattern list as ssh_config(5) defines it.
 func parsePatterns(list string) []pattern {
 	var patterns []pattern

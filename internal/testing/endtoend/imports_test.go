@@ -22,7 +22,7 @@ var layers = [][]string{
 }
 
 // utilities know nothing of Assay's records, so any layer may use them.
-var utilities = []string{"internal/plain", "internal/process", "internal/sshkeys", "internal/input/openssf", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
+var utilities = []string{"internal/plain", "internal/process", "internal/sshkeys", "internal/witness", "internal/input/openssf", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
 
 // scoringData are tables that scoring's subpackages share with the rest, and so count as part of scoring.
 var scoringData = []string{"internal/starter", "internal/lang"}
