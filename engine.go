@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync"
@@ -96,7 +97,11 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	record := ledger.New(s)
 	record.Author.Build = strings.TrimSpace(custody.Version() + " " + custody.Commit())
 	if config.Key != nil {
+		var warned sync.Once
 		record.Author.Key = sync.OnceValues(config.Key)
+		record.Author.Unsigned = func(reason error) {
+			warned.Do(func() { config.Warn(fmt.Errorf("this step goes unsigned: %w", reason)) })
+		}
 	}
 	return &Engine{config, s, custody.Custodian{Ledger: record}}, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -83,6 +85,9 @@ func (i Invitation) pin(ctx context.Context, plan Plan) (*pinned, *store.Store, 
 	if err != nil {
 		return nil, nil, fmt.Errorf("the invitation's policy: %w; ask the custodian for it again", err)
 	}
+	if i.Counts != nil && !plausible(*i.Counts) {
+		return nil, nil, fmt.Errorf("the invitation's counts are not all from 0 to %d; ask the custodian for it again", maxInvitedCount)
+	}
 	if plan.Population != i.Population || plan.Grade != manifest.Admission || plan.Source == "" || plan.Sample != 0 {
 		return nil, nil, ledger.Refuse(`to answer this invitation, a registration needs population = %q, grade = "admission", a source and no sample`, i.Population)
 	}
@@ -99,6 +104,16 @@ func (i Invitation) pin(ctx context.Context, plan Plan) (*pinned, *store.Store, 
 	}
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, scratch, err
+}
+
+const maxInvitedCount = 1_000_000
+
+func plausible(counts manifest.Counts) bool {
+	all := append(slices.Collect(maps.Values(counts.Ordinary)), counts.Positives)
+	for _, scope := range counts.Scopes {
+		all = append(all, scope.Pairs)
+	}
+	return slices.Min(all) >= 0 && slices.Max(all) <= maxInvitedCount
 }
 
 func (i Invitation) outlook(p *pinned) Outlook {

@@ -177,7 +177,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 		return err
 	}
 	if c.Frozen == nil {
-		return cmp.Or(c.Changeable(), ledger.Refuse("%s is not frozen; run assay population freeze", c.Name))
+		return cmp.Or(c.Changeable(), ledger.Refuse("%s is not frozen; run assay population freeze %[1]s", c.Name))
 	}
 	r.Grade, r.Population.Digest, r.Manifest.Digest = cmp.Or(plan.Grade, manifest.Development), c.Frozen.Population, c.Frozen.Manifest
 	p.collection, p.counts, p.onlyUndone = c.Name, c.Frozen.Counts, c.Rules == 0

@@ -46,7 +46,7 @@ func impaired(err error) error {
 func (e *Engine) witnessSpend(ctx context.Context, name string) error {
 	err := e.ledger.Cosign(ctx, name)
 	if errors.Is(err, custody.ErrWitnessDown) {
-		return fmt.Errorf("%w\nThe spend is on record here, and no case has run; go on with assay admit --resume", impaired(err))
+		return fmt.Errorf("%w\nThe spend is on record here, and no case has run; go on with assay admit --resume FILE", impaired(err))
 	}
 	return err
 }

@@ -175,12 +175,14 @@ failed to run, 1 if any scope is a NO-GO, and 3 if not.`,
 			if err != nil {
 				return err
 			}
-			a.resumeHint = "continue with assay admit --resume"
+			rest := " " + shellWord(args[0]) + a.keyFlags() + a.place().flags
+			a.resumeHint = "continue with assay admit --resume" + rest
 			if !spendOnly {
 				return a.finish(ctx, run, baselineFlags{})
 			}
 			return emit(a, map[string]string{"spent": plan.Population}, func(p page) {
-				p.line("%s is spent. Run assay replay --shard I/N for each shard, then assay admit --resume.", plan.Population)
+				p.line("%s is spent. Back up the store now, if its policy names witnesses.", plan.Population)
+				p.line("Next: assay replay --shard I/N%s, for each shard, then assay admit --resume%[1]s", rest)
 			})
 		}),
 	}

@@ -26,12 +26,15 @@ func (a *app) place() place {
 	return p
 }
 
-// identityFlag is for a next step that reads the same cases as this one.
-func (a *app) identityFlag() string {
-	if a.identity == "" {
-		return ""
+// keyFlags is for a next step that the same person takes, with the same keys.
+func (a *app) keyFlags() (flags string) {
+	if a.key != os.Getenv("ASSAY_KEY") {
+		flags += " --key " + shellWord(a.key)
 	}
-	return " --identity " + shellWord(a.identity)
+	if a.identity != os.Getenv("ASSAY_IDENTITY") {
+		flags += " --identity " + shellWord(a.identity)
+	}
+	return flags
 }
 
 // A command in a hint runs up to a comma, a semicolon or the end.

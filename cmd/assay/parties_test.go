@@ -33,7 +33,7 @@ func TestThreePartiesShareOnlyTheFilesHandedOver(t *testing.T) {
 // as runs "as PARTY", which moves to that party's directory, with their home and their keys.
 func as(ts *testscript.TestScript, _ bool, args []string) {
 	home := ts.Getenv("WORK") + "/" + args[0]
-	ts.Check(os.MkdirAll(home, 0o700))
+	ts.Check(os.MkdirAll(home+"/mirrors", 0o700))
 	ts.Check(ts.Chdir(home))
 	ts.Setenv("HOME", home)
 	for variable, file := range map[string]string{"ASSAY_KEY": "ssh", "ASSAY_IDENTITY": "age.key"} {

@@ -147,8 +147,12 @@ func (a *app) writeSheet(ctx context.Context, s *session, name, path string) err
 		Candidates int    `json:"candidates"`
 	}{path, len(dossiers)}
 	return emit(a, document, func(p page) {
-		p.line("Wrote %d candidates to %s. Read each with %s.", len(dossiers), path, p.place.complete("assay review show "+name+" ID"+a.identityFlag()))
-		p.next("fill it in, then assay review " + name + " --from " + path + " --key KEY" + a.identityFlag())
+		p.line("Wrote %d candidates to %s. Read each with %s.", len(dossiers), path, p.place.complete("assay review show "+name+" ID"+a.keyFlags()))
+		sign := "assay review " + name + " --from " + shellWord(path) + a.keyFlags()
+		if a.key == "" {
+			sign += " --key KEY"
+		}
+		p.next("fill it in, then " + sign)
 	})
 }
 

@@ -80,7 +80,7 @@ func (k Custodian) InForce(ctx context.Context, c *ledger.Collection, ref store.
 		if err := c.Changeable(); err != nil {
 			return err
 		}
-		return ledger.Refuse("%s has no registration; run assay population register", c.Name)
+		return ledger.Refuse("%s has no registration; run assay population register FILE", c.Name)
 	}
 	changed, err := k.changesSince(ctx, c.Registration, now, arms)
 	if err != nil {

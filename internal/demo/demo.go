@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"filippo.io/age"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/synth"
@@ -58,6 +59,7 @@ func Run(ctx context.Context, dir string, config assay.Config, say func(step str
 		return nil, audit, err
 	}
 	config.Dir, config.Mirrors, config.Identities = filepath.Join(dir, "store"), population.Mirrors{Dir: w.world.Mirrors}, []age.Identity{w.custodian}
+	config.Key = func() (ssh.Signer, error) { return producer, nil }
 	if w.engine, err = assay.Open(ctx, config); err != nil {
 		return nil, audit, err
 	}

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"fmt"
 
 	"golang.org/x/crypto/ssh"
 
@@ -14,6 +13,8 @@ import (
 type Author struct {
 	// Key is called only when there is something to sign. It is nil for a writer who has none.
 	Key func() (ssh.Signer, error)
+	// Unsigned is told why an event goes unsigned although there is a Key, where the policy allows that.
+	Unsigned func(reason error)
 	// Build is the version and commit of Assay.
 	Build string
 }
@@ -123,12 +124,14 @@ func (a Author) Signer(s *State, event Event) (ssh.Signer, error) {
 		return nil, rule.unsigned()
 	}
 	key, err := a.Key()
-	if err != nil {
-		err = fmt.Errorf("this step is signed: %w", err)
-	} else if _, err = rule.identify(key.PublicKey()); err == nil {
+	if err == nil {
+		_, err = rule.identify(key.PublicKey())
+	}
+	if err == nil {
 		return key, nil
 	}
 	if !rule.required {
+		a.Unsigned(err)
 		return nil, nil
 	}
 	return nil, err

@@ -111,7 +111,7 @@ func (s *State) Unparked(arms []ArmMark) error {
 			}
 		}
 		if shareArm(arms, marks) {
-			return Refuse("the arm %s is parked (%s); a maintainer must run assay custody unpark first", name, parked.Statement.Review.Note)
+			return Refuse("the arm %s is parked (%s); a maintainer must run assay custody unpark %[1]s --reason TEXT first", name, parked.Statement.Review.Note)
 		}
 	}
 	return nil

@@ -90,7 +90,7 @@ func (s *State) Closable(c *Collection, r Registered) error {
 		return c.Unspent()
 	}
 	if c.Demoted == nil && c.AwaitsWitness() {
-		return Refuse("the spend of %s has not been cosigned by its witnesses; run assay admit --resume", c.Name)
+		return Refuse("the spend of %s has not been cosigned by its witnesses; run assay admit --resume FILE", c.Name)
 	}
 	if s.mended() {
 		return nil

@@ -38,7 +38,7 @@ func (s *State) Spendable(e Spent) error {
 		return err
 	}
 	if c.Registration == "" || c.Registration != e.Registration {
-		return Refuse("this is not the registration in force for %s; run assay population register first", c.Name)
+		return Refuse("this is not the registration in force for %s; run assay population register FILE first", c.Name)
 	}
 	r := s.Registrations[e.Registration]
 	if err := s.Admissible(c, r); err != nil {
@@ -49,9 +49,9 @@ func (s *State) Spendable(e Spent) error {
 	}
 	switch {
 	case !c.Approved(c.Frozen.Manifest):
-		return Refuse("the blind manifest of %s needs an independent review; run assay review manifest", c.Name)
+		return Refuse("the blind manifest of %s needs an independent review; run assay review manifest %[1]s", c.Name)
 	case r.Exceptions != "" && !c.Approved(r.Exceptions):
-		return Refuse("the guard's exceptions need an independent review; run assay review exceptions")
+		return Refuse("the guard's exceptions need an independent review; run assay review exceptions %s", c.Name)
 	case e.Guarded != r.Source:
 		return Refuse("the detector's source tree has changed since it was registered")
 	}
@@ -66,7 +66,7 @@ func (c *Collection) Unspent() error {
 	case c.Scored != nil:
 		return fmt.Errorf("%w: %s gave the result %s", ErrSpent, c.Name, c.Scored.Result)
 	case c.Spent != nil:
-		return fmt.Errorf("%w: %s; if that run was interrupted, continue it with assay admit --resume", ErrSpent, c.Name)
+		return fmt.Errorf("%w: %s; if that run was interrupted, continue it with assay admit --resume FILE", ErrSpent, c.Name)
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func (s *State) Resumable(c *Collection, registration digest.Digest, storeID str
 // spentOn refuses any store but home, and any registration but the one that made the spend.
 func (s *State) spentOn(c *Collection, registration digest.Digest, storeID string) error {
 	if c.Spent == nil {
-		return cmp.Or(c.Usable(), Refuse("%s has not been spent, so there is no run to continue; start one with assay admit", c.Name))
+		return cmp.Or(c.Usable(), Refuse("%s has not been spent, so there is no run to continue; start one with assay admit FILE", c.Name))
 	}
 	if c.Spent.Registration != registration {
 		return fmt.Errorf("%w: %s went to the registration %s", ErrSpent, c.Name, c.Spent.Registration)

@@ -240,7 +240,7 @@ func (c *Collection) independent(person manifest.Person) error {
 			return nil
 		}
 	}
-	return Refuse("%s has filed no conflict-of-interest disclosure for %s; run assay review disclose", person.Principal, c.Name)
+	return Refuse("%s has filed no conflict-of-interest disclosure for %s; run assay review disclose %[2]s --conflicts TEXT", person.Principal, c.Name)
 }
 
 func (c *Collection) notProducer(person manifest.Person) error {

@@ -127,7 +127,8 @@ func TestAPushDroppedInAPacketRetiresTheBaselineEvenAfterTheRelease(t *testing.T
 	must(r.Admit(r.ctx, admission("first")))
 	wantEqual(t, "taken", must(r.Receive(r.ctx, away.sent(t, "first", reviewer))).Taken[manifest.TopicPush], 1)
 	wantEqual(t, "retired", r.result("first").Standing.Retired, ledger.DefectFound)
-	wantEqual(t, "sealed", must(r.owner.Verify(r.ctx, nil)).SealedUnchecked, 1) // the hold key
+	must(r.state().Collections["first"].Count(r.ctx, r.store, r.state().Collections["first"].Statements)) // it needs no key
+	must(r.owner.Verify(r.ctx, nil))
 }
 
 func TestOnlyAListedOwnerSignsTermsAndOnlyForOneAdmission(t *testing.T) {
@@ -202,7 +203,7 @@ func TestAResultSaysWhatWasUnsignedOrUnwitnessed(t *testing.T) {
 	run := must(r.as(second).Resume(r.ctx, admission("first")))
 	check(run.Replay(r.ctx, assay.Shard{}))
 	result := must(run.Close(r.ctx))
-	wantEqual(t, "caveats", strings.Join(result.Standing.Caveats, "\n"), `UNSIGNED: nobody signed the freeze, the registration, the spend, 44 of the 88 observations.
+	wantEqual(t, "caveats", strings.Join(result.Standing.Caveats, "\n"), `UNSIGNED: nobody signed the freeze, the registration, the spend, 54 of the 108 observations.
 UNSIGNED: the detector's owner did not sign its registration, since the policy names no owner.
 UNWITNESSED: the policy names no witness, so nothing shows that a cut or restored ledger was not spent again.`)
 	audited := must(r.owner.Verify(r.ctx, []digest.Digest{result.Digest})).Caveats()
