@@ -48,13 +48,14 @@ func concerns(state *ledger.State, event ledger.Event, name string) bool {
 // WritePacket writes the ledger, all that it cites of one collection, and the names, sealed to the collection's keyholders.
 func (k Custodian) WritePacket(ctx context.Context, w io.Writer, state *ledger.State, c *ledger.Collection, names []string) error {
 	var roots []store.Link
+	dropped := state.Dropped()
 	for _, entry := range state.Entries {
 		if entry.Event.Proved == nil && !concerns(state, entry.Event, c.Name) {
 			continue
 		}
 		for _, cited := range entry.Event.Summary().Cites {
 			// The hold key would let a reviewer test guesses against other admissions.
-			if sourced := entry.Event.Sourced; sourced == nil || cited != sourced.HoldKey {
+			if sourced := entry.Event.Sourced; !dropped[cited] && (sourced == nil || cited != sourced.HoldKey) {
 				roots = append(roots, store.Link{Digest: cited})
 			}
 		}

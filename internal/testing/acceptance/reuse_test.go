@@ -10,8 +10,8 @@ import (
 	"github.com/assaybench/assay/manifest"
 )
 
-// counting returns the demo's detector, and a function that says how often it has run since it was last asked.
-func counting() (assay.Arm, func() int) {
+// countingCalls returns the demo's detector, and a function that says how often it has run since it was last asked.
+func countingCalls() (assay.Arm, func() int) {
 	var calls atomic.Int64
 	return arm("counting", "1", assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
 		calls.Add(1)
@@ -21,7 +21,7 @@ func counting() (assay.Arm, func() int) {
 
 func TestOnlyTheCasesOfANewFixAreRun(t *testing.T) {
 	const casesOfAFix = 5
-	detector, calls := counting()
+	detector, calls := countingCalls()
 	fixes := advisoriesOf(smallWorld())
 	try := func(r *rig, trial string, fixes []string) *assay.Result {
 		return must(r.TryPlan(r.ctx, assay.Plan{Arms: []assay.Arm{detector}, Trial: trial}, manifest.DrawPolicy{OrdinaryPerPositive: casesOfAFix - 2}, fixes...))
