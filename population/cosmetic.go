@@ -12,6 +12,7 @@ import (
 // forgiveCosmetics takes back the edits of units that were only reformatted or given a new version.
 func (c fileChange) forgiveCosmetics(ctx context.Context) error {
 	var doubtful []*unit
+	var inBefore, inAfter []Span
 	for _, u := range slices.Concat(c.before.allUnits(), c.after.allUnits()) {
 		switch {
 		case len(u.edited) == 0 && (u.twin == nil || len(u.twin.edited) == 0):
@@ -21,18 +22,18 @@ func (c fileChange) forgiveCosmetics(ctx context.Context) error {
 		case slices.EqualFunc(u.code, u.twin.code, func(a, b string) bool { return a == b || versionless(a) == versionless(b) }):
 			u.edited, u.twin.edited = nil, nil
 		case u.gist() == u.twin.gist():
-			doubtful = append(doubtful, u)
+			doubtful, inBefore, inAfter = append(doubtful, u), append(inBefore, u.span), append(inAfter, u.twin.span)
 		}
 	}
 	if len(doubtful) == 0 {
 		return nil
 	}
 	// Spaces, brackets and quotes can matter, and only the grammar knows where.
-	before, err := c.before.tokensByUnit(ctx)
+	before, err := c.before.tokensByUnit(ctx, inBefore)
 	if err != nil {
 		return err
 	}
-	after, err := c.after.tokensByUnit(ctx)
+	after, err := c.after.tokensByUnit(ctx, inAfter)
 	for _, u := range doubtful {
 		if len(before[u]) > 0 && slices.Equal(before[u], after[u.twin]) {
 			u.edited, u.twin.edited = nil, nil
@@ -60,12 +61,12 @@ func (u *unit) gist() string {
 	return u.knownGist
 }
 
-func (f *file) tokensByUnit(ctx context.Context) (map[*unit][]string, error) {
+func (f *file) tokensByUnit(ctx context.Context, wanted []Span) (map[*unit][]string, error) {
 	byUnit := map[*unit][]string{}
 	if f.outline.Tokens == nil {
 		return byUnit, nil
 	}
-	tokens, err := f.outline.Tokens(ctx)
+	tokens, err := f.outline.Tokens(ctx, wanted)
 	if err != nil {
 		return nil, fmt.Errorf("parsing %q: %w", f.path, err)
 	}

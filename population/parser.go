@@ -35,8 +35,8 @@ type Outline struct {
 	// syntax that was understood, but that the language has since dropped.
 	Errors []Span
 	// Tokens spells the code so that two layouts of it come out alike, and no two programs do.
-	// It is seldom called. If it is nil, reformatting code changes it.
-	Tokens func(context.Context) ([]Token, error)
+	// It may leave out what touches none of the wanted spans. If it is nil, reformatting code changes it.
+	Tokens func(ctx context.Context, wanted []Span) ([]Token, error)
 }
 
 // A Statement is a statement, a declaration or a member of a class, with any separator that ends it.

@@ -43,7 +43,7 @@ func outlineGo(ctx context.Context, _ *recentTrees, source []byte) (population.O
 	for _, declaration := range tree.Decls {
 		f.declare(declaration)
 	}
-	f.outline.Tokens = func(context.Context) ([]population.Token, error) { return goTokens(source), nil }
+	f.outline.Tokens = func(context.Context, []population.Span) ([]population.Token, error) { return goTokens(source), nil }
 	return f.outline, ctx.Err()
 }
 

@@ -7,11 +7,12 @@ import (
 	"github.com/assaybench/assay/population"
 )
 
-// An interior is the part of an outline that came from within a function. It depends only on the
-// function's lines, kind and name, so a later revision with the same need not walk it again.
+// An interior is the part of an outline that came from within a function or a statement. It depends
+// only on that node's lines, kind and scope, so a later revision with the same need not walk it again.
 type interior struct {
 	span        population.Span
 	kind, scope string
+	inFunction  bool
 	from, to    mark
 }
 
@@ -30,9 +31,9 @@ func (m mark) rebased(from, to mark) mark {
 	}
 }
 
-// recall copies a function's interior from the revision's base, and reports whether that had it.
-func (w *walk) recall(function *node) bool {
-	base, hunks, span := w.revision.base, w.revision.hunks, function.span()
+// recall copies a node's interior from the revision's base, and reports whether that had it.
+func (w *walk) recall(n *node) bool {
+	base, hunks, span := w.revision.base, w.revision.hunks, n.span()
 	if base == nil {
 		return false
 	}
@@ -52,7 +53,7 @@ func (w *walk) recall(function *node) bool {
 		return false
 	}
 	known, here := base.interiors[i], w.mark()
-	if moved(known.span) != span || known.kind != function.kind || known.scope != function.scope {
+	if moved(known.span) != span || known.kind != n.kind || known.scope != n.scope || known.inFunction != n.inFunction {
 		return false
 	}
 	from, to, o := known.from, known.to, &w.outline

@@ -14,7 +14,7 @@ import (
 var separators = []string{",", ";", "(", ")", "{", "}"}
 
 // tokens spells a tree as its leaves, with the start and end of each node that is more than layout.
-func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []byte, comments []population.Span) ([]population.Token, error) {
+func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []byte, comments, wanted []population.Span) ([]population.Token, error) {
 	tree, err := g.parse(ctx, recent.nearest(g, source))
 	if err != nil {
 		return nil, err
@@ -24,6 +24,7 @@ func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []b
 	for _, span := range comments {
 		isComment[span] = true
 	}
+	wanted = slices.SortedFunc(slices.Values(wanted), func(a, b population.Span) int { return a.Start - b.Start })
 	cursor := sitter.NewTreeCursor(tree.RootNode())
 	defer cursor.Close()
 	var tokens, ends []population.Token
@@ -42,8 +43,12 @@ func (g treeGrammar) tokens(ctx context.Context, recent *recentTrees, source []b
 		if !renamed {
 			name = kind
 		}
+		// Nodes come in the order that they start.
+		for len(wanted) > 0 && wanted[0].End < span.Start {
+			wanted = wanted[1:]
+		}
 		switch text := source[span.Start:span.End]; {
-		case isComment[span]:
+		case isComment[span], len(wanted) == 0, span.End < wanted[0].Start:
 		case n.IsNamed() && slices.Contains(g.literals, kind):
 			emit(population.Token{Span: span, Text: requoted(string(text))})
 		case cursor.GoToFirstChild():

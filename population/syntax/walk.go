@@ -58,8 +58,8 @@ func (g treeGrammar) outline(ctx context.Context, recent *recentTrees, source []
 	}
 	recent.keep(r, tree, w.outline, w.interiors)
 	outline := w.outline
-	outline.Tokens = func(ctx context.Context) ([]population.Token, error) {
-		return g.tokens(ctx, recent, source, outline.Comments)
+	outline.Tokens = func(ctx context.Context, wanted []population.Span) ([]population.Token, error) {
+		return g.tokens(ctx, recent, source, outline.Comments, wanted)
 	}
 	return outline, nil
 }
@@ -74,8 +74,8 @@ type node struct {
 	scope string
 	// inFunction is whether the node lies in a function that can be a site.
 	inFunction bool
-	// defined is whether it is such a function.
-	defined bool
+	// whole is set for such a function and for a statement: nothing within one is outlined by what lies around it.
+	whole bool
 	// extent spares a call into C each time that it is asked for.
 	extent population.Span
 }
@@ -109,7 +109,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 	defer cursor.Close()
 	damaged := root.HasError()
 	parent := &node{Node: root, extent: spanOf(root)}
-	// open indexes the interiors of the functions around the current node.
+	// open indexes the interiors that are around the current node.
 	var open []int
 	for depth := 0; ; {
 		if err := ctx.Err(); err != nil {
@@ -117,6 +117,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 		}
 		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
 		n.kind, w.current = w.kind(n.Symbol()), n
+		n.whole = parent.kind == "program" || parent.kind == "module" || parent.kind == "block" || parent.kind == "statement_block"
 		if n.kind != "" || damaged {
 			n.extent = spanOf(n.Node)
 		}
@@ -129,13 +130,13 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 		case n.kind != "":
 			descend = visit(w, *n) || descend
 		}
-		if descend && (!n.defined || !w.recall(n)) && cursor.GoToFirstChild() {
+		if descend && (!n.whole || !w.recall(n)) && cursor.GoToFirstChild() {
 			if depth++; depth > nesting.Limit {
 				return nesting.ErrTooDeep
 			}
-			if parent = n; n.defined {
+			if parent = n; n.whole {
 				open = append(open, len(w.interiors))
-				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, from: w.mark()})
+				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, inFunction: n.inFunction, from: w.mark()})
 			}
 			continue
 		}
@@ -143,7 +144,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 			if !cursor.GoToParent() {
 				return nil
 			}
-			if parent.defined {
+			if parent.whole {
 				w.interiors[open[len(open)-1]].to, open = w.mark(), open[:len(open)-1]
 			}
 			parent, depth = parent.parent, depth-1
@@ -185,7 +186,7 @@ func (w *walk) enter(name string) {
 // define records the current node as a function.
 func (w *walk) define(name string, span population.Span) {
 	w.enter(name)
-	w.current.inFunction, w.current.defined = true, true
+	w.current.inFunction, w.current.whole = true, true
 	w.outline.Functions = append(w.outline.Functions, population.Function{Name: w.current.scope, Span: span})
 }
 
