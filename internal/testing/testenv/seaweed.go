@@ -65,9 +65,21 @@ func (s S3) Setenv(t testing.TB, user S3User) {
 func Seaweed(t testing.TB) S3 {
 	t.Helper()
 	Slow(t)
-	weed := Tool(t, "weed")
-	dir, ports := shortTempDir(t), freePorts(t, 8)
-	s := S3{
+	s, stop, err := StartSeaweed(context.Background(), Tool(t, "weed"), shortTempDir(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return s
+}
+
+// StartSeaweed is [Seaweed] outside a test. The server keeps its files in dir, whose path must be short.
+func StartSeaweed(ctx context.Context, weed, dir string) (s S3, stop func(), _ error) {
+	ports, err := freePorts(8)
+	if err != nil {
+		return S3{}, nil, err
+	}
+	s = S3{
 		Endpoint: "http://127.0.0.1:" + ports[0],
 		Bucket:   "evidence",
 		Owner:    S3User{"owner", rand.Text()},
@@ -78,11 +90,11 @@ func Seaweed(t testing.TB) S3 {
 		{"name": "auditor", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Read", "List"]}]}`,
 		s.Owner.AccessKey, s.Owner.SecretKey, s.Auditor.AccessKey, s.Auditor.SecretKey)
 	if err := os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600); err != nil {
-		t.Fatal(err)
+		return S3{}, nil, err
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
-		t.Fatal(err)
+		return S3{}, nil, err
 	}
 	defer log.Close()
 
@@ -98,29 +110,31 @@ func Seaweed(t testing.TB) S3 {
 	server.Stdout, server.Stderr = log, log
 	dieWithParent(server)
 	if err := server.Start(); err != nil {
-		t.Fatal(err)
+		return S3{}, nil, err
 	}
-	running, stopped := context.WithCancel(context.Background())
+	running, stopped := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer stopped()
 		_ = server.Wait() // It only ever ends by being killed, or by failing to start.
 	}()
-	t.Cleanup(func() {
+	stop = func() {
 		_ = server.Process.Kill()
 		<-running.Done()
 		// No flag moves these sockets, which are named after the gRPC ports.
 		for role, port := range map[string]string{"s3": ports[1], "filer": ports[3], "master": ports[5], "volume": ports[7]} {
 			_ = os.Remove("/tmp/seaweedfs-" + role + "-grpc-" + port + ".sock")
 		}
-	})
+	}
 
 	starting, cancel := context.WithTimeout(running, 2*time.Minute)
 	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
 	if err := s.awaitBucket(starting); err != nil {
 		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("SeaweedFS did not start: %v\n%s", err, output)
+		stop()
+		return S3{}, nil, fmt.Errorf("SeaweedFS did not start: %w\n%s", err, output)
 	}
-	return s
+	return s, stop, nil
 }
 
 // shortTempDir leaves room in the path for a Unix socket's name.
@@ -133,17 +147,17 @@ func shortTempDir(t testing.TB) string {
 	return dir
 }
 
-func freePorts(t testing.TB, n int) []string {
+func freePorts(n int) ([]string, error) {
 	ports := make([]string, n)
 	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
-			t.Fatal(err)
+			return nil, err
 		}
 		defer listener.Close() // Held until all are chosen, so that they differ.
 		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
 	}
-	return ports
+	return ports, nil
 }
 
 // awaitBucket makes the bucket, and waits until it can hold an object.
