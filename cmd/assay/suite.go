@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -99,8 +98,6 @@ edition, and NAME@EDITION one that never changes. It needs no store.`,
 	}
 }
 
-var notInAName = regexp.MustCompile(`^[^A-Za-z0-9]+|[^A-Za-z0-9._-]+`)
-
 func (a *app) suiteSaveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "save RESULT FILE",
@@ -117,7 +114,7 @@ same population, however far the repositories have moved on.`,
 			}
 			path := args[1]
 			stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-			text, err := s.engine.SuiteFile(ctx, result, cmp.Or(fmt.Sprintf("%.64s", notInAName.ReplaceAllString(stem, "")), "suite"))
+			text, err := s.engine.SuiteFile(ctx, result, cmp.Or(plain.Text(stem), "suite"))
 			if err != nil {
 				return err
 			}

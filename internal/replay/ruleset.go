@@ -172,7 +172,8 @@ func Rulesets(ctx context.Context, job Job) (map[scoring.Ecosystem][]byte, error
 	if spec.Ruleset != nil {
 		pinned, err := spec.Ruleset.read(ctx, job)
 		if err != nil {
-			return nil, fmt.Errorf("the %s: %w; put a clone with that commit among the mirrors, or name rules of your own (docs/presets.md)", spec.Ruleset, err)
+			return nil, fmt.Errorf("the %s: %w; put a clone with that commit among the mirrors (there, run: git clone --bare https://%s %[3]s), "+
+				"or name rules of your own (docs/presets.md)", spec.Ruleset, err, spec.Ruleset.Repository)
 		}
 		rules = append(rules, pinned...)
 	}

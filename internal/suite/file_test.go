@@ -52,8 +52,8 @@ func TestALockIsReadAsEditorsSaveIt(t *testing.T) {
 			t.Errorf("%s: %v\n%s", name, err, cmp.Diff(example(), got))
 		}
 	}
-	edited := strings.NewReplacer("'ours'", "'theirs'", "Some people", "Other people").Replace(text)
-	if got, err := readBack(t, edited); err != nil || got.Title() != "theirs@2" {
+	edited := strings.NewReplacer("'ours'", "'Équipe 7'", "Some people", "Other people").Replace(text)
+	if got, err := readBack(t, edited); err != nil || got.Title() != "Équipe 7@2" {
 		t.Errorf("with another name and credit it is %s: %v", got.Title(), err)
 	}
 }

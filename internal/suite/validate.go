@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	wellNamed = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	wellNamed = regexp.MustCompile(`^[^\p{Cc}\x{FFFD}]{1,255}$`)
 	fullID    = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 	// A repository's id becomes a path and an address.
 	repositoryID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.:-]*(/\.*[^./\\@?#\x00-\x20][^/\\@?#\x00-\x20]*)+$`)
@@ -21,7 +21,7 @@ var (
 func (l Lock) validate() error {
 	switch _, err := store.ParseDigest(string(l.Population)); {
 	case !wellNamed.MatchString(l.Name):
-		return fmt.Errorf("the name %q must be 1 to 64 letters, digits, dots, dashes and underscores", l.Name)
+		return fmt.Errorf("the name %q must be one line of 1 to 255 characters", l.Name)
 	case l.Edition < 1:
 		return errors.New("the edition must be 1 or more")
 	case err != nil:
