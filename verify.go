@@ -2,7 +2,6 @@ package assay
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
@@ -51,11 +50,4 @@ func (e *Engine) Verify(ctx context.Context, roots []digest.Digest, pinned ...st
 		v.caveats += strings.ReplaceAll(caveat, caveatEnd, " ") + caveatEnd
 	}
 	return v, err
-}
-
-// Bundle writes one file that holds everything under a digest, with all that
-// [Engine.Verify] needs to audit it offline, the whole ledger included. What is
-// sealed stays sealed. Open the file with [store.OpenBundle].
-func (e *Engine) Bundle(ctx context.Context, w io.Writer, root digest.Digest) error {
-	return evaluate.Bundle(ctx, e.store, w, root)
 }

@@ -25,6 +25,9 @@ type Result struct {
 	// Findings links, under rules 2, to all that the tools wrote: the outcomes' lists of findings, and the
 	// failures' reasons. They are blank in the stored result, and the engine fills them in when it loads one.
 	Findings store.Link `json:"findings,omitzero"`
+	// Bare commits, under rules 2, to the observations without the tools' words, which a publishable proof carries.
+	// It is empty if they have none.
+	Bare digest.Digest `json:"bare,omitempty"`
 }
 
 // Kind implements [store.Object].

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/opencontainers/go-digest"
@@ -38,7 +39,8 @@ func (r record) withheld() bool { return string(r.ciphertext) == withheldText }
 type BundleContents struct {
 	Roots []Link
 	Heads []Head
-	Names []string
+	// Names are as the bundle will have them, whether or not the store does.
+	Names map[string]Link
 	// Unsaved, if set, holds further objects, which need not be committed.
 	Unsaved *Batch
 	// Transients are carried if they are still there. The bundle keeps them past their deadline.
@@ -52,19 +54,25 @@ type BundleContents struct {
 // head, the names, and every object that any of those leads to. Sealed objects
 // stay sealed. [OpenBundle] reads it.
 func (s *Store) WriteBundle(ctx context.Context, w io.Writer, roots []Link, heads []Head, names []string) error {
-	return s.WriteBundleOf(ctx, w, BundleContents{Roots: roots, Heads: heads, Names: names})
+	contents := BundleContents{Roots: roots, Heads: heads, Names: map[string]Link{}}
+	for _, name := range names {
+		var err error
+		if contents.Names[name], err = s.Name(ctx, name); err != nil {
+			return err
+		}
+	}
+	return s.WriteBundleOf(ctx, w, contents)
 }
 
 // WriteBundleOf is [Store.WriteBundle] for a bundle that holds more than that, or less.
 func (s *Store) WriteBundleOf(ctx context.Context, w io.Writer, contents BundleContents) error {
-	header := bundleHeader{s.Algorithm(), contents.Roots, contents.Heads, map[string]Link{}}
+	header := bundleHeader{s.Algorithm(), contents.Roots, contents.Heads, contents.Names}
 	reachable := slices.Clone(contents.Roots)
-	for _, name := range slices.Sorted(slices.Values(contents.Names)) {
-		target, err := s.Name(ctx, name)
-		if err != nil {
+	for _, name := range slices.Sorted(maps.Keys(contents.Names)) {
+		if _, err := nameKey(name); err != nil {
 			return err
 		}
-		header.Names[name], reachable = target, append(reachable, target)
+		reachable = append(reachable, contents.Names[name])
 	}
 	data, _, err := marshalAndScan(header, s.algorithm, wholeBounds)
 	if err != nil {

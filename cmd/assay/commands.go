@@ -32,7 +32,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.replayCommand(),
 		a.reportCommand(),
 		group("result", "Work with a result",
-			twice(a.compareCommand, a.outputCommand, a.checkoutCommand, a.rerunCommand, a.rescoreCommand, a.claimCommand)...),
+			twice(a.compareCommand, a.outputCommand, a.checkoutCommand, a.rerunCommand, a.rescoreCommand, a.claimCommand, a.reproduceCommand, a.attestCommand)...),
 		group("suite", "Use a ready-made set of cases",
 			append([]*cobra.Command{a.suiteListCommand(), a.suiteSaveCommand()}, twice(a.starterCommand)...)...),
 	)
@@ -52,7 +52,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		group("store", "Read and keep a store",
 			twice(a.logCommand, a.showCommand, a.diffCommand, a.bundleCommand, a.copyCommand, a.expireCommand, a.pruneCommand)...),
 		group("inspect", "Show how Assay reads an input",
-			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand(), a.inspectPresetCommand(), a.inspectFamiliesCommand()),
+			a.inspectAdvisoryCommand(), a.inspectRepositoryCommand(), a.inspectFixCommand(), a.inspectSARIFCommand(), a.inspectPresetCommand(), a.inspectFamiliesCommand(), a.inspectKeyCommand()),
 		a.doctorCommand(),
 	)
 

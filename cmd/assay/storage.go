@@ -77,39 +77,6 @@ func holdsOtherFiles(dir string) bool {
 	return !isFile(filepath.Join(dir, "config")) && slices.ContainsFunc(entries, visible)
 }
 
-func (a *app) bundleCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "bundle DIGEST FILE",
-		Short: "Write everything under a digest to one file, for an auditor",
-		Long: `A bundle holds what assay verify needs to audit the digest offline. That includes
-labels, source excerpts, findings and the whole ledger; what is sealed stays sealed.
-To publish, use assay report --shareable or assay population export.`,
-		Example: "  assay store bundle 5f1c0a result.bundle\n  assay verify result.bundle",
-		Args:    cobra.ExactArgs(2),
-		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
-			root, err := s.engine.Resolve(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if _, err := os.Lstat(args[1]); err == nil {
-				return fmt.Errorf("%s exists already; move it away or choose another name", args[1])
-			}
-			partial, err := os.CreateTemp(filepath.Dir(args[1]), ".assay-bundle-")
-			if err != nil {
-				return fmt.Errorf("cannot write %s: %w", args[1], errors.Unwrap(err))
-			}
-			defer os.Remove(partial.Name())
-			if err := errors.Join(s.engine.Bundle(ctx, partial, root), partial.Sync(), partial.Close()); err != nil {
-				return err
-			}
-			if err := os.Rename(partial.Name(), args[1]); err != nil {
-				return err
-			}
-			return emit(a, map[string]string{"root": root.String(), "file": args[1]}, func(p page) { p.line("Wrote %s to %s.", root, args[1]) })
-		}),
-	}
-}
-
 func (a *app) expireCommand() *cobra.Command {
 	var days int
 	command := &cobra.Command{

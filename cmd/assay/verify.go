@@ -136,7 +136,7 @@ func (p page) verified(found assay.Verification, subject *verified) {
 	}
 	p.line("  Objects checked\t%d", found.Objects)
 	if found.SealedUnchecked > 0 {
-		p.line("  Sealed, so only by envelope\t%d (--identity opens them)", found.SealedUnchecked)
+		p.line("  Sealed, so only by envelope\t%d (--identity opens any that are not withheld)", found.SealedUnchecked)
 	}
 	p.line("  Results recomputed\t%d", found.Results)
 	p.line("  Ledger entries checked\t%d", found.Events)

@@ -3,6 +3,7 @@ package attempts
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -103,6 +104,9 @@ func (h History) others(ctx context.Context, s *store.Store, of Slot, except int
 		attempt := manifest.Attempt{Case: of.Case, Roll: of.Roll, Number: number, State: manifest.Abandoned, Reason: "it was started and never finished"}
 		if link := h.failures[number]; !link.IsZero() {
 			observation, err := follow[manifest.Observation](ctx, s, link)
+			if errors.Is(err, store.ErrSealed) { // A publishable proof withholds why it failed.
+				continue
+			}
 			if err != nil {
 				return nil, err
 			}

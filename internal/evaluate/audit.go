@@ -32,6 +32,8 @@ type auditor struct {
 	noted map[string]bool
 	// records has the events that record each result.
 	records map[digest.Digest][]ledger.Recorded
+	// unopened has the blind manifests whose freezes could not be read.
+	unopened map[digest.Digest]bool
 }
 
 func recordsByResult(state *ledger.State) map[digest.Digest][]ledger.Recorded {
@@ -53,7 +55,7 @@ func Verify(ctx context.Context, public, unsealed *store.Store, roots []digest.D
 	if err != nil {
 		return Found{}, err
 	}
-	a := auditor{unsealed.Dividing(), public, state, map[string]bool{}, recordsByResult(state)}
+	a := auditor{unsealed.Dividing(), public, state, map[string]bool{}, recordsByResult(state), map[digest.Digest]bool{}}
 	found := Found{Events: len(state.Entries), Ledger: state.Head}
 	options := store.VerifyOptions{Heads: slices.Clone(pinned)}
 	for _, root := range roots {

@@ -20,7 +20,9 @@ import (
 func (a auditor) freeze(ctx context.Context, blind digest.Digest) error {
 	recorded := false
 	for c, past := range a.freezesOf(blind) {
-		if err := a.frozen(ctx, c, past); err != nil && !errors.Is(err, store.ErrSealed) {
+		if err := a.frozen(ctx, c, past); errors.Is(err, store.ErrSealed) {
+			a.unopened[blind] = true
+		} else if err != nil {
 			return err
 		}
 		recorded = true
@@ -61,7 +63,7 @@ func (a auditor) frozen(ctx context.Context, c *ledger.Collection, past ledger.P
 	if err != nil {
 		return err
 	}
-	weighing, err := c.Weigh(ctx, a.store, past, known)
+	weighing, err := a.weigh(ctx, c, past, known, cases)
 	if err != nil {
 		return err
 	}
@@ -109,7 +111,11 @@ func confirmed(cases manifest.Population, weighing ledger.Weighing) error {
 		if at < 0 {
 			return wrong("the labels of positive %d are not those its reviewers confirmed", i+1)
 		}
-		if shown := weighing.Candidates[at].Candidate; !reflect.DeepEqual(shown.Stated, positive.Stated) || !slices.Equal(shown.Parts, positive.Parts) {
+		shown := weighing.Candidates[at].Candidate
+		if shown.Repository != positive.Repository || shown.Commit != positive.Commit {
+			return wrong("the commit of positive %d is not the one that its reviewers were shown", i+1)
+		}
+		if !reflect.DeepEqual(shown.Stated, positive.Stated) || !slices.Equal(shown.Parts, positive.Parts) {
 			return wrong("the stated lines or the parts of positive %d are not those its reviewers were shown", i+1)
 		}
 	}
@@ -122,6 +128,10 @@ func (a auditor) calibrated(ctx context.Context, policy manifest.Policy, freeze 
 	}
 	for i, ref := range freeze.Calibrations {
 		calibration, err := store.Get(ctx, a.store, ref)
+		if errors.Is(err, store.ErrSealed) {
+			a.noted[withoutCalibration] = true
+			continue
+		}
 		if err != nil {
 			return err
 		}

@@ -20,10 +20,11 @@ func (a auditor) result(ctx context.Context, d digest.Digest) error {
 	if err != nil {
 		return err
 	}
-	baseline, err := Load(ctx, a.store, stored.Registration)
+	baseline, err := LoadFor(ctx, a.store, stored)
 	if err != nil {
 		return err
 	}
+	a.noteUnread(baseline)
 	if err := CheckRegistration(baseline.Registration, baseline.Arms); err != nil {
 		return wrong("its registration: %v", err)
 	}
@@ -81,7 +82,7 @@ func (a auditor) recorded(ctx context.Context, baseline *Baseline, stored manife
 	if err != nil {
 		return err
 	}
-	ref, err := baseline.Add(a.store.Batch(), recomputed)
+	ref, err := baseline.digestOf(recomputed, stored)
 	switch {
 	case err != nil:
 		return err

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -29,6 +31,9 @@ type Baseline struct {
 	unavailable map[string]string
 	// cases holds those that have been read, by reference. Nobody may change one.
 	cases sync.Map
+	// wordless is set in a publishable proof, where standIns has the bare form of each observation that is withheld.
+	wordless bool
+	standIns map[digest.Digest]store.Ref[manifest.Observation]
 }
 
 // Load reads a baseline. For an admission that is still sealed, s must hold a key.

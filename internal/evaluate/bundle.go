@@ -3,9 +3,9 @@ package evaluate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
-	"slices"
 
 	"github.com/opencontainers/go-digest"
 
@@ -14,53 +14,95 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
-type contents struct {
-	roots []store.Link
-	names []string
-}
-
 // Bundle writes everything under root, and all else that Verify reads to audit it.
 func Bundle(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest) error {
 	state, err := ledger.New(s).Read(ctx)
 	if err != nil {
 		return err
 	}
-	a := auditor{store: s, state: state}
-	kinds, err := a.kindsUnder(ctx, []digest.Digest{root})
+	contents, err := contentsOf(ctx, s, state, root)
 	if err != nil {
 		return err
 	}
-	bundle := contents{roots: []store.Link{{Digest: root}}}
+	return s.WriteBundleOf(ctx, w, contents)
+}
+
+// BundleWithOutput is [Bundle] for a result, with the raw output of its arms.
+func BundleWithOutput(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest) error {
+	b, _, state, err := openResult(ctx, s, root)
+	if err != nil {
+		return err
+	}
+	contents, err := contentsOf(ctx, s, state, root)
+	if err != nil {
+		return err
+	}
+	contents.Unsaved = s.Batch()
+	for i := range b.Arms {
+		job, err := b.Job(i)
+		if err != nil {
+			return err
+		}
+		if err := job.CarryLogs(ctx, &contents); err != nil {
+			return err
+		}
+	}
+	return s.WriteBundleOf(ctx, w, contents)
+}
+
+func openResult(ctx context.Context, s *store.Store, root digest.Digest) (b *Baseline, result manifest.Result, state *ledger.State, err error) {
+	raw, err := s.Read(ctx, root)
+	if err == nil && raw.Kind != result.Kind() {
+		err = fmt.Errorf("%s is a %s, and this bundle needs a result; assay status lists them", root, raw.Kind.Name)
+	}
+	if err == nil {
+		result, err = store.Get(ctx, s, store.Ref[manifest.Result]{Digest: root})
+	}
+	if err == nil {
+		b, err = LoadFor(ctx, s, result)
+	}
+	if err == nil {
+		state, err = ledger.New(s).Read(ctx)
+	}
+	return b, result, state, err
+}
+
+func contentsOf(ctx context.Context, s *store.Store, state *ledger.State, root digest.Digest) (store.BundleContents, error) {
+	bundle := store.BundleContents{Roots: []store.Link{{Digest: root}}, Names: map[string]store.Link{}}
+	a := auditor{store: s, state: state}
+	kinds, err := a.kindsUnder(ctx, []digest.Digest{root})
+	if err != nil {
+		return bundle, err
+	}
 	for _, blind := range kinds[manifest.BlindManifest{}.Kind()] {
 		for c, past := range a.freezesOf(blind) {
 			if err := a.addReviews(ctx, &bundle, c, past); err != nil {
-				return err
+				return bundle, err
 			}
 		}
 	}
 	for _, result := range kinds[manifest.Result{}.Kind()] {
 		if err := a.addResult(ctx, &bundle, result); err != nil {
-			return err
+			return bundle, err
 		}
 	}
 	// Loading a result checks its pairs against every proof on record.
 	for _, proof := range state.Proofs {
-		bundle.roots = append(bundle.roots, proof.Link())
+		bundle.Roots = append(bundle.Roots, proof.Link())
 	}
-	var heads []store.Head
 	if len(state.Entries) > 0 {
-		heads = append(heads, state.Head)
+		bundle.Heads = []store.Head{state.Head}
 	}
-	return s.WriteBundle(ctx, w, bundle.roots, heads, bundle.names)
+	return bundle, nil
 }
 
 // addReviews adds the reviews behind a freeze, and what shows a later one under rules 1 to be genuine.
 // A store that was made from a bundle may lack the latter.
-func (a auditor) addReviews(ctx context.Context, bundle *contents, c *ledger.Collection, past ledger.PastFreeze) error {
+func (a auditor) addReviews(ctx context.Context, bundle *store.BundleContents, c *ledger.Collection, past ledger.PastFreeze) error {
 	var later []digest.Digest
 	for i, statement := range c.Statements {
 		if i < len(past.Statements) {
-			bundle.roots = append(bundle.roots, store.Link{Digest: statement.Content})
+			bundle.Roots = append(bundle.Roots, store.Link{Digest: statement.Content})
 		} else if statement.Review == nil {
 			later = append(later, statement.Content)
 		}
@@ -70,7 +112,7 @@ func (a auditor) addReviews(ctx context.Context, bundle *contents, c *ledger.Col
 	}
 	for _, d := range append(later, c.Sourcings...) {
 		if _, err := a.store.Read(ctx, d); err == nil {
-			bundle.roots = append(bundle.roots, store.Link{Digest: d})
+			bundle.Roots = append(bundle.Roots, store.Link{Digest: d})
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
@@ -78,18 +120,27 @@ func (a auditor) addReviews(ctx context.Context, bundle *contents, c *ledger.Col
 	return nil
 }
 
-func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.Digest) error {
-	switch _, err := a.store.Name(ctx, ledger.ReceiptName(result)); {
+func (a auditor) addResult(ctx context.Context, bundle *store.BundleContents, result digest.Digest) error {
+	switch receipt, err := a.store.Name(ctx, ledger.ReceiptName(result)); {
 	case err == nil:
-		bundle.names = append(bundle.names, ledger.ReceiptName(result))
+		bundle.Names[ledger.ReceiptName(result)] = receipt
 	case !errors.Is(err, store.ErrNotFound):
 		return err
+	}
+	stored, err := store.Get(ctx, a.store, store.Ref[manifest.Result]{Digest: result})
+	if err != nil {
+		return err
+	}
+	if wordless, err := withheld(ctx, a.store, stored.Findings.Digest); err != nil {
+		return err
+	} else if wordless && stored.Bare != "" {
+		bundle.Roots = append(bundle.Roots, store.Link{Digest: stored.Bare})
 	}
 	scored, _ := a.state.Result(result)
 	if scored.Release == "" {
 		return nil
 	}
-	bundle.roots = append(bundle.roots, store.Link{Digest: scored.Release})
+	bundle.Roots = append(bundle.Roots, store.Link{Digest: scored.Release})
 	baseline, err := Load(ctx, a.store, store.Ref[manifest.Registration]{Digest: scored.Registration})
 	if err != nil {
 		return err
@@ -103,7 +154,7 @@ func (a auditor) addResult(ctx context.Context, bundle *contents, result digest.
 		if err != nil {
 			return err
 		}
-		bundle.names = append(bundle.names, slices.Sorted(maps.Keys(attempts))...)
+		maps.Copy(bundle.Names, attempts)
 	}
 	return nil
 }

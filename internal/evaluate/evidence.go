@@ -23,8 +23,9 @@ type Observed struct {
 	refs    map[roll]store.Ref[manifest.Observation]
 	records map[digest.Digest]manifest.Observation
 	// shed marks the records whose findings were too many to keep in memory.
-	shed  map[digest.Digest]bool
-	store *store.Store
+	shed map[digest.Digest]bool
+	bare []bareAnswer
+	from *Baseline
 }
 
 // maxHeldBytes is roughly the most memory that one arm's findings are kept in. The rest are read again when needed.
@@ -41,11 +42,14 @@ func weight(o manifest.Observation) (bytes int) {
 
 // Observed reads an arm's observations, and refuses any set from which a best try could be picked.
 func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], refs []store.Ref[manifest.Observation]) (Observed, error) {
-	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}, map[digest.Digest]bool{}, b.store}
+	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}, map[digest.Digest]bool{}, nil, b}
 	held := 0
 	for i, ref := range refs {
-		record, err := store.Get(ctx, b.store, ref)
+		record, err := b.observation(ctx, ref)
 		if err != nil {
+			return observed, err
+		}
+		if observed.bare, err = b.noteBare(observed.bare, ref, record); err != nil {
 			return observed, err
 		}
 		if size := weight(record); held+size <= maxHeldBytes {
@@ -82,7 +86,7 @@ func (o Observed) Has(observation digest.Digest) bool {
 // Record returns one of the observations, or a zero one for any other.
 func (o Observed) Record(ctx context.Context, ref store.Ref[manifest.Observation]) (manifest.Observation, error) {
 	if o.shed[ref.Digest] {
-		return store.Get(ctx, o.store, ref)
+		return o.from.observation(ctx, ref)
 	}
 	return o.records[ref.Digest], nil
 }

@@ -33,13 +33,14 @@ func (b *Baseline) Result(ctx context.Context, observations Observations, in led
 	}
 	result.Proofs = proofs
 	runs := map[string]armRun{}
+	var bare []bareAnswer
 	for i, arm := range b.Arms {
 		ref := b.Registration.Arms[i]
 		run := armRun{arm: arm, demonstrated: demonstrated}
 		if run.observed, err = b.Observed(ctx, ref, observations[ref]); err != nil {
 			return result, err
 		}
-		run.judgments = latestCalls(run.observed, in.Judgments, &result)
+		run.judgments, bare = latestCalls(run.observed, in.Judgments, &result), append(bare, run.observed.bare...)
 		scored, err := b.scoreArm(ctx, run)
 		if err != nil {
 			return result, fmt.Errorf("scoring %s: %w", arm.Name, err)
@@ -56,7 +57,8 @@ func (b *Baseline) Result(ctx context.Context, observations Observations, in led
 	}
 	slices.SortFunc(result.Judgments, func(a, b store.Ref[manifest.Review]) int { return cmp.Compare(a.Digest, b.Digest) })
 	b.decide(&result)
-	return result, nil
+	result.Bare, err = b.digestOfBare(bare)
+	return result, err
 }
 
 type armRun struct {

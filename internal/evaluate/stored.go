@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -81,13 +82,16 @@ func (b *Baseline) Add(batch *store.Batch, result manifest.Result) (store.Ref[ma
 	return store.Add(batch, result)
 }
 
-// LoadResult reads a result whole, with the findings that it lists.
+// LoadResult reads a result whole, with the findings that it lists, unless they are withheld.
 func LoadResult(ctx context.Context, s *store.Store, ref store.Ref[manifest.Result]) (manifest.Result, error) {
 	result, err := store.Get(ctx, s, ref)
 	if err != nil || result.Findings.IsZero() {
 		return result, err
 	}
 	said, err := store.Get(ctx, s, store.Ref[words](result.Findings))
+	if errors.Is(err, store.ErrSealed) { // as in a publishable proof
+		return result, nil
+	}
 	if err != nil {
 		return result, err
 	}

@@ -67,13 +67,22 @@ func Compare(before, after Side) (c Comparison, err error) {
 		changes = append(changes, fmt.Sprintf("the scopes (only before: %s; only after: %s)", scopesText(lost), scopesText(added)))
 	}
 	if len(changes) > 0 {
-		return Comparison{}, fmt.Errorf("%w, since the baseline changed:\n  %s\nrun both arms under one registration", scoring.ErrNotComparable, strings.Join(changes, "\n  "))
+		return Comparison{}, fmt.Errorf("%w, since the baseline changed:\n  %s\n%s", scoring.ErrNotComparable, strings.Join(changes, "\n  "), wayToCompare(before.Input))
 	}
 	if len(was.Scopes) == 0 {
 		return Comparison{}, fmt.Errorf("%w: the arms have no scope in common", scoring.ErrNotComparable)
 	}
 	c.Comparison, err = scoring.Compare(was, is)
 	return c, err
+}
+
+// wayToCompare leads somewhere for every grade, though a spent admission can never be run again.
+func wayToCompare(before Input) string {
+	advice := "to run a detector on the first result's cases and settings, and see which answers differ: assay result reproduce " + before.Digest.String() + " --arm ARM"
+	if before.Record.Grade != manifest.Admission {
+		advice += "\nfor a test of which is better, measure both arms with the same population and settings"
+	}
+	return advice
 }
 
 func onlyIn(card, other scoring.Scorecard) []scoring.Scope {
