@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -14,9 +13,10 @@ import (
 	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/intoto"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/replay"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -82,7 +82,7 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 	}
 	defer scratch.Close()
 	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Store: scratch}
-	mirrors, derived, err := e.deriveAgain(ctx, scratch, rerun.Outline())
+	derived, err := e.deriveAgain(ctx, scratch, rerun.Outline())
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 		Progress: func(done, total int) { e.config.Progress("reproducing "+identity.Name, done, total) },
 		Locate: func(ctx context.Context, id manifest.RepositoryID) (string, error) {
 			if slices.ContainsFunc(r.Population.Repositories, func(r manifest.Repository) bool { return r.ID == id }) {
-				return mirrors.Locate(ctx, r.Population.Repository(id))
+				return suite.Mirrors(e.config.Mirrors).Locate(ctx, r.Population.Repository(id))
 			}
 			return e.locate(ctx, id)
 		},
@@ -129,44 +129,24 @@ func counterpart(arms []manifest.Arm, identity manifest.Arm) int {
 	return max(0, slices.IndexFunc(arms, func(arm manifest.Arm) bool { return arm.Name == identity.Name }))
 }
 
-// deriveAgain makes the cases of an outline from its commits alone, and returns where those are.
-// A commit that is at hand and gives no case is left out.
-func (e *Engine) deriveAgain(ctx context.Context, scratch *store.Store, outline manifest.Population) (population.Mirrors, manifest.Population, error) {
+// deriveAgain makes the cases of an outline from its commits alone. A commit that is at hand and gives no case is left out.
+func (e *Engine) deriveAgain(ctx context.Context, scratch *store.Store, outline manifest.Population) (derived manifest.Population, _ error) {
 	builder, err := e.builder(scratch)
 	if err != nil {
-		return population.Mirrors{}, outline, err
+		return derived, err
 	}
-	derived, unread, err := builder.Complete(ctx, outline)
-	if err != nil {
-		return builder.Mirrors, derived, err
+	unread, err := suite.Fetch(ctx, builder.Mirrors, outline, e.config.Progress)
+	if err == nil && len(unread) == 0 {
+		builder.Mirrors = suite.Mirrors(builder.Mirrors)
+		derived, unread, err = builder.Complete(ctx, outline)
 	}
 	absent := []manifest.Reason{manifest.RepositoryUnavailable, manifest.CommitNotFound, manifest.ObjectsMissing, manifest.ShallowHistory}
 	unread = slices.DeleteFunc(unread, func(left manifest.Exclusion) bool { return !slices.Contains(absent, left.Reason) })
-	if len(unread) > 0 {
-		err = fmt.Errorf("%d of the result's commits cannot be read, such as %s: %s; give --mirrors a directory with full clones of %s",
-			len(unread), unread[0].ID, strings.TrimSuffix(unread[0].Detail, "."), lacking(outline, derived))
+	if err == nil && len(unread) > 0 {
+		err = fmt.Errorf("%s cannot be read, the first being that of %s: %s; give --mirrors a directory with a full clone of each repository",
+			plain.Count(len(unread), "commit"), unread[0].ID, unread[0].Detail)
 	}
-	return builder.Mirrors, derived, err
-}
-
-// lacking names the repositories of which some commits were not derived.
-func lacking(outline, derived manifest.Population) string {
-	missing := map[manifest.RepositoryID]int{}
-	for sign, cases := range map[int]manifest.Population{1: outline, -1: derived} {
-		for _, positive := range cases.Positives {
-			missing[positive.Repository] += sign
-		}
-		for _, push := range cases.Ordinary {
-			missing[push.Repository] += sign
-		}
-	}
-	var names []string
-	for _, repository := range outline.Repositories {
-		if missing[repository.ID] > 0 {
-			names = append(names, string(repository.ID))
-		}
-	}
-	return strings.Join(names, ", ")
+	return derived, err
 }
 
 func runAfresh(ctx context.Context, job replay.Job, identity manifest.Arm) (_ []store.Ref[manifest.Observation], err error) {

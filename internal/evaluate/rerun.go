@@ -44,15 +44,29 @@ type Difference struct {
 
 func (r *Rerun) scopes() []scoring.Scope { return r.Baseline.Scopes(r.Baseline.Arms[r.Arm]) }
 
+// lost reports whether the result's own run could not read a slot's commit.
+func (r *Rerun) lost(slot Slot) bool {
+	_, lost := r.Baseline.unavailable[slot.ID]
+	return lost
+}
+
 // Outline returns the part of the population that the arm was run on.
 func (r *Rerun) Outline() manifest.Population {
 	needed := map[string]bool{}
 	for _, slot := range r.Baseline.Slots(r.scopes()) {
-		needed[slot.ID] = true
+		needed[slot.ID] = !r.lost(slot)
 	}
 	outline := r.Baseline.Population
 	outline.Positives = slices.DeleteFunc(slices.Clone(outline.Positives), func(p manifest.Positive) bool { return !needed[p.ID] })
 	outline.Ordinary = slices.DeleteFunc(slices.Clone(outline.Ordinary), func(o manifest.Ordinary) bool { return !needed[o.ID()] })
+	used := map[manifest.RepositoryID]bool{}
+	for _, positive := range outline.Positives {
+		used[positive.Repository] = true
+	}
+	for _, push := range outline.Ordinary {
+		used[push.Repository] = true
+	}
+	outline.Repositories = slices.DeleteFunc(slices.Clone(outline.Repositories), func(r manifest.Repository) bool { return !used[r.ID] })
 	return outline
 }
 
@@ -68,6 +82,9 @@ func (r *Rerun) Match(ctx context.Context, derived manifest.Population) (cases [
 	r.twins = map[caseName]store.Ref[manifest.Case]{}
 	batch := r.Store.Batch()
 	for _, slot := range r.Baseline.Slots(r.scopes()) {
+		if r.lost(slot) {
+			continue
+		}
 		name := caseName{slot.ID, slot.Role}
 		recorded, err := r.Baseline.Case(ctx, slot.Case)
 		if err != nil {
@@ -148,7 +165,7 @@ func (r *Rerun) compareAnswers(c *Compared, recorded, reproduced answers) error 
 			}
 			var how string
 			switch {
-			case !derived:
+			case !derived && !r.lost(slot):
 				how = "its commit does not give the case that is recorded"
 			case was.State == "" || was.State == manifest.Deferred || was.State != manifest.Completed && is.State != manifest.Completed:
 				c.Unanswered++
