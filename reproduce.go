@@ -135,7 +135,7 @@ func (e *Engine) deriveAgain(ctx context.Context, scratch *store.Store, outline 
 	if err != nil {
 		return derived, err
 	}
-	unread, err := suite.Fetch(ctx, builder.Mirrors, outline, e.config.Progress)
+	unread, err := suite.Fetch(ctx, *builder, outline)
 	if err == nil && len(unread) == 0 {
 		builder.Mirrors = suite.Mirrors(builder.Mirrors)
 		derived, unread, err = builder.Complete(ctx, outline)

@@ -1,5 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
-import { verifyBundle, verifyStore } from "./verify.js";
+import { checkRates } from "./rates.js";
+import { checkSignatures } from "./signatures.js";
+import { readBundle, readStore } from "./verify.js";
 
 const [path, ...heads] = process.argv.slice(2);
 if (path === undefined) {
@@ -7,8 +9,11 @@ if (path === undefined) {
   process.exit(2);
 }
 try {
-  const found = statSync(path).isDirectory() ? verifyStore(path, heads) : verifyBundle(readFileSync(path), heads);
-  console.log(JSON.stringify(found, null, 2));
+  const checker = statSync(path).isDirectory() ? readStore(path) : readBundle(readFileSync(path));
+  const found = checker.finish(heads);
+  const signers = checkSignatures(checker);
+  const results = Object.fromEntries(checker.all("result").map((result) => [result, checkRates(checker, result)]));
+  console.log(JSON.stringify({ ...found, signers, results }, null, 2));
 } catch (fault) {
   // Quoting keeps text from the file from acting on the terminal.
   console.error(`NOT VERIFIED: ${JSON.stringify((fault as Error).message)}`);

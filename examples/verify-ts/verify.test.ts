@@ -1,10 +1,18 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { decodeFirst, encode } from "cborg";
-import { type Algorithm, Checker, verifyBundle, verifyStore } from "./verify.js";
+import { checkRates } from "./rates.js";
+import type { Event, Observation, Result } from "./records.js";
+import { checkSignatures } from "./signatures.js";
+import { signerOf } from "./sshsig.js";
+import { type Algorithm, Checker, type Found, readBundle, readStore } from "./verify.js";
+
+const verifyBundle = (bytes: Uint8Array, heads?: string[]): Found => readBundle(bytes).finish(heads);
+const verifyStore = (dir: string, heads?: string[]): Found => readStore(dir).finish(heads);
 
 type Vector = { about: string; hex: string; digests: Partial<Record<Algorithm, string>>; links: string[] };
 type Audit = { objects: number; sealed: number; ledger: string };
@@ -89,4 +97,48 @@ test("a tampered store is refused", (t) => {
   refused("journals/ledger", () => null, /no journal passes through/);
   rmSync(join(dir, "packs"), { recursive: true });
   assert.throws(() => verifyStore(dir), /is missing/);
+});
+
+test("the signatures and the rates of the released store", () => {
+  const checker = readStore(join(testdata, "v1", "store"));
+  assert(Object.keys(checkSignatures(checker)).length >= 2);
+  assert(checker.all("result").length >= 2);
+  for (const result of checker.all("result")) assert(Object.keys(checkRates(checker, result)).length > 0);
+});
+
+// These change what a checker has read, as if a forger had made every digest right.
+const admission = (): Checker => readBundle(readFileSync(join(testdata, "v1", "admission.bundle")));
+
+test("a rate that the observations do not give is refused", () => {
+  const flattered = admission();
+  flattered.get<Result>(flattered.roots[0], "result").arms[0].scorecard.scopes![0].false_alarms.of++;
+  assert.throws(() => checkRates(flattered, flattered.roots[0]), /give other rates/);
+
+  const silenced = admission();
+  for (const digest of silenced.all("observation")) delete silenced.get<Observation>(digest, "observation").findings;
+  assert.throws(() => checkRates(silenced, silenced.roots[0]), /give other rates/);
+});
+
+test("a changed statement, and a signer who is not on the roster, are refused", () => {
+  const forged = (change: (opened: NonNullable<Event["opened"]>) => void): Checker => {
+    const checker = admission();
+    change(checker.ledger().map(({ payload }) => checker.get<Event>(payload, "event")).find((event) => event.opened)!.opened!);
+    return checker;
+  };
+  assert.throws(() => checkSignatures(forged((opened) => (opened.producer!.review!.subject = opened.producer!.digest))), /of another review/);
+  assert.throws(() => checkSignatures(forged((opened) => (opened.producer!.digest = opened.origin!))), /does not cover/);
+  assert.throws(() => checkSignatures(forged((opened) => (opened.review!.roster = ""))), /not on its roster/);
+});
+
+test("signatures that ssh-keygen makes", (t) => {
+  const dir = mkdtempSync(join(tmpdir(), "assay-"));
+  t.after(() => rmSync(dir, { recursive: true }));
+  for (const [type, bits] of [["ed25519", "256"], ["rsa", "2048"], ["ecdsa", "256"], ["ecdsa", "384"], ["ecdsa", "521"]]) {
+    const key = join(dir, type + bits);
+    execFileSync("ssh-keygen", ["-q", "-t", type, "-b", bits, "-N", "", "-C", "", "-f", key]);
+    const sign = (namespace: string): string => `${execFileSync("ssh-keygen", ["-q", "-Y", "sign", "-n", namespace, "-f", key], { input: "a digest" })}`;
+    assert.equal(signerOf(sign("assay"), "a digest"), readFileSync(`${key}.pub`, "utf8").trim());
+    assert.throws(() => signerOf(sign("assay"), "another"), /does not cover/);
+    assert.throws(() => signerOf(sign("git"), "a digest"), /another purpose/);
+  }
 });

@@ -18,9 +18,14 @@ type Item = { digest: string; kind: string; body: Map<string, unknown>; links: s
 export type Found = { roots: string[]; heads: string[]; objects: number; sealed: number };
 
 export class Checker {
-  private records = new Map<string, boolean>(); // by digest: is it there in the clear?
-  private journals = new Map<string, string[]>();
+  private records = new Map<string, Item>(); // by digest; in the clear if it is there so
+  private journals = new Map<string, Item[]>();
   private wanted: string[] = [];
+  /** The forms in which plain values were stored, so that they can be hashed again. */
+  private stored = new WeakMap<object, unknown>();
+  private bodies = new Map<string, unknown>();
+  roots: string[] = [];
+  heads: string[] = [];
   constructor(private algorithm: Algorithm) {}
 
   sum = (bytes: Uint8Array): string => hex(algorithms[this.algorithm].hash(bytes));
@@ -66,28 +71,62 @@ export class Checker {
   add(item: Item, expected = item.digest): void {
     assert(item.digest === expected, `${expected} has other bytes`);
     if (item.kind !== "store.entry") {
-      this.records.set(item.digest, item.kind !== "store.sealed" || this.records.get(item.digest) === true);
+      if (item.kind !== "store.mark" && item.kind !== "store.transient" && !this.has(item.digest)) this.records.set(item.digest, item);
       return this.want(item.links);
     }
     const name = item.body.get("journal") as string;
     const entries = this.journals.get(name) ?? [];
-    assert(item.body.get("number") === entries.length + 1 && this.links(item.body.get("previous"))[0] === entries.at(-1), `${name} is broken`);
-    this.journals.set(name, [...entries, item.digest]);
+    assert(item.body.get("number") === entries.length + 1 && this.links(item.body.get("previous"))[0] === entries.at(-1)?.digest, `${name} is broken`);
+    this.journals.set(name, [...entries, item]);
     this.want(this.links(item.body.get("payload")));
   }
 
   want = (digests: string[]): void => digests.forEach((digest) => this.wanted.push(digest));
 
-  finish(roots: string[], pinnedHeads: string[]): Found {
+  finish(pinnedHeads: string[] = []): Found {
     for (const digest of this.wanted) assert(this.records.has(digest), `${digest} is missing`);
-    const passed = [...this.journals].map(([name, entries]) => entries.map((digest, i) => `${name}@${i + 1}:${digest}`));
-    for (const head of pinnedHeads) assert(passed.flat().includes(head), `no journal passes through ${head}`);
-    const sealed = [...this.records.values()].filter((clear) => !clear).length;
-    return { roots, heads: passed.map((heads) => heads.at(-1)!), objects: this.records.size, sealed };
+    const passed = [...this.journals].map(([name, entries]) => entries.map(({ digest }, i) => `${name}@${i + 1}:${digest}`));
+    for (const head of [...this.heads, ...pinnedHeads]) assert(passed.flat().includes(head), `no journal passes through ${head}`);
+    const sealed = [...this.records.values()].filter((item) => item.kind === "store.sealed").length;
+    return { roots: this.roots, heads: passed.map((heads) => heads.at(-1)!), objects: this.records.size, sealed };
   }
+
+  /** Reports whether an object is there in the clear. */
+  has = (digest: string): boolean => (this.records.get(digest)?.kind ?? "store.sealed") !== "store.sealed";
+
+  all = (kind: string): string[] => [...this.records.values()].filter((item) => item.kind === kind).map((item) => item.digest);
+
+  /** Returns an object's body, with plain objects for maps and digests for links. */
+  get<T>(digest: string, kind: string): T {
+    const item = this.records.get(digest);
+    assert(item?.kind === kind, `the ${kind} ${digest} is missing, sealed or withheld`);
+    if (!this.bodies.has(digest)) {
+      const parts = this.links(item.body.get("store.parts")).map((part) => this.get<{ data: Uint8Array }>(part, "store.part").data);
+      this.bodies.set(digest, this.plain(parts.length > 0 ? this.object(Buffer.concat(parts), kind).body : item.body));
+    }
+    return this.bodies.get(digest) as T;
+  }
+
+  private plain(value: unknown): unknown {
+    if (value instanceof Tagged) return this.links(value)[0];
+    if (Array.isArray(value)) return value.map((part) => this.plain(part));
+    if (!(value instanceof Map)) return value;
+    const object = Object.fromEntries([...value].map(([key, part]) => [key, this.plain(part)]));
+    this.stored.set(object, value);
+    return object;
+  }
+
+  /** Returns the digest of an object whose fields all come from get. */
+  digestOf(kind: string, body: object): string {
+    const fields = Object.entries(body).map(([key, value]): [string, unknown] => [key, this.stored.get(value) ?? value]);
+    return this.digest(encode([kind, 1, new Map(fields)], rfc8949EncodeOptions));
+  }
+
+  ledger = (): { previous?: string; payload: string }[] =>
+    (this.journals.get("ledger") ?? []).map(({ body }) => ({ previous: this.links(body.get("previous"))[0], payload: this.links(body.get("payload"))[0] }));
 }
 
-export function verifyBundle(bytes: Uint8Array, pinnedHeads: string[] = []): Found {
+export function readBundle(bytes: Uint8Array): Checker {
   const magic = Buffer.from(encode("assay-bundle/1"));
   assert(magic.equals(bytes.subarray(0, magic.length)), "not a bundle");
   const items: Uint8Array[] = [];
@@ -100,8 +139,9 @@ export function verifyBundle(bytes: Uint8Array, pinnedHeads: string[] = []): Fou
   records.forEach((record) => checker.add(record));
   checker.want(header.links);
   const heads = (header.body.get("heads") as Item["body"][]).filter((head) => head.get("length") !== 0);
-  const spelt = heads.map((head) => `${head.get("journal")}@${head.get("length")}:${head.get("digest")}`);
-  return checker.finish(checker.links(header.body.get("roots")), [...spelt, ...pinnedHeads]);
+  checker.heads = heads.map((head) => `${head.get("journal")}@${head.get("length")}:${head.get("digest")}`);
+  checker.roots = checker.links(header.body.get("roots"));
+  return checker;
 }
 
 function addPack(checker: Checker, algorithm: Algorithm, pack: Buffer): void {
@@ -113,13 +153,17 @@ function addPack(checker: Checker, algorithm: Algorithm, pack: Buffer): void {
     const [encoding, data] = [pack[offset], pack.subarray(offset + 1, offset + size)];
     assert(encoding <= 2, "an unknown encoding");
     const content = encoding === 0 ? data : decompressUsingDict(zstd, data, encoding === 2 ? dictionary : new Uint8Array());
-    checker.add(checker.record(content.subarray(start, start + length)), `${algorithm}:${pack.toString("hex", entry, entry + 32)}`);
+    const item = checker.record(content.subarray(start, start + length));
+    const sum = item.digest.slice(algorithm.length + 1);
+    const filedUnder = item.kind === "store.mark" ? checker.sum(Buffer.from(item.body.get("topic") as string)).slice(0, 16) + sum.slice(16) : sum;
+    assert(filedUnder === pack.toString("hex", entry, entry + 32), `${item.digest} has other bytes than its index says`);
+    checker.add(item);
   }
 }
 
 const foreign = /(^|\/)(\.|(thumbs\.db|desktop\.ini|icon\r|@eadir)(\/|$))|(~|#|:Zone\.Identifier)$/i;
 
-export function verifyStore(dir: string, pinnedHeads: string[] = []): Found {
+export function readStore(dir: string): Checker {
   const algorithm = decodeFirst(readFileSync(join(dir, "config")))[0][2].algorithm;
   const checker = new Checker(algorithm);
   const keys = readdirSync(dir, { recursive: true, encoding: "utf8" }).map((path) => path.replaceAll(sep, "/"));
@@ -138,5 +182,5 @@ export function verifyStore(dir: string, pinnedHeads: string[] = []): Found {
       checker.want(links);
     }
   }
-  return checker.finish([], pinnedHeads);
+  return checker;
 }

@@ -55,7 +55,7 @@ func Store(ctx context.Context, s *store.Store, result digest.Digest, pinned ...
 	if raw.Kind != (manifest.Result{}).Kind() {
 		return Report{}, fmt.Errorf("%s is a %s, not a result that this release can check", result, raw.Kind)
 	}
-	found, err := evaluate.Verify(ctx, s, s, []digest.Digest{result}, pinned)
+	found, err := evaluate.Verify(ctx, s, s, []digest.Digest{result}, pinned, func(string, int, int) {})
 	if err != nil {
 		return Report{}, err
 	}
