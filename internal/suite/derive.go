@@ -30,7 +30,7 @@ func (l Lock) Derive(ctx context.Context, b population.Builder, outline manifest
 	if err := l.compare(ctx, b.Store, cases, unread); err != nil {
 		return none, err
 	}
-	cases.Repositories, cases.Unavailable = outline.Repositories, append(unavailable, namingRepositories(unread, outline)...)
+	cases.Repositories, cases.Unavailable = outline.Repositories, slices.Concat(unavailable, namingRepositories(unread, outline))
 	sortByID(cases.Unavailable)
 	_, lost := split(outline, cases.Unavailable)
 	if err := addStandIns(ctx, b.Store, &cases, lost); err != nil {

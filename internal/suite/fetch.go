@@ -82,16 +82,16 @@ func needsOf(p manifest.Population) map[manifest.RepositoryID][]need {
 }
 
 func obtain(ctx context.Context, m population.Mirrors, repository manifest.Repository, needs []need) (lost []manifest.Exclusion, _ error) {
-	loseAll := func(format string, args ...any) ([]manifest.Exclusion, error) {
+	loseAll := func(format string, args ...any) []manifest.Exclusion {
 		for _, n := range needs {
 			lost = append(lost, manifest.Exclusion{ID: n.id, Reason: manifest.RepositoryUnavailable, Detail: fmt.Sprintf(format, args...)})
 		}
-		return lost, nil
+		return lost
 	}
 	if m.Dir != "" {
 		_, err := m.Locate(ctx, repository)
 		if errors.Is(err, population.ErrUnavailable) {
-			return loseAll("%s is not among the mirrors", repository.ID)
+			return loseAll("%s is not among the mirrors", repository.ID), nil
 		}
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func obtain(ctx context.Context, m population.Mirrors, repository manifest.Repos
 	dir := filepath.Join(m.Cache, filepath.FromSlash(string(repository.ID))+".git")
 	gone, err := git.FetchCommits(ctx, "https://"+string(repository.ID), dir, sortedSet(commits), lang.IsSource)
 	if refused, ok := errors.AsType[*git.TransferError](err); ok {
-		return loseAll("%s could not be fetched: %s", repository.ID, refused.Advice)
+		return loseAll("%s could not be fetched: %s", repository.ID, refused.Advice), nil
 	} else if err != nil {
 		return nil, fmt.Errorf("fetching %s: %w", repository.ID, err)
 	}

@@ -60,7 +60,8 @@ func TestALockIsReadAsEditorsSaveIt(t *testing.T) {
 
 func TestADamagedLockIsRefusedWithItsCause(t *testing.T) {
 	text := string(must(example().Marshal()))
-	with := func(old, new string) string { return strings.Replace(text, old, new, 1) }
+	with := func(was, is string) string { return strings.Replace(text, was, is, 1) }
+	cut, _, _ := strings.Cut(text, "[[left_out]]")
 	for _, test := range []struct{ text, says string }{
 		{"", "not a suite file"},
 		{"id,repository,commit\n", "--advisories"},
@@ -69,7 +70,7 @@ func TestADamagedLockIsRefusedWithItsCause(t *testing.T) {
 		{with("'draft'", "'admission'"), `always "draft"`},
 		{with("'xss'", "'ssrf'"), "checksum"},
 		{with("'model-labelled'", "'people'"), "checksum"},
-		{text[:strings.Index(text, "[[left_out]]")], "checksum"},
+		{cut, "checksum"},
 		{with("families =", "family ="), `unknown key "repository.fix.family"`},
 		{with("edition = 2", "edition = '2'"), "ours.toml:8"},
 		{with("[draw]", "<<<<<<< HEAD\n[draw]"), "ours.toml:11"},
