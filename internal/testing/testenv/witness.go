@@ -32,7 +32,10 @@ func NewWitness(t testing.TB, name string) *Witness {
 	t.Helper()
 	Tool(t, "litewitness")
 	Tool(t, "witnessctl")
-	w, address := &Witness{t: t, dir: shortTempDir(t)}, "127.0.0.1:"+freePorts(t, 1)[0]
+	w := &Witness{t: t, dir: shortTempDir(t)}
+	ports, err := freePorts(1)
+	w.check(err)
+	address := "127.0.0.1:" + ports[0]
 	public, private, err := ed25519.GenerateKey(nil)
 	w.check(err)
 	plainKey, err := note.NewEd25519VerifierKey(name, public)
