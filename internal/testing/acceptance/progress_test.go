@@ -1,0 +1,40 @@
+package acceptance_test
+
+import (
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"filippo.io/age"
+
+	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/population/syntax"
+)
+
+func TestOnlyRepositoriesThatAreNotHeldOutAreNamedInAWait(t *testing.T) {
+	full(t)
+	var begun, ended atomic.Int64
+	watched := func(r *rig) *rig {
+		r.Engine = must(assay.Open(r.ctx, assay.Config{
+			Store: r.store, Parser: syntax.New(), Mirrors: population.Mirrors{Dir: filepath.Join(scratch, "mirrors")}, Identities: []age.Identity{custodian},
+			Waiting: func(string) func() {
+				begun.Add(1)
+				return func() { ended.Add(1) }
+			},
+		}))
+		return r
+	}
+	r := watched(empty())
+	r.review(policy("small"), smallWorld())
+	must(r.Freeze(r.ctx, "small"))
+	r = watched(registered())
+	must(r.Admit(r.ctx, admission("first")))
+	wantEqual(t, "waits that named a held-out repository", begun.Load(), 0)
+
+	r = watched(empty())
+	must(r.Try(r.ctx, arm("blind", "1", blind), smallWorld().AdvisoryDir))
+	if begun.Load() == 0 || begun.Load() != ended.Load() {
+		t.Errorf("a draft began %d waits and ended %d", begun.Load(), ended.Load())
+	}
+}
