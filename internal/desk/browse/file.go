@@ -75,32 +75,39 @@ type Function struct {
 	First, Last int
 }
 
-// An Outline holds the functions of a file.
-type Outline []Function
+// An Outline holds the functions and comments of a file.
+type Outline struct {
+	functions []Function
+	comments  []population.Span
+}
 
 // Outline parses a file. One in no language that Assay reads has no functions.
 func (s *Snapshot) Outline(ctx context.Context, path, text string) (Outline, error) {
 	dialect := lang.OfFile(path, text)
 	if dialect == nil {
-		return nil, nil
+		return Outline{}, nil
 	}
 	source := []byte(text)
 	parsed, err := s.parser.Parse(ctx, population.Language(dialect.Grammar), source)
-	var outline Outline
+	outline := Outline{comments: parsed.Comments}
 	for _, f := range parsed.Functions {
-		outline = append(outline, Function{f.Name, textfile.Line(source, f.Span.Start), textfile.Line(source, f.Span.End-1)})
+		outline.functions = append(outline.functions, Function{f.Name, textfile.Line(source, f.Span.Start), textfile.Line(source, f.Span.End-1)})
 	}
 	return outline, err
 }
 
 // At returns the innermost function around a line, which has no name if there is none.
 func (o Outline) At(line int) (inner Function) {
-	for _, f := range o {
+	for _, f := range o.functions {
 		if f.First <= line && line <= f.Last && f.First > inner.First {
 			inner = f
 		}
 	}
 	return inner
+}
+
+func (o Outline) inComment(offset int) bool {
+	return slices.ContainsFunc(o.comments, func(span population.Span) bool { return span.Start <= offset && offset < span.End })
 }
 
 var (

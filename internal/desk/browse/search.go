@@ -32,6 +32,10 @@ type Hit struct {
 	Function string
 	// Before and After are cut short on a long line.
 	Before, Match, After string
+	// Comment says that the match is in one.
+	Comment bool
+
+	offset int
 }
 
 // A FileHits is the hits in one file.
@@ -93,7 +97,7 @@ func (s *Snapshot) Search(ctx context.Context, q Query) (found Found, err error)
 	if err != nil {
 		return found, err
 	}
-	return found, s.nameFunctions(ctx, found.Files)
+	return found, s.placeHits(ctx, found.Files)
 }
 
 func inReadingOrder(versions map[string]git.Version) []string {
@@ -116,15 +120,15 @@ func (f *Found) add(path, text string, m matcher) {
 	if !m.holds(text) {
 		return
 	}
-	file, number := FileHits{Path: path, text: text}, 0
-	for line := range strings.SplitSeq(text, "\n") {
-		number++
-		hit, ok := m.in(line)
+	file, number, end := FileHits{Path: path, text: text}, 0, 0
+	for line := range strings.Lines(text) {
+		number, end = number+1, end+len(line)
+		hit, ok := m.in(strings.TrimSuffix(line, "\n"))
 		if !ok {
 			continue
 		}
 		if f.TotalLines++; m.Skip < f.TotalLines && f.TotalLines <= m.Skip+PageSize {
-			hit.Line = number
+			hit.Line, hit.offset = number, end-len(line)+hit.offset
 			file.Hits = append(file.Hits, hit)
 		}
 	}
@@ -133,7 +137,8 @@ func (f *Found) add(path, text string, m matcher) {
 	}
 }
 
-func (s *Snapshot) nameFunctions(ctx context.Context, files []FileHits) error {
+// placeHits finds the function and the comment that each hit is in.
+func (s *Snapshot) placeHits(ctx context.Context, files []FileHits) error {
 	const largestParsed = 256 << 10 // a bundle would hold up the whole search
 	for _, file := range files {
 		if len(file.text) > largestParsed {
@@ -144,7 +149,7 @@ func (s *Snapshot) nameFunctions(ctx context.Context, files []FileHits) error {
 			return err
 		}
 		for i, hit := range file.Hits {
-			file.Hits[i].Function = outline.At(hit.Line).Name
+			file.Hits[i].Function, file.Hits[i].Comment = outline.At(hit.Line).Name, outline.inComment(hit.offset)
 		}
 	}
 	return nil
@@ -187,7 +192,7 @@ func (m matcher) in(line string) (Hit, bool) {
 		return Hit{}, false
 	}
 	const context = 120
-	hit := Hit{Before: strings.TrimLeft(line[:at[2]], " \t"), Match: line[at[2]:at[3]], After: line[at[3]:]}
+	hit := Hit{Before: strings.TrimLeft(line[:at[2]], " \t"), Match: line[at[2]:at[3]], After: line[at[3]:], offset: at[2]}
 	if len(hit.Before) > context {
 		hit.Before = "…" + strings.ToValidUTF8(hit.Before[len(hit.Before)-context:], "")
 	}

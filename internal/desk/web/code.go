@@ -16,7 +16,7 @@ type place struct {
 	tree       manifest.Tree
 }
 
-func newPainter() highlight.Painter { return highlight.NewPainter(3 * time.Second) }
+func newPainter() highlight.Painter { return highlight.NewPainter(10 * time.Second) }
 
 // A colourer colours parts of files as they are in the whole, where the repository is at hand.
 // It never clones, and never fails: without the file, it guesses where strings and comments begin.

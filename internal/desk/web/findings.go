@@ -79,8 +79,8 @@ func (j judgment) entry() entry {
 	if slices.Contains(f.Calls, f.Call) {
 		e.answers.Set("call", string(f.Call))
 	}
-	if f.Call != "" {
-		e.signed = fmt.Sprintf("%s, by %s", f.Call, f.Judge)
+	if e.signed = string(f.Call); f.Judge != "" {
+		e.signed += ", by " + f.Judge
 	}
 	if f.Note != "" {
 		e.signed += " · “" + f.Note + "”"

@@ -3,6 +3,8 @@ package web_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,6 +137,43 @@ func TestACreditAndItsNoteOutlastARescoring(t *testing.T) {
 		}
 		rescore(1)
 	})
+}
+
+func TestEachCallOnAFixedCaseDoesWhatItSays(t *testing.T) {
+	r := newRig(t, synth.ScopePlan{Scope: shell, Fixes: 1, Blatant: 1})
+	r.freeze()
+	// This flags the command before the fix, and after it too.
+	docket := r.measure(assay.DetectorFunc(func(_ context.Context, w assay.Workspace) (report assay.Report, _ error) {
+		source, err := fs.ReadFile(w.Head, w.Changed[0])
+		if before, _, found := strings.Cut(string(source), "child.exec"); found {
+			report.Findings = []scoring.Finding{{Rule: "exec", Path: w.Changed[0], Line: 1 + strings.Count(before, "\n"), CWEs: []scoring.CWE{78}}}
+		}
+		return report, err
+	}))
+	for _, step := range []struct {
+		offered string
+		call    scoring.Call
+		says    string
+		correct int
+	}{
+		{"[confirm overturn]", scoring.Confirm, "no rate changes", 0},
+		{"[confirm overturn]", scoring.Overturn, "pair correctness rises", 1},
+		{"[credit overturn]", scoring.Overturn, "No rate changes", 1},
+		{"[credit overturn]", scoring.Credit, "pair correctness falls", 0},
+		{"[credit overturn]", scoring.Credit, "no rate changes", 0},
+	} {
+		all := must(r.Findings(r.ctx, docket.Result))
+		f := all[slices.IndexFunc(all, func(f assay.Finding) bool { return f.Role == scoring.Fixed })]
+		if offered := fmt.Sprint(f.Calls); offered != step.offered {
+			t.Fatalf("%+v: the calls are %s", step, offered)
+		}
+		check(docket.Judge(r.ctx, reviewer, f, step.call, "", false))
+		effect := docket.Choices(f)[slices.Index(f.Calls, step.call)].Effect
+		docket.Result = must(r.Rescore(r.ctx, docket.Result.Digest))
+		if got := docket.Result.Scopes()[0].PairCorrectness; got.Count != step.correct || !strings.Contains(effect, step.says) {
+			t.Errorf("%+v: it said %q, and pair correctness is %v", step, effect, got)
+		}
+	}
 }
 
 func TestALongQueueSaysWhatItLeavesOutAndNamesArmAndCase(t *testing.T) {

@@ -151,7 +151,7 @@ func fileAt(ctx context.Context, snapshot *browse.Snapshot, path string, line in
 func outlined(ctx context.Context, snapshot *browse.Snapshot, path string) (string, browse.Outline, error) {
 	text, err := snapshot.Text(ctx, path)
 	if err != nil {
-		return "", nil, err
+		return "", browse.Outline{}, err
 	}
 	outline, err := snapshot.Outline(ctx, path, text)
 	return text, outline, err

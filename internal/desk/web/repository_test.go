@@ -98,7 +98,8 @@ func TestAnyFileOfTheParentOpensAndAClickRecordsItsLine(t *testing.T) {
 		b.click(".file .link", "mentions")
 		b.want(".search h2", "Mentions of health")
 
-		b.follow(kb.Escape + "Z")
+		b.press(kb.Escape)
+		b.follow("Z")
 		b.wantExactly("#entry", "")
 	})
 }

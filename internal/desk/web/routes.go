@@ -17,6 +17,7 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /assets/{kind}/{name}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", assetTypes[path.Ext(r.URL.Path)]+"; charset=utf-8")
+		w.Header().Set("Cache-Control", "private, max-age=86400") // they hold no case, and each sitting has its own path
 		http.ServeFileFS(w, r, files, "page"+strings.TrimPrefix(r.URL.Path, "/assets"))
 	})
 	mux.HandleFunc("GET /alive", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })

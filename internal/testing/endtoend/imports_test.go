@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report", "internal/suite"},
 	{"population", "internal/attempts", "internal/outcomes", "internal/ledger"},
 	{"census", "internal/synth", "internal/testing"},
-	{"manifest", "internal/fresh"},
+	{"manifest", "internal/fresh", "internal/highlight"},
 	{"store", "scoring", "internal/git"},
 }
 
