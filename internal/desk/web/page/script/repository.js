@@ -50,6 +50,7 @@ function open(query) {
     if (!next) return void watch(Promise.reject(new Stopped()));
     goTo(next);
     if (next.querySelector(".file")) cursorIn(next)?.scrollIntoView({ block: "center" });
+    if (document.activeElement?.matches("#search")) focusSearch(); // it found nothing, so the next try replaces its text
   };
   asked.open("GET", `${panel.dataset.source}?${query}`);
   asked.send();
