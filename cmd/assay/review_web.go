@@ -62,7 +62,7 @@ func (a *app) serveFixes(ctx context.Context, s *session, name, gates string, si
 
 // seatAt opens a population for a page. It takes the seat first, so that a missing key costs no logged access.
 func (a *app) seatAt(ctx context.Context, s *session, name string, site webFlags) (opened *assay.Desk, brief desk.Brief, seat web.Seat, err error) {
-	if seat, err = a.seat(site); err != nil {
+	if seat, err = a.seat(name, site); err != nil {
 		return nil, brief, seat, err
 	}
 	if opened, err = s.engine.Desk(ctx, name); err != nil {
@@ -72,7 +72,7 @@ func (a *app) seatAt(ctx context.Context, s *session, name string, site webFlags
 	return opened, brief, seat, err
 }
 
-func (a *app) seat(site webFlags) (web.Seat, error) {
+func (a *app) seat(name string, site webFlags) (web.Seat, error) {
 	settings, err := a.config()
 	if err != nil {
 		return web.Seat{}, err
@@ -84,6 +84,9 @@ func (a *app) seat(site webFlags) (web.Seat, error) {
 			return seat, fmt.Errorf("%w; name a directory for unsigned answers with --unsigned", err)
 		}
 		seat.Unsigned = filepath.Join(dir, "assay", "unsigned")
+	}
+	if place := a.place(); place.packet {
+		seat.Afterwards = place.complete("assay review send "+name+" FILE") + a.keyFlags()
 	}
 	seat.Key, err = a.signer()
 	return seat, err
@@ -117,7 +120,7 @@ func (a *app) servePushes(ctx context.Context, s *session, name string, site web
 }
 
 func (a *app) serveFindings(ctx context.Context, docket desk.Docket, site webFlags) error {
-	seat, err := a.seat(site)
+	seat, err := a.seat(docket.Result.Population.Name, site)
 	if err != nil {
 		return err
 	}

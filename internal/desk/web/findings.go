@@ -58,7 +58,7 @@ func Findings(ctx context.Context, docket desk.Docket, seat Seat) (Queue, error)
 	box, err := unsigned.Open(seat.Unsigned, "finding"+docket.Result.Record.Registration.Digest.String()+reviewer.Key, nil)
 	short := docket.Result.Digest.Encoded()[:12]
 	return Queue{
-		noun: "finding", subject: "result " + short, reviewer: reviewer, afterwards: "assay result rescore " + short,
+		noun: "finding", subject: "result " + short, reviewer: reviewer, afterwards: cmp.Or(seat.Afterwards, "assay result rescore "+short),
 		box: box, library: docket.Library, list: list,
 	}, err
 }

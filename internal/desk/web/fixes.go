@@ -62,7 +62,7 @@ func staleNotice(brief desk.Brief, freeze desk.Freeze) string {
 	if !freeze.Stale || brief.Closed != nil {
 		return ""
 	}
-	return "The freeze of " + brief.Name + " is stale: the population has changed since. Freeze it again with: assay population freeze " + brief.Name
+	return "The freeze of " + brief.Name + " is stale: the population has changed since. Its custodian must make it again, with: assay population freeze " + brief.Name
 }
 
 type fix struct {

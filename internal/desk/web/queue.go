@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -24,6 +25,8 @@ type Seat struct {
 	Unsigned string
 	Mirrors  population.Mirrors
 	Parser   population.Parser
+	// Afterwards, if set, is the command that takes the place of a freeze or a rescoring as the next step.
+	Afterwards string
 }
 
 // A Queue is what a reviewer works through: [Fixes], [Pushes] or [Findings].
@@ -46,7 +49,7 @@ func queueOf(noun string, brief desk.Brief, reviewer manifest.Person, seat Seat)
 	}
 	box, err := unsigned.Open(seat.Unsigned, noun+brief.Origin.String()+reviewer.Key, seat.Identities)
 	return Queue{
-		noun: noun, subject: brief.Name, reviewer: reviewer, afterwards: "assay population freeze " + brief.Name, box: box,
+		noun: noun, subject: brief.Name, reviewer: reviewer, afterwards: cmp.Or(seat.Afterwards, "assay population freeze "+brief.Name), box: box,
 		library: browse.Library{Mirrors: seat.Mirrors, Parser: seat.Parser, Repositories: brief.Repositories},
 	}, err
 }
