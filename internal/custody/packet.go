@@ -116,7 +116,7 @@ func Unpack(ctx context.Context, path string, identities []age.Identity) (string
 	}
 	defer os.RemoveAll(scratch)
 	if err := copyBundle(ctx, bundle, filepath.Join(scratch, "bundle"), filepath.Join(scratch, "store")); err != nil {
-		return "", fmt.Errorf("%w; if the packet was damaged on its way, ask for it again", err)
+		return "", unreadable(err)
 	}
 	if err := os.Rename(filepath.Join(scratch, "store"), dir); err != nil && !errors.Is(err, os.ErrExist) {
 		return "", err
@@ -140,7 +140,15 @@ func unwrap(packet *bufio.Reader, identities []age.Identity) (io.Reader, error) 
 	if _, wrongKey := errors.AsType[*age.NoIdentityMatchError](err); wrongKey {
 		return nil, fmt.Errorf("%w: this age key is not among the keyholders of its policy", store.ErrSealed)
 	}
-	return bundle, err
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return bundle, nil
+}
+
+func unreadable(err error) error {
+	//nolint:errorlint // A bad file is bad input, and must not pass for damage to a store.
+	return fmt.Errorf("%v; if the packet was damaged on its way, ask for it again", err)
 }
 
 func copyBundle(ctx context.Context, bundle io.Reader, path, dir string) error {

@@ -26,6 +26,20 @@ func dossier(id string, families ...scoring.Family) assay.Dossier {
 	}
 }
 
+func TestASheetSumsUpAFixWhoseAdvisoryHasNoSummary(t *testing.T) {
+	for want, advisory := range map[string]manifest.Advisory{
+		",Its own,":        {Summary: "Its own", Details: "More"},
+		",The first line,": {Details: "\nThe first line\nand more"},
+		",CWE-89 in a.py,": {CWEs: []scoring.CWE{89}},
+	} {
+		d := dossier("A-1", "sql-injection")
+		d.Candidate.Advisories = []manifest.Advisory{advisory}
+		if sheet, err := desk.Template([]assay.Dossier{d}); err != nil || !strings.Contains(sheet, want) {
+			t.Errorf("%q is not in %q: %v", want, sheet, err)
+		}
+	}
+}
+
 func TestASheetJoinsTheRowsOfOneFix(t *testing.T) {
 	dossiers := []assay.Dossier{dossier("#12", "sql-injection", "path-traversal")}
 	template, err := desk.Template(dossiers)

@@ -99,11 +99,11 @@ func (s *State) Unattested(recorded Recorded, result manifest.Result) (caveats [
 	if n, of := c.unobserved(result); n > 0 {
 		unsigned = append(unsigned, fmt.Sprintf("%d of the %d observations", n, of))
 	}
-	if len(unsigned) > 0 {
-		caveats = append(caveats, "UNSIGNED: nobody signed "+strings.Join(unsigned, ", ")+".")
-	}
 	if r.Terms == "" {
-		caveats = append(caveats, "UNSIGNED: the detector's owner did not sign its registration, since the policy names no owner.")
+		unsigned = append(unsigned, "the terms, as the detector's owner")
+	}
+	if len(unsigned) > 0 {
+		caveats = append(caveats, "UNSIGNED: nobody signed "+strings.Join(unsigned, "; ")+".")
 	}
 	if !c.HasWitnesses() {
 		caveats = append(caveats, "UNWITNESSED: the policy names no witness, so nothing shows that a cut or restored ledger was not spent again.")

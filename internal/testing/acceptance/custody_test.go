@@ -54,7 +54,7 @@ func TestAJudgmentAfterTheReleaseEndsTheGoThatItContradicts(t *testing.T) {
 	wantEqual(t, "eligible scopes", len(r.result("first").Standing.Eligibility), 1)
 	r.judgeHits(result, scoring.Overturn)
 	wantEqual(t, "eligible scopes once overturned", len(r.result("first").Standing.Eligibility), 0)
-	r.wantCaveats(t, []digest.Digest{result.Digest}, "RETIRED", "OUTDATED")
+	r.wantCaveats(t, []digest.Digest{result.Digest}, "RETIRED", "UNSIGNED", "UNWITNESSED", "OUTDATED")
 }
 
 func TestRetiringDoesNotKeepAnOverturnedGoOnTheRecord(t *testing.T) {

@@ -131,6 +131,23 @@ func TestAPushDroppedInAPacketRetiresTheBaselineEvenAfterTheRelease(t *testing.T
 	must(r.owner.Verify(r.ctx, nil))
 }
 
+func TestJudgmentsAndARetirementComeBackFromAPacket(t *testing.T) {
+	r := developed()
+	result := must(r.Measure(r.ctx, measure("dev")))
+	away := r.away(t, "dev")
+	theirs := must(away.Result(r.ctx, result.Digest))
+	finding := must(away.Findings(r.ctx, theirs))[0]
+	for _, call := range []scoring.Call{scoring.Confirm, scoring.Overturn} {
+		check(away.Judge(r.ctx, theirs, "example", reviewer, finding.Judgment(call), ""))
+	}
+	check(away.Retire(r.ctx, result.Record.Registration.Digest, reviewer, "it flags the wrong call"))
+	wantEqual(t, "refusals", len(must(r.Receive(r.ctx, away.sent(t, "dev", reviewer))).Refused), 0)
+	rescored := must(r.Rescore(r.ctx, result.Digest))
+	wantEqual(t, "hits", rescored.Scopes()[0].Recall.Count, result.Scopes()[0].Recall.Count-1)
+	wantEqual(t, "retired", rescored.Standing.Retired, "it flags the wrong call")
+	must(r.Verify(r.ctx, nil))
+}
+
 func TestOnlyAListedOwnerSignsTermsAndOnlyForOneAdmission(t *testing.T) {
 	r := empty()
 	must(r.Source(r.ctx, owned("small"), producer, smallWorld().AdvisoryDir))
@@ -203,8 +220,7 @@ func TestAResultSaysWhatWasUnsignedOrUnwitnessed(t *testing.T) {
 	run := must(r.as(second).Resume(r.ctx, admission("first")))
 	check(run.Replay(r.ctx, assay.Shard{}))
 	result := must(run.Close(r.ctx))
-	wantEqual(t, "caveats", strings.Join(result.Standing.Caveats, "\n"), `UNSIGNED: nobody signed the freeze, the registration, the spend, 54 of the 108 observations.
-UNSIGNED: the detector's owner did not sign its registration, since the policy names no owner.
+	wantEqual(t, "caveats", strings.Join(result.Standing.Caveats, "\n"), `UNSIGNED: nobody signed the freeze; the registration; the spend; 54 of the 108 observations; the terms, as the detector's owner.
 UNWITNESSED: the policy names no witness, so nothing shows that a cut or restored ledger was not spent again.`)
 	audited := must(r.owner.Verify(r.ctx, []digest.Digest{result.Digest})).Caveats()
 	for _, caveat := range result.Standing.Caveats {

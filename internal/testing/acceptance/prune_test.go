@@ -118,7 +118,7 @@ func TestPruningAStoreOfRules1KeepsWhatCustodyNeeds(t *testing.T) {
 		t.Errorf("%d of its %d names are left", left, names)
 	}
 	r.wantCaveats(t, nil, "SEED EXPOSED", "OUTSIDE INFLUENCE")
-	r.wantCaveats(t, []digest.Digest{resultAtRelease}, "UNREVIEWED")
+	r.wantCaveats(t, []digest.Digest{resultAtRelease}, "UNREVIEWED", "UNSIGNED", "UNWITNESSED")
 }
 
 // dying fails every write and deletion after the first few, as if its process had been killed.

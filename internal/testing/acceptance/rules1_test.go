@@ -202,6 +202,6 @@ func TestLapsesUnderRules1AreCaveats(t *testing.T) {
 
 	r = underRules1(t, "halfway", "closed", "seeds-and-strangers")
 	r.wantCaveats(t, nil, "SEED EXPOSED", "OUTSIDE INFLUENCE")
-	r.wantCaveats(t, []digest.Digest{resultAtRelease}, "UNREVIEWED")
+	r.wantCaveats(t, []digest.Digest{resultAtRelease}, "UNREVIEWED", "UNSIGNED", "UNWITNESSED")
 	wantError(t, errorOf(r.engine(0, custodian).Source(r.ctx, policy("drafted"), producer, smallWorld().AdvisoryDir)), assay.ErrRefused, "already stored in the clear")
 }

@@ -96,7 +96,7 @@ func TestWitnessesKeepALedgerToOneHistory(t *testing.T) {
 	wantError(t, errorOf(r.Witness(r.ctx, "first")), assay.ErrRefused, "another history")
 	restored.approve("first", manifest.TopicRelease)
 	caveats := must(restored.owner.Verify(r.ctx, []digest.Digest{restored.result("first").Digest})).Caveats()
-	wantEqual(t, "caveats", strings.Join(caveats, "\n"), "UNSIGNED: the detector's owner did not sign its registration, since the policy names no owner.")
+	wantEqual(t, "caveats", strings.Join(caveats, "\n"), "UNSIGNED: nobody signed the terms, as the detector's owner.")
 }
 
 func TestAPolicyWhoseWitnessesCouldNotDoTheirJobIsRefused(t *testing.T) {
