@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/assaybench/assay/internal/synth"
+	"github.com/assaybench/assay/internal/testing/outside"
 	"github.com/assaybench/assay/internal/testing/testenv"
 )
 
@@ -20,12 +24,13 @@ func TestThreePartiesShareOnlyTheFilesHandedOver(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Files: []string{"testdata/parties/admission.txtar"},
 		Setup: func(env *testscript.Env) error {
+			env.Values[scriptsTest{}] = env.T()
 			env.Vars = append(env.Vars, "ASSAY_MIRRORS=mirrors", "WITNESS_KEY="+witness.Key, "WITNESS_URL="+witness.URL)
 			return os.CopyFS(env.WorkDir+"/owner/detector", os.DirFS("testdata/detector"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "generate": generate(synth.Plan{Host: "git.example.test", Owner: "heldout"}), "capture": reviewCapture, "fill": reviewFill,
-			"as": as, "witness": operate(witness),
+			"as": as, "witness": operate(witness), "second-opinion": secondOpinion, "cosign": cosign,
 		},
 	})
 }
@@ -60,4 +65,36 @@ func operate(witness *testenv.Witness) func(*testscript.TestScript, bool, []stri
 			witness.AddLog(asked[1], asked[2])
 		}
 	}
+}
+
+type scriptsTest struct{}
+
+// apart runs a step as a test of its own, so that a missing program skips only that.
+func apart(ts *testscript.TestScript, name string, step func(testing.TB)) {
+	ts.Value(scriptsTest{}).(testscript.T).Run(name, func(t testscript.T) { step(t.(testing.TB)) })
+}
+
+// secondOpinion runs "second-opinion BUNDLE", which has examples/verify-ts check it, and pycddl all but its many cases.
+func secondOpinion(ts *testscript.TestScript, _ bool, args []string) {
+	apart(ts, "TypeScript", func(t testing.TB) {
+		if _, err := outside.TypeScript(t, ts.MkAbs(args[0])); err != nil {
+			t.Error(err)
+		}
+	})
+	apart(ts, "pycddl", func(t testing.TB) {
+		items := slices.DeleteFunc(outside.Items(t, ts.MkAbs(args[0])), func(item []byte) bool { return bytes.HasPrefix(item[2:], []byte("case")) })
+		if faults := strings.Join(outside.Schema(t, items), ""); faults != "" {
+			t.Error(faults)
+		}
+	})
+}
+
+// cosign runs "cosign ARG...", which verifies an attestation in a namespace with no network.
+func cosign(ts *testscript.TestScript, _ bool, args []string) {
+	apart(ts, "cosign", func(t testing.TB) {
+		offline := []string{"--unshare-net", "--dev-bind", "/", "/", testenv.Tool(t, "cosign"), "verify-blob-attestation", "--insecure-ignore-tlog", "--new-bundle-format=false"}
+		if err := ts.Exec(testenv.Tool(t, "bwrap"), append(offline, args...)...); err != nil {
+			t.Errorf("%v\n%s", err, ts.ReadFile("stderr"))
+		}
+	})
 }

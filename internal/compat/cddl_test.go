@@ -5,11 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-
-	"github.com/fxamacker/cbor/v2"
 )
 
-// This file checks CBOR against the part of CDDL that docs/format.cddl uses. It refuses any other syntax.
+// This file parses the part of CDDL that docs/format.cddl uses, to hold it against the Go types. It refuses any other syntax.
 
 type form int
 
@@ -30,8 +28,6 @@ type node struct {
 	// parts are a choice's alternatives, or a tag's content.
 	parts   []*node
 	entries []entry
-	size    int
-	pattern *regexp.Regexp
 }
 
 type entry struct {
@@ -48,17 +44,8 @@ type schema map[string]*node
 var (
 	token      = regexp.MustCompile(`;.*|"[^"\\]*"|#6\.[0-9]+|=>|\.?[a-z][a-z0-9_-]*|[0-9]+|\S`)
 	identifier = regexp.MustCompile(`^[a-z]`)
-	prelude    = map[string]func(any) bool{
-		"tstr": is[string], "bstr": is[[]byte], "bool": is[bool], "uint": is[uint64],
-		"int":  func(v any) bool { return is[uint64](v) || is[int64](v) },
-		"null": func(v any) bool { return v == nil },
-	}
+	prelude    = []string{"tstr", "bstr", "bool", "uint", "int", "null"}
 )
-
-func is[T any](value any) bool {
-	_, ok := value.(T)
-	return ok
-}
 
 type parser struct {
 	tokens []string
@@ -71,14 +58,14 @@ func parseSchema(text string) schema {
 	rules := schema{}
 	for len(p.tokens) > 0 {
 		name := p.next()
-		if rules[name] != nil || prelude[name] != nil {
+		if rules[name] != nil || slices.Contains(prelude, name) {
 			panic("the rule " + name + " is defined twice")
 		}
 		p.expect("=")
 		rules[name] = p.choice()
 	}
 	for _, name := range p.used {
-		if rules[name] == nil && prelude[name] == nil {
+		if rules[name] == nil && !slices.Contains(prelude, name) {
 			panic("there is no rule " + name)
 		}
 	}
@@ -132,10 +119,8 @@ func (p *parser) single() *node {
 	default:
 		n := &node{name: t}
 		p.used = append(p.used, t)
-		if t == "bstr" && p.accept(".size") {
-			n.size = must(strconv.Atoi(p.next()))
-		} else if t == "tstr" && p.accept(".regexp") {
-			n.pattern = regexp.MustCompile("^(?:" + must(strconv.Unquote(p.next())) + ")$")
+		if p.accept(".size") || p.accept(".regexp") {
+			p.next()
 		}
 		return n
 	}
@@ -148,7 +133,10 @@ func (p *parser) group(end string) (entries []entry) {
 			e.occurs = p.next()
 		}
 		if p.tokens[1] == ":" {
-			e.key = &node{form: literal, value: p.next()}
+			if p.tokens[0][0] != '"' {
+				panic("put the key " + p.tokens[0] + " in quotes")
+			}
+			e.key = p.single()
 			p.next()
 		}
 		if e.value = p.choice(); p.accept("=>") {
@@ -168,70 +156,8 @@ func (s schema) resolve(n *node) *node {
 	return n
 }
 
-func (s schema) check(n *node, value any) error {
-	ok := false
-	switch n = s.resolve(n); n.form {
-	case named:
-		ok = prelude[n.name](value) && (n.size == 0 || len(value.([]byte)) == n.size) && (n.pattern == nil || n.pattern.MatchString(value.(string)))
-	case literal:
-		ok = (is[string](value) || is[uint64](value)) && value == n.value
-	case choice:
-		ok = slices.ContainsFunc(n.parts, func(part *node) bool { return s.check(part, value) == nil })
-	case tagged:
-		tag, isTag := value.(cbor.Tag)
-		ok = isTag && tag.Number == n.value && s.check(n.parts[0], tag.Content) == nil
-	case arrayOf:
-		if items, isArray := value.([]any); isArray {
-			return s.checkArray(n.entries, items)
-		}
-	case mapOf:
-		if fields, isMap := value.(map[any]any); isMap {
-			return s.checkMap(n.entries, fields)
-		}
-	}
-	if !ok {
-		return fmt.Errorf("%.80s is not allowed here", fmt.Sprintf("%#v", value))
-	}
-	return nil
-}
-
-// checkArray relies on only the last entry being optional or repeated.
-func (s schema) checkArray(entries []entry, items []any) error {
-	last := entries[len(entries)-1]
-	if missing := len(entries) - len(items); missing > 1 || missing == 1 && !last.optional() || missing < 0 && !last.repeats() {
-		return fmt.Errorf("an array cannot have %d items here", len(items))
-	}
-	for i, item := range items {
-		if err := s.check(entries[min(i, len(entries)-1)].value, item); err != nil {
-			return fmt.Errorf("[%d]: %w", i, err)
-		}
-	}
-	return nil
-}
-
-func (s schema) checkMap(entries []entry, fields map[any]any) error {
-	matched := make([]bool, len(entries))
-	for key, value := range fields {
-		i := slices.IndexFunc(entries, func(e entry) bool { return s.allowsKey(e.key, key) })
-		if i < 0 {
-			return fmt.Errorf("the field %v is unknown", key)
-		}
-		if err := s.check(entries[i].value, value); err != nil {
-			return fmt.Errorf("%v: %w", key, err)
-		}
-		matched[i] = true
-	}
-	for i, e := range entries {
-		if !matched[i] && !e.optional() {
-			return fmt.Errorf("the field %v is missing", e.key.value)
-		}
-	}
-	return nil
-}
-
-func (s schema) allowsKey(n *node, key any) bool {
-	if n.form == literal { // by far the commonest, and not worth an error for each miss
-		return n.value == key
-	}
-	return s.check(n, key) == nil
+// allows reports whether a rule for text takes a word.
+func (s schema) allows(n *node, word string) bool {
+	n = s.resolve(n)
+	return n.name == "tstr" || n.value == word || n.form == choice && slices.ContainsFunc(n.parts, func(part *node) bool { return s.allows(part, word) })
 }

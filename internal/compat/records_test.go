@@ -45,7 +45,7 @@ func TestTheSchemaDescribesEveryRecordInTheSource(t *testing.T) {
 	}
 }
 
-// recordsOf finds the types whose Kind method returns a [store.Kind], which must be a literal.
+// recordsOf finds the types whose Kind method returns a literal [store.Kind].
 func recordsOf(pkg *packages.Package) map[store.Kind]types.Type {
 	records := map[store.Kind]types.Type{}
 	for _, file := range pkg.Syntax {
@@ -54,8 +54,12 @@ func recordsOf(pkg *packages.Package) map[store.Kind]types.Type {
 			if !ok || method.Recv == nil || method.Name.Name != "Kind" || pkg.TypesInfo.TypeOf(method.Type.Results.List[0].Type).String() != module+"/store.Kind" {
 				continue
 			}
+			kind, fixed := method.Body.List[0].(*ast.ReturnStmt).Results[0].(*ast.CompositeLit)
+			if !fixed { // a stand-in, which takes the kind of its record
+				continue
+			}
 			var values []constant.Value
-			for _, element := range method.Body.List[0].(*ast.ReturnStmt).Results[0].(*ast.CompositeLit).Elts {
+			for _, element := range kind.Elts {
 				if keyed, ok := element.(*ast.KeyValueExpr); ok {
 					element = keyed.Value
 				}
@@ -121,8 +125,8 @@ func (s schema) allowsConstants(rule *node, t types.Type) error {
 	scope := named.Obj().Pkg().Scope()
 	for _, name := range scope.Names() {
 		if word, ok := scope.Lookup(name).(*types.Const); ok && word.Type() == t {
-			if err := s.check(rule, constant.StringVal(word.Val())); err != nil {
-				return err
+			if !s.allows(rule, constant.StringVal(word.Val())) {
+				return fmt.Errorf("its rule lacks the word %s", word.Val())
 			}
 		}
 	}

@@ -1,24 +1,35 @@
 package compat_test
 
 import (
-	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/compat"
 	"github.com/assaybench/assay/internal/custody"
-	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/demo"
+	"github.com/assaybench/assay/internal/synth"
+	"github.com/assaybench/assay/internal/testing/outside"
+	"github.com/assaybench/assay/internal/testing/testenv"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
+	"github.com/assaybench/assay/population/syntax"
+	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
@@ -28,21 +39,15 @@ func readSchema() schema { return parseSchema(string(must(os.ReadFile("../../doc
 func (s schema) kinds() map[store.Kind]*node {
 	kinds := map[store.Kind]*node{}
 	for _, object := range s["object"].parts {
-		kinds[store.Kind{Name: object.entries[0].value.value.(string), Version: uint(object.entries[1].value.value.(uint64))}] = object
+		if name, ok := object.entries[0].value.value.(string); ok {
+			kinds[store.Kind{Name: name, Version: uint(object.entries[1].value.value.(uint64))}] = object
+		}
 	}
 	return kinds
 }
 
-// firstItem decodes an object, and ignores the sum that follows it in a frame.
-func firstItem(data []byte) (object []any) {
-	must(cbor.UnmarshalFirst(data, &object))
-	return object
-}
-
-// everyObject returns all the objects of a golden folder: in packs, frames and bundles, sealed or not.
-func everyObject(t *testing.T, folder string) (objects [][]byte) {
-	dir := filepath.Join(folder, compat.StoreDir)
-	s := custody.Unsealing(openStore(t, folder), keyOf(folder)...)
+// objectsIn returns all the objects of a store's directory: in packs and frames, sealed or not.
+func objectsIn(t *testing.T, dir string, s *store.Store) (objects [][]byte) {
 	for _, link := range must(s.Names(t.Context(), "")) {
 		objects = append(objects, must(s.Read(t.Context(), link.Digest)).Bytes)
 	}
@@ -61,71 +66,174 @@ func everyObject(t *testing.T, folder string) (objects [][]byte) {
 		}
 		return nil
 	}))
-	for name := range must(compat.ReadPins(folder)).Bundles {
-		rest := bytes.TrimPrefix(must(os.ReadFile(filepath.Join(folder, name))), []byte(bundleMagic))
-		for len(rest) > sumItemSize {
-			var item []byte
-			rest = must(cbor.UnmarshalFirst(rest, &item))
-			objects = append(objects, item)
-		}
+	return slices.DeleteFunc(objects, func(data []byte) bool { return len(data) == 0 })
+}
+
+// everyObject returns those of a golden folder's store and bundles.
+func everyObject(t *testing.T, folder string) [][]byte {
+	objects := objectsIn(t, filepath.Join(folder, compat.StoreDir), custody.Unsealing(openStore(t, folder), keyOf(folder)...))
+	for _, bundle := range must(filepath.Glob(filepath.Join(folder, "*.bundle"))) {
+		objects = append(objects, outside.Items(t, bundle)...)
 	}
 	return objects
 }
 
-func TestEveryGoldenObjectFitsTheSchemaAndEveryKindHasOne(t *testing.T) {
-	rules := readSchema()
-	kinds, seen, actions := rules.kinds(), map[store.Kind]bool{}, map[any]bool{}
-	for _, folder := range folders(t) {
-		for _, data := range everyObject(t, folder) {
-			object := firstItem(data)
-			kind := store.Kind{Name: object[0].(string), Version: uint(object[1].(uint64))}
-			if kinds[kind] == nil {
-				t.Fatalf("%s holds a %s, which the schema lacks", folder, kind)
-			}
-			if err := rules.check(kinds[kind], object); err != nil {
-				t.Fatalf("%s holds a %s that breaks the schema: %v", folder, kind, err)
-			}
-			if seen[kind] = true; kind == (ledger.Event{}).Kind() {
-				for field := range object[2].(map[any]any) {
-					actions[field] = true
-				}
-			}
+// todaysFolder writes the golden folder that a release would add today, with the other files that parties hand over.
+func todaysFolder(t *testing.T) string {
+	dir := t.TempDir()
+	folder := filepath.Join(dir, "internal/compat/testdata/v0")
+	check(os.MkdirAll(filepath.Dir(folder), 0o755))
+	generate := exec.CommandContext(t.Context(), filepath.Join(dir, "generate"), "v0")
+	generate.Dir = dir
+	for _, command := range []*exec.Cmd{exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./generate"), generate} {
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
 		}
 	}
-	for kind := range kinds {
-		// A question is only ever hashed.
-		if stored := !strings.HasSuffix(kind.Name, "-question"); seen[kind] != stored {
-			t.Errorf("%s: a golden folder has one: %t, want %t; extend internal/compat/generate", kind, seen[kind], stored)
-		}
+	e := must(assay.Open(t.Context(), assay.Config{Store: openStore(t, folder)}))
+	admitted := must(compat.ReadPins(folder)).Results["admission"]
+	for name, write := range map[string]func(io.Writer) error{
+		"proof.bundle": func(w io.Writer) error { return e.Publish(t.Context(), w, admitted) },
+		"reviews.bundle": func(w io.Writer) error {
+			_, err := e.Send(t.Context(), w, "spent", demo.NewActor("reviewer@synthetic.invalid").PublicKey())
+			return err
+		},
+	} {
+		file := must(os.Create(filepath.Join(folder, name)))
+		check(write(file))
+		check(file.Close())
 	}
-	// Only a release adds a golden folder, and none has these yet.
-	actions["witnessed"], actions["observed"], actions["pruned"] = true, true, true
-	for _, field := range rules["event"].entries {
-		if isAction := field.value.form == mapOf; isAction && !actions[field.key.value] {
-			t.Errorf("no golden ledger has an event with %s", field.key.value)
-		}
-	}
+	return folder
 }
 
+// A witnessed back end keeps each frame that is written, though it be deleted again.
+type witnessed struct {
+	store.Backend
+	frames sync.Map
+}
+
+func (w *witnessed) Create(ctx context.Context, key string, data []byte) error {
+	if len(data) > 0 && data[0] == 0x83 {
+		w.frames.Store(key, slices.Clone(data))
+	}
+	return w.Backend.Create(ctx, key, data)
+}
+
+// passingObjects returns what only a draft, its raw output, a prune and a record in parts give.
+func passingObjects(t *testing.T) (objects [][]byte) {
+	ctx, dir := t.Context(), t.TempDir()
+	backend := &witnessed{Backend: must(store.Dir(filepath.Join(dir, "store")))}
+	s := must(store.Open(ctx, backend, store.Options{}))
+	defer s.Close()
+	world := must(synth.Generate(ctx, dir, synth.Plan{
+		Scopes: []synth.ScopePlan{{Scope: scoring.Scope{Family: synth.CommandInjection, Ecosystem: scoring.JavaScript}, Fixes: 1, Blatant: 1}}, FixesPerRepository: 5,
+	}))
+	e := must(assay.Open(ctx, assay.Config{Store: s, Parser: syntax.New(), Mirrors: population.Mirrors{Dir: filepath.Join(dir, "mirrors")}}))
+	arm := must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{}))
+	must(e.TryPlan(ctx, assay.Plan{Arms: []assay.Arm{arm}}, manifest.DrawPolicy{OrdinaryPerPositive: 1}, world.AdvisoryDir))
+	must(store.Put(ctx, s.Dividing(), manifest.Sourcing{Advisories: []manifest.Advisory{{CWEs: make([]scoring.CWE, 1<<22)}}}))
+	objects = objectsIn(t, filepath.Join(dir, "store"), s)
+
+	log, bundle := must(s.PutTransient(ctx, []byte("a log"), time.Now().Add(time.Hour))), must(os.Create(filepath.Join(dir, "bundle")))
+	check(s.WriteBundleOf(ctx, bundle, store.BundleContents{Transients: []digest.Digest{log}}))
+	check(bundle.Close())
+	must(e.Prune(ctx, assay.PruneOptions{Before: time.Now().Add(time.Hour)}))
+	for _, frame := range backend.frames.Range {
+		objects = append(objects, frame.([]byte))
+	}
+	return slices.Concat(objects, objectsIn(t, filepath.Join(dir, "store"), s), outside.Items(t, bundle.Name()))
+}
+
+// shapeOf stands for a value by its keys and the types under them. Objects of one shape differ little to a schema.
+func shapeOf(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case map[any]any:
+		for key, field := range value {
+			name, _ := key.(string)
+			parts = append(parts, name+":"+shapeOf(field))
+		}
+	case []any:
+		for _, item := range value {
+			parts = append(parts, shapeOf(item))
+		}
+	}
+	slices.Sort(parts)
+	return "(" + strings.Join(slices.Compact(parts), " ") + ")"
+}
+
+func TestOutsideCheckersTakeRealObjectsOfEveryKind(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Tool(t, "python-with-pycddl")
+	today := todaysFolder(t)
+	objects := passingObjects(t)
+	for _, folder := range append(folders(t), today) {
+		objects = append(objects, everyObject(t, folder)...)
+	}
+	const perShape = 5
+	var sample [][]byte
+	var names []string
+	shapes, seen := map[string]int{}, map[string]bool{}
+	for _, data := range objects {
+		var object []any
+		must(cbor.UnmarshalFirst(data, &object))
+		kind := object[0].(string)
+		if seen[kind] = true; kind == "event" {
+			for field := range object[2].(map[any]any) {
+				seen["event with "+field.(string)] = true
+			}
+		}
+		if shape := kind + shapeOf(object[2]) + strings.Repeat("salted", len(object)-3); shapes[shape] < perShape {
+			shapes[shape]++
+			sample, names = append(sample, data), append(names, kind)
+		}
+	}
+	for i, fault := range outside.Schema(t, sample) {
+		if fault != "" {
+			t.Errorf("a %s breaks the schema:\n%s", names[i], fault)
+		}
+	}
+	rules := readSchema()
+	t.Logf("pycddl took %d objects of %d shapes, out of %d", len(sample), len(shapes), len(objects))
+	for kind := range rules.kinds() {
+		// A question is only ever hashed.
+		if stored := !strings.HasSuffix(kind.Name, "-question"); seen[kind.Name] != stored {
+			t.Errorf("%s: one was written: %t, want %t; extend internal/compat/generate", kind, seen[kind.Name], stored)
+		}
+	}
+	// These need a witness and a policy with parties. The test of the three parties has pycddl check them.
+	seen["event with witnessed"], seen["event with observed"] = true, true
+	for _, field := range rules["event"].entries {
+		if isAction := field.value.form == mapOf; isAction && !seen["event with "+field.key.value.(string)] {
+			t.Errorf("no ledger has an event with %s", field.key.value)
+		}
+	}
+
+	t.Run("TypeScript", func(t *testing.T) {
+		for _, name := range []string{compat.StoreDir, "sha256.bundle", "proof.bundle"} {
+			if output, err := outside.TypeScript(t, filepath.Join(today, name)); err != nil || !strings.Contains(string(output), `"pair_correctness"`) {
+				t.Errorf("%s: %v\n%s", name, err, output)
+			}
+		}
+	})
+}
+
+// pycddl lets an unknown field pass, so [TestTheSchemaDescribesEveryRecordInTheSource] holds the fields against the types.
 func TestTheSchemaRefusesWhatItShould(t *testing.T) {
 	type fields = map[any]any
 	link := cbor.Tag{Number: 42, Content: make([]byte, 37)}
-	rules, sound := readSchema(), fields{"arm": link, "case": link, "roll": uint64(1), "state": "completed"}
+	sound := fields{"arm": link, "case": link, "roll": 1, "state": "completed"}
 	observation := func(key string, value any) []any {
 		body := maps.Clone(sound)
 		if body[key] = value; value == nil {
 			delete(body, key)
 		}
-		return []any{"observation", uint64(1), body}
+		return []any{"observation", 1, body}
 	}
-	if err := rules.check(rules["object"], append(observation("reason", "x"), make([]byte, 32))); err != nil {
-		t.Fatal(err)
-	}
-	for fault, object := range map[string][]any{
-		"an unknown field":     observation("extra", true),
+	faulty := map[string][]any{
 		"a missing field":      observation("state", nil),
 		"an unknown word":      observation("state", "clean"),
-		"a negative count":     observation("roll", int64(-1)),
+		"a negative count":     observation("roll", -1),
 		"text for a link":      observation("arm", "blake3:00"),
 		"a short link":         observation("arm", cbor.Tag{Number: 42, Content: []byte{0}}),
 		"another tag":          observation("arm", cbor.Tag{Number: 43, Content: link.Content}),
@@ -133,12 +241,23 @@ func TestTheSchemaRefusesWhatItShould(t *testing.T) {
 		"a bad item in a list": observation("findings", []any{fields{}}),
 		"a short salt":         append(observation("reason", "x"), make([]byte, 31)),
 		"two salts":            append(observation("reason", "x"), make([]byte, 32), make([]byte, 32)),
-		"another version":      {"observation", uint64(2), sound},
-		"no body":              {"observation", uint64(1)},
-		"a long digest":        {"replay-tally", uint64(1), fields{"milliseconds": uint64(1), "log": fmt.Sprintf("sha256:%065d", 0)}},
-	} {
-		if rules.check(rules["object"], object) == nil {
-			t.Errorf("%s passed", fault)
+		"another version":      {"observation", 2, sound},
+		"another kind's body":  {"arm", 1, sound},
+		"no body":              {"observation", 1},
+		"a short digest":       {"replay-tally", 1, fields{"milliseconds": 1, "log": "sha256:00"}},
+	}
+	names := slices.Sorted(maps.Keys(faulty))
+	objects := [][]byte{must(cbor.Marshal(append(observation("reason", "x"), make([]byte, 32))))}
+	for _, name := range names {
+		objects = append(objects, must(cbor.Marshal(faulty[name])))
+	}
+	faults := outside.Schema(t, objects)
+	if faults[0] != "" {
+		t.Fatal(faults[0])
+	}
+	for i, name := range names {
+		if faults[i+1] == "" {
+			t.Errorf("%s passed", name)
 		}
 	}
 }
