@@ -19,7 +19,7 @@ func Next(s *ledger.State) string {
 	case len(s.Results) == 0:
 		return "assay try --advisories PATH --arm bandit"
 	}
-	return "assay report " + s.Results[len(s.Results)-1].Result.String() + ", or assay population init to build a reviewed population"
+	return "assay report " + s.Results[len(s.Results)-1].Result.String() + ", or assay population init, to build a reviewed population"
 }
 
 // Stage returns how far a collection has come, and the command for its next step, with the keys that it needs.

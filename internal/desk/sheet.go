@@ -65,7 +65,7 @@ func gist(c manifest.Candidate) string {
 		paths[i] = site.Site.Path
 	}
 	slices.Sort(cwes)
-	what := cmp.Or(strings.Join(Weaknesses(slices.Compact(cwes)), ", "), join(c.Families, ", "), "a defect")
+	what := cmp.Or(strings.Join(Weaknesses(slices.Compact(cwes)), ", "), "A defect")
 	return what + " in " + strings.Join(slices.Compact(paths), ", ")
 }
 
