@@ -11,6 +11,7 @@ import (
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -25,6 +26,14 @@ func (r *rig) forge(event ledger.Event) {
 
 func (r *rig) forgeAsItIs(event ledger.Event) {
 	must(r.store.Journal(ledger.Journal).Append(r.ctx, must(r.owner.Status(r.ctx)).Ledger, must(store.Put(r.ctx, r.store, event)).Link()))
+}
+
+// plant stores a result in the form that the engine would, so that only its content can give it away.
+func (r *rig) plant(result manifest.Result) store.Ref[manifest.Result] {
+	batch := r.store.Batch()
+	ref := must(must(evaluate.Load(r.ctx, r.store, result.Registration)).Add(batch, result))
+	check(batch.Commit(r.ctx))
+	return ref
 }
 
 func (r *rig) state() *ledger.State { return must(ledger.New(r.store).Read(r.ctx)) }
@@ -52,7 +61,7 @@ func TestVerifyRecomputesAResultFromItsObservations(t *testing.T) {
 	wantEqual(t, "results recomputed", must(r.Verify(r.ctx, []digest.Digest{result.Digest})).Results, 1)
 
 	result.Record.Arms[0].Scorecard.Scopes[0].Recall.Count++
-	inflated := must(store.Put(r.ctx, r.store, result.Record)).Digest
+	inflated := r.plant(result.Record).Digest
 	r.forge(ledger.Event{Scored: &ledger.Scored{Registration: result.Record.Registration.Digest, Result: inflated}})
 	r.wantFault(t, "its observations give another result", inflated)
 	r.wantFault(t, inflated.String())
@@ -68,9 +77,7 @@ func TestVerifyNoticesAnObservationSwappedForABetterOne(t *testing.T) {
 	better := must(store.Get(r.ctx, r.store, observations[0]))
 	better.Findings = append(better.Findings, scoring.Finding{Rule: "planted", Path: "a.js", Line: 1})
 	observations[0] = must(store.Put(r.ctx, r.store, better))
-	baseline, batch := must(evaluate.Load(r.ctx, r.store, result.Record.Registration)), r.store.Batch()
-	ref := must(baseline.Add(batch, must(baseline.Result(r.ctx, counted, ledger.Basis{}))))
-	check(batch.Commit(r.ctx))
+	ref := r.plant(must(must(evaluate.Load(r.ctx, r.store, result.Record.Registration)).Result(r.ctx, counted, ledger.Basis{})))
 	r.wantFault(t, "the ledger does not record it", ref.Digest)
 
 	event := r.lastEvent(func(e ledger.Event) bool { return e.Scored != nil })

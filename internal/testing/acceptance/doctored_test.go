@@ -158,7 +158,7 @@ func (r *rig) forgeResult(honest *assay.Result, doctor func(*doctoredResult)) {
 	doctor(d)
 	baseline := must(evaluate.Load(r.ctx, r.store, honest.Record.Registration))
 	forged := must(baseline.Result(r.ctx, evaluate.ObservationsOf(honest.Record), d.basis))
-	ref, event := must(store.Put(r.ctx, r.store, forged)), r.last("scored")
+	ref, event := r.plant(forged), r.last("scored")
 	event.Scored.Result, event.Scored.Statuses = ref.Digest, evaluate.Statuses(forged)
 	event.Scored.Release = must(store.Put(r.ctx, r.store, must(baseline.Release(r.ctx, ref, forged)))).Digest
 	d.record(event.Scored)
@@ -226,7 +226,7 @@ func TestVerifyNoticesADoctoredRegistration(t *testing.T) {
 		event.Registered.Registration = ref.Digest
 		r.forge(event)
 		forged := must(must(evaluate.Load(r.ctx, r.store, ref)).Result(r.ctx, evaluate.ObservationsOf(honest.Record), ledger.Basis{}))
-		r.forge(ledger.Event{Scored: &ledger.Scored{Registration: ref.Digest, Result: must(store.Put(r.ctx, r.store, forged)).Digest}})
+		r.forge(ledger.Event{Scored: &ledger.Scored{Registration: ref.Digest, Result: r.plant(forged).Digest}})
 		r.wantFault(t, words)
 	}
 }
