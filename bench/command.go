@@ -94,11 +94,11 @@ func (s session) call(ctx context.Context, args ...string) (a answer, _ error) {
 	return a, json.Unmarshal(output, &a)
 }
 
-// try runs a draft, and fails unless every fix became a positive: a run that does less would look quick.
+// try runs a draft, and fails unless it has all its positives: a run that does less would look quick.
 func (s session) try(ctx context.Context, d draft, args ...string) (answer, error) {
 	a, err := s.call(ctx, append([]string{"try", "--mirrors", d.mirrors, "--advisories", d.table, "--arm", d.arm}, args...)...)
-	if err == nil && a.Cases.Positives != len(d.fixes) {
-		err = fmt.Errorf("%s kept %d of %d fixes", filepath.Base(s.program), a.Cases.Positives, len(d.fixes))
+	if err == nil && a.Cases.Positives != d.positives {
+		err = fmt.Errorf("%s kept %d of %d fixes", filepath.Base(s.program), a.Cases.Positives, d.positives)
 	}
 	return a, err
 }

@@ -13,6 +13,8 @@ type draft struct {
 	mirrors, table, arm string
 	// fixes are the table's rows.
 	fixes []string
+	// positives is how many of them a draft keeps.
+	positives int
 }
 
 // trivialArm costs next to nothing, and finds the generated defects.
@@ -30,7 +32,7 @@ func newDraft(dir, mirrors, arm string, fixes []string) (d draft, _ error) {
 	if err != nil {
 		return d, err
 	}
-	d = draft{mirrors, filepath.Join(dir, "fixes.csv"), filepath.Join(dir, "arm.toml"), fixes}
+	d = draft{mirrors, filepath.Join(dir, "fixes.csv"), filepath.Join(dir, "arm.toml"), fixes, len(fixes)}
 	if err := os.WriteFile(d.table, []byte("id,repository,commit,cwe\n"+strings.Join(fixes, "\n")+"\n"), 0o600); err != nil {
 		return d, err
 	}

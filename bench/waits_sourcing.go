@@ -63,27 +63,35 @@ func measureRealSourcing(ctx context.Context, r *run, s session) error {
 	return nil
 }
 
+// measureHistory lengthens a history in two ways: with ordinary commits alone, and with fixes too.
 func measureHistory(ctx context.Context, r *run, s session) error {
-	const short, long = 10_000, 100_000
-	took, mirrors := map[int]timing{}, filepath.Join(r.dir, "mirrors")
-	for _, commits := range []int{short, long} {
-		rows, err := generateProject(ctx, mirrors, fmt.Sprint("history", commits), 1, commits)
-		if err != nil {
-			return err
+	mirrors := filepath.Join(r.dir, "mirrors")
+	for name, sizes := range map[string][2]struct{ fixes, commitsPerFix int }{
+		"history": {{1, 10_000}, {1, 100_000}},
+		"fixes":   {{20, pushesPerRepository}, {200, pushesPerRepository}},
+	} {
+		var took [2]timing
+		for i, size := range sizes {
+			project := fmt.Sprint(name, i)
+			rows, err := generateProject(ctx, mirrors, project, size.fixes, size.commitsPerFix)
+			if err != nil {
+				return err
+			}
+			d, err := newDraft(r.dir, mirrors, trivialArm, rows)
+			if err != nil {
+				return err
+			}
+			d.positives = min(size.fixes, fixesPerRepository)
+			took[i], err = leastOfThree(func(round int) (timing, error) {
+				return session{program: s.program, store: fmt.Sprint(s.store, project, "-", round)}.sourcing(ctx, d)
+			})
+			if err != nil {
+				return err
+			}
+			r.figure(fmt.Sprintf("source_%d_fixes_%d_commits_cpu_s", size.fixes, size.fixes*size.commitsPerFix), took[i].cpu.Seconds())
 		}
-		d, err := newDraft(r.dir, mirrors, trivialArm, rows)
-		if err != nil {
-			return err
-		}
-		took[commits], err = leastOfThree(func(round int) (timing, error) {
-			return session{program: s.program, store: fmt.Sprint(s.store, commits, "-", round)}.sourcing(ctx, d)
-		})
-		if err != nil {
-			return err
-		}
-		r.figure(fmt.Sprintf("source_%d_commits_cpu_s", commits), took[commits].cpu.Seconds())
+		r.figure("source_ten_times_the_"+name+"_cpu_x", took[1].cpu.Seconds()/took[0].cpu.Seconds())
 	}
-	r.figure("source_ten_times_the_history_cpu_x", took[long].cpu.Seconds()/took[short].cpu.Seconds())
 	return nil
 }
 

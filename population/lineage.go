@@ -51,7 +51,7 @@ func (t *tracer) traceFix(ctx context.Context, h *history, fix, parent git.ID, s
 // trace follows functions of one file back from a commit.
 func (t *tracer) trace(ctx context.Context, from git.ID, name string, functions map[string]bool) error {
 	t.note(name, functions)
-	commits, err := t.repo.Touching(ctx, from, name)
+	commits, err := t.touches.touching(ctx, t.repo, from, name)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 type revisionReader struct {
 	repo      *git.Repo
 	ecosystem scoring.Ecosystem
+	touches   touchIndex
 	// last is the latest file read, and lastVersion where from. One step back in history starts where the last ended.
 	last        file
 	lastVersion git.Version

@@ -49,6 +49,11 @@ func newSieve(ctx context.Context, local *localCopy, parser Parser, q drawQuesti
 		fixes: map[git.ID]bool{}, fixFiles: map[string]bool{}, fixPatches: map[string]bool{}, usedPatches: map[string]bool{},
 		suspectUntil: map[place]int{}, pairs: map[manifest.GitID]casePair{},
 	}
+	if !q.Policy.NoOrdinary {
+		if s.revisions.touches, err = indexTouches(ctx, s.repo, h, q.Positives); err != nil {
+			return nil, err
+		}
+	}
 	for _, fix := range q.Positives {
 		if err := s.learnPositive(ctx, local, fix); err != nil {
 			return nil, err
