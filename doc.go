@@ -28,5 +28,5 @@
 // one with the same digests. Structs may gain fields, so write keyed literals.
 //
 // Only package population/syntax needs cgo. To score findings with no store and
-// no git, import package scoring alone.
+// no git, import package scoring alone; to verify a result, manifest/audit.
 package assay

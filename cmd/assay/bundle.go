@@ -56,6 +56,9 @@ text or message of the detector. Its rates and custody still verify.`,
 			if proof, err = audit.Bundle(ctx, partial.Name(), root); err != nil {
 				return fmt.Errorf("the proof would not verify, so it was not written: %w", err)
 			}
+			if err := os.Chmod(partial.Name(), 0o644); err != nil {
+				return err
+			}
 		}
 		if err := os.Rename(partial.Name(), args[1]); err != nil {
 			return err

@@ -11,11 +11,11 @@ import (
 
 // What an audit of a publishable proof cannot check.
 const (
-	withoutWords = "WITHHELD: the detector's messages. The rates were recomputed from its answers without them, " +
-		"and that those are otherwise the answers that were observed was not checked."
-	withoutCandidates = "WITHHELD: the advisories, and the fixes as reviewers saw them. Each label is one that was signed, but that it was signed " +
-		"for this commit, and that no confirmed fix was passed over, was not checked."
-	withoutCalibration = "WITHHELD: a calibration, which quotes source. That it was sound was not checked."
+	withoutWords = "WITHHELD: the detector's messages. The rates were recomputed from copies of its answers that lack them. " +
+		"Not checked: that the copies are otherwise true to the originals."
+	withoutCandidates = "WITHHELD: the advisories, and the fixes as reviewers saw them. Each label is one that was signed. " +
+		"Not checked: that it was signed for the commit that it stands beside."
+	withoutCalibration = "WITHHELD: a calibration, which quotes source. Not checked: that it was sound."
 )
 
 // weigh is [ledger.Collection.Weigh]. Where the candidates are withheld, it weighs those that became positives, as they describe them.

@@ -73,7 +73,15 @@ func (r *Rerun) Outline() manifest.Population {
 // Match holds each recorded case against the one that was derived again, and returns those to run.
 func (r *Rerun) Match(ctx context.Context, derived manifest.Population) (cases []store.Ref[manifest.Case], _ error) {
 	fresh := map[caseName]store.Ref[manifest.Case]{}
+	labels := map[string][]scoring.Label{}
+	for _, positive := range r.Baseline.Population.Positives {
+		labels[positive.ID] = positive.Labels
+	}
 	for _, positive := range derived.Positives {
+		// Reviewers choose their own sites, but a draft's follow from the commit.
+		if r.Baseline.Population.Grade == manifest.Draft && !slices.EqualFunc(positive.Labels, labels[positive.ID], sameSites) {
+			continue
+		}
 		fresh[caseName{positive.ID, scoring.Vulnerable}], fresh[caseName{positive.ID, scoring.Fixed}] = positive.Vulnerable, positive.Fixed
 	}
 	for _, push := range derived.Ordinary {
@@ -104,6 +112,8 @@ func (r *Rerun) Match(ctx context.Context, derived manifest.Population) (cases [
 	}
 	return cases, batch.Commit(ctx)
 }
+
+func sameSites(a, b scoring.Label) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
 
 func (r *Rerun) equalButForCuts(ctx context.Context, recorded manifest.Case, ref store.Ref[manifest.Case]) bool {
 	derived, err := store.Get(ctx, r.Store, ref)
@@ -166,7 +176,7 @@ func (r *Rerun) compareAnswers(c *Compared, recorded, reproduced answers) error 
 			var how string
 			switch {
 			case !derived && !r.lost(slot):
-				how = "its commit does not give the case that is recorded"
+				how = "its commit does not give the case or the sites that are recorded"
 			case was.State == "" || was.State == manifest.Deferred || was.State != manifest.Completed && is.State != manifest.Completed:
 				c.Unanswered++
 				continue

@@ -214,8 +214,20 @@ func TestReproducingNoticesAnotherDetectorAndACaseThatGitDoesNotGive(t *testing.
 	})
 	result = must(r.Measure(r.ctx, measure("dev")))
 	got := must(r.Reproduce(r.ctx, result.Digest, arm("example", "1", demo.Detector)))
-	want := []assay.Difference{{ID: doctored, Role: scoring.Ordinary, Roll: 1, How: "its commit does not give the case that is recorded"}}
+	want := []assay.Difference{{ID: doctored, Role: scoring.Ordinary, Roll: 1, How: "its commit does not give the case or the sites that are recorded"}}
 	if !slices.Equal(got.Differences, want) {
 		t.Errorf("got %+v, want %+v", got.Differences, want)
+	}
+}
+
+func TestReproducingNoticesADraftWhoseSitesWereWidened(t *testing.T) {
+	r := empty()
+	draft := must(r.Draft(r.ctx, manifest.DrawPolicy{OrdinaryPerPositive: 1}, smallWorld().AdvisoryDir))
+	cases := must(store.Get(r.ctx, r.store, store.Ref[manifest.Population]{Digest: draft}))
+	cases.Positives[0].Labels[0].Sites[0].EndLine += 1000
+	result := must(r.Measure(r.ctx, measure(must(store.Put(r.ctx, r.store, cases)).String())))
+	got := must(r.Reproduce(r.ctx, result.Digest, arm("example", "1", demo.Detector)))
+	if got.Different != 2 || got.Differences[0].ID != cases.Positives[0].ID || got.Identical != result.Primary().Work.Completed-2 {
+		t.Errorf("got %+v", got)
 	}
 }

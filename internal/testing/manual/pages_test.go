@@ -51,7 +51,7 @@ func TestTheCommandsOfTheManualRun(t *testing.T) {
 		"ci":           {"bandit"},
 		"admission":    {"bandit", "ssh-keygen"},
 		"embedding":    nil,
-		"auditing":     nil,
+		"auditing":     {"ssh-keygen"},
 		"architecture": nil,
 	} {
 		t.Run(page, func(t *testing.T) {
