@@ -23,7 +23,8 @@ func (e *Engine) BundleWithOutput(ctx context.Context, w io.Writer, result diges
 
 // Publish writes a publishable proof of a result: a bundle with no source, advisory text or message of a detector.
 // The rates and the custody verify from it, and [Verification.Caveats] says what does not. It names
-// repositories, commits, files and functions, and carries people's notes; [Config.Warn] is told of one that quotes a fix.
+// repositories, commits, files and functions, and carries people's notes and the names of rules;
+// [Config.Warn] is told if one of those quotes a fix.
 func (e *Engine) Publish(ctx context.Context, w io.Writer, result digest.Digest) error {
 	return evaluate.Publish(ctx, e.store, w, result, e.config.Warn)
 }

@@ -23,8 +23,8 @@ var sourceless = []string{
 	"store.part", // reached only through an object that is not withheld
 }
 
-// Publish writes a bundle of a result that holds no source text. People's notes are
-// carried as they signed them, so it tells warn of any that quotes a fix.
+// Publish writes a bundle of a result that holds no source text. People's notes and the
+// names of a tool's rules must be carried as they are, so it tells warn if one quotes a fix.
 func Publish(ctx context.Context, s *store.Store, w io.Writer, root digest.Digest, warn func(error)) error {
 	b, result, state, err := openResult(ctx, s, root)
 	if err != nil {
@@ -124,7 +124,7 @@ func (b *Baseline) warnOfQuotes(ctx context.Context, state *ledger.State, result
 		}
 		for line := range strings.Lines(source) {
 			if line = strings.TrimSpace(strings.TrimLeft(line, "+-")); len(line) >= shortestQuote && strings.Contains(notes, line) {
-				warn(fmt.Errorf("a signed note, which the proof must carry, quotes the source of %s: %.80q", positive.ID, line))
+				warn(fmt.Errorf("a signed note or the name of a rule, which the proof must carry, quotes the source of %s: %.80q", positive.ID, line))
 				break
 			}
 		}
@@ -132,7 +132,7 @@ func (b *Baseline) warnOfQuotes(ctx context.Context, state *ledger.State, result
 	return nil
 }
 
-// notes returns what people wrote in the ledger, and in the reviews behind a result.
+// notes returns what people wrote in the ledger, and in the reviews behind a result, and the tools' names for what they found.
 func (b *Baseline) notes(ctx context.Context, state *ledger.State, result manifest.Result) (string, error) {
 	var reviews []manifest.Review
 	if !result.Freeze.IsZero() {
@@ -157,5 +157,17 @@ func (b *Baseline) notes(ctx context.Context, state *ledger.State, result manife
 			notes.WriteString(review.Fix.EntryPoint)
 		}
 	}
-	return notes.String(), nil
+	named := map[string]bool{}
+	for _, arm := range result.Arms {
+		for _, ref := range arm.Observations {
+			o, err := b.observation(ctx, ref)
+			if err != nil {
+				return "", err
+			}
+			for _, f := range slices.Concat(o.Findings, o.BaseFindings) {
+				named[f.Rule], named[string(f.Family)] = true, true
+			}
+		}
+	}
+	return notes.String() + strings.Join(slices.Collect(maps.Keys(named)), "\n"), nil
 }

@@ -174,7 +174,7 @@ func TestWithholdingMoreThanAProofDoesIsRefusedOrSaid(t *testing.T) {
 	}
 }
 
-func TestPublishingWarnsOfASignedNoteThatQuotesAFix(t *testing.T) {
+func TestPublishingWarnsOfASignedNoteOrARuleThatQuotesAFix(t *testing.T) {
 	r := developed()
 	result := must(r.Measure(r.ctx, measure("dev")))
 	var warned []error
@@ -186,6 +186,19 @@ func TestPublishingWarnsOfASignedNoteThatQuotesAFix(t *testing.T) {
 	check(r.Disclose(r.ctx, "dev", second, "I wrote "+must(store.Get(r.ctx, r.store, fix.Candidate)).Sites[0].Source))
 	written(t, e.Publish, result.Digest)
 	wantError(t, errors.Join(warned...), nil, "quotes the source of "+fix.ID)
+
+	r, warned = developed(), nil
+	plan := measure("dev")
+	plan.Arms = []assay.Arm{arm("names-rules-by-their-lines", "1", assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
+		report, err := demo.Detector(ctx, w)
+		for i, f := range report.Findings {
+			report.Findings[i].Rule = strings.Split(string(must(fs.ReadFile(w.Head, f.Path))), "\n")[f.Line-1]
+		}
+		return report, err
+	}))}
+	e = must(assay.Open(r.ctx, assay.Config{Store: r.store, Warn: func(problem error) { warned = append(warned, problem) }}))
+	written(t, e.Publish, must(r.Measure(r.ctx, plan)).Digest)
+	wantError(t, errors.Join(warned...), nil, "quotes the source of")
 }
 
 func TestReproducingNoticesAnotherDetectorAndACaseThatGitDoesNotGive(t *testing.T) {
