@@ -34,6 +34,7 @@ func (r *Run) closed(ctx context.Context) (ledger.Scored, bool, error) {
 // and its repositories are reserved. One that was retired or withdrawn after
 // its spend closes too, and its result is marked so.
 func (r *Run) Close(ctx context.Context) (*Result, error) {
+	defer r.engine.holdOffPrunes()()
 	scored, closed, err := r.closed(ctx)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"strings"
 	"sync"
 
@@ -66,6 +67,8 @@ type Engine struct {
 	config Config
 	store  *store.Store
 	ledger custody.Custodian
+	// working is shared by the steps of drafts and runs. A prune only ever tries it, so they may nest.
+	working *sync.RWMutex
 }
 
 // Open returns an engine.
@@ -103,7 +106,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 			warned.Do(func() { config.Warn(fmt.Errorf("this step goes unsigned: %w", reason)) })
 		}
 	}
-	return &Engine{config, s, custody.Custodian{Ledger: record}}, nil
+	return &Engine{config, s, custody.Custodian{Ledger: record}, new(sync.RWMutex)}, nil
 }
 
 // Close closes the store, if Open opened it.

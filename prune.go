@@ -52,7 +52,8 @@ type PrunedRun struct {
 // output go, unless a run that stays uses them. It never drops an admission, a reviewed population, a reservation,
 // or a run that someone has judged or retired. The ledger keeps every entry, and records the prune.
 //
-// It is refused, with [store.ErrConflict], while others use the store, and is safe to stop: see [store.Store.Prune].
+// It fails with [ErrRefused] during one of this engine's runs, and with [store.ErrConflict] while
+// others use the store. It is safe to stop: see [store.Store.Prune].
 func (e *Engine) Prune(ctx context.Context, options PruneOptions) (pruned Pruned, err error) {
 	var discard store.Discard
 	if options.DryRun {
@@ -61,6 +62,10 @@ func (e *Engine) Prune(ctx context.Context, options PruneOptions) (pruned Pruned
 		}
 		return pruned, err
 	}
+	if !e.working.TryLock() {
+		return pruned, fmt.Errorf("%w: this engine has a run under way; prune when it has ended", ErrRefused)
+	}
+	defer e.working.Unlock()
 	reclaimed, err := e.store.Prune(ctx, func(s *store.Store) (store.Discard, error) {
 		alone, err := Open(ctx, Config{Store: s})
 		if err != nil {
@@ -77,6 +82,11 @@ func (e *Engine) Prune(ctx context.Context, options PruneOptions) (pruned Pruned
 	})
 	pruned.Reclaimed = reclaimed
 	return pruned, err
+}
+
+func (e *Engine) holdOffPrunes() (done func()) {
+	e.working.RLock()
+	return e.working.RUnlock
 }
 
 func (e *Engine) choosePruned(ctx context.Context, options PruneOptions) (pruned Pruned, _ store.Discard, _ error) {

@@ -23,6 +23,7 @@ func (e *Engine) Try(ctx context.Context, arm Arm, advisories ...string) (*Resul
 // installed, and then is [Engine.Draft] and [Engine.Measure], with the draft as the plan's population.
 // A plan with a [Plan.Suite] has its cases already.
 func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolicy, advisories ...string) (*Result, error) {
+	defer e.holdOffPrunes()()
 	if plan.Suite != "" {
 		if len(advisories) > 0 || draw != (manifest.DrawPolicy{}) {
 			return nil, errors.New("a suite's cases are fixed, so it takes no advisories and no draw policy")
@@ -49,6 +50,7 @@ func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolic
 // Measure runs a draft or development plan to its result. A case that the arm
 // fails on is no error: the result bounds it, and lists it in [manifest.Work].
 func (e *Engine) Measure(ctx context.Context, plan Plan) (*Result, error) {
+	defer e.holdOffPrunes()()
 	run, err := e.Start(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -72,6 +74,7 @@ type Run struct {
 
 // Start registers a draft or development plan, so that its replay can be split into shards.
 func (e *Engine) Start(ctx context.Context, plan Plan) (*Run, error) {
+	defer e.holdOffPrunes()()
 	if plan.Grade == manifest.Admission {
 		return nil, ledger.Refuse("an admission plan runs only through a spend; use assay admit")
 	}

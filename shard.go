@@ -56,6 +56,7 @@ func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, err
 // It first probes each arm that has completed nothing, and tells [Config.Warn] of a failure.
 // A resumed admission probes each arm that has work left, and stops at a failure.
 func (r *Run) Replay(ctx context.Context, shard Shard) error {
+	defer r.engine.holdOffPrunes()()
 	jobs, err := r.jobs(shard)
 	if err != nil {
 		return err

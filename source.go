@@ -23,6 +23,7 @@ import (
 // reads them, and returns the digest to use as [Plan.Population]. It reserves
 // the repositories it touched. Zero fields of draw take their defaults.
 func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories ...string) (digest.Digest, error) {
+	defer e.holdOffPrunes()()
 	builder, err := e.builder(e.store)
 	if err != nil {
 		return "", err

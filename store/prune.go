@@ -53,6 +53,7 @@ func (s *Store) Prunable(ctx context.Context, d Discard) (Reclaimed, error) {
 //
 // Prune fails with [ErrConflict] if the directory is open in another [Store], or, on
 // any other back end, if another has written in the last four minutes and is not closed.
+// A back end that wraps [Dir] counts as another, so its stores and a plain one's do not see each other.
 // Those that come later wait for it. It needs room for a second copy of what it removes
 // and of one pack. Stopped at any point, it leaves a sound store, and the next prune finishes it.
 func (s *Store) Prune(ctx context.Context, choose func(*Store) (Discard, error)) (reclaimed Reclaimed, _ error) {

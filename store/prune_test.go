@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -136,8 +137,17 @@ func TestAPruneIsRefusedWhileAnotherWritesAndHoldsBackThoseThatComeLater(t *test
 	})
 }
 
+// onFakeClock first uses the store's shared compressors, whose channels would otherwise belong to one test's bubble.
+func onFakeClock(t *testing.T, test func(*testing.T)) {
+	s := open(t, store.Memory())
+	for _, text := range []string{strings.Repeat("small ", 50), strings.Repeat("large ", 5000)} {
+		wantText(t, s, put(t, s, Note{Text: text}), text)
+	}
+	synctest.Test(t, test)
+}
+
 func TestAWriterWhoseLeaseHasLapsedReliesOnNothingThatWasPruned(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		backend := store.Memory()
 		a, idle := newAttic(t, backend), open(t, backend)
 		try(store.Claim(t.Context(), idle, "old/absent", Note{Text: "not yet in an inventory", ReplyTo: a.going[0]})).of(t)
@@ -153,7 +163,7 @@ func TestAWriterWhoseLeaseHasLapsedReliesOnNothingThatWasPruned(t *testing.T) {
 }
 
 func TestALongPruneKeepsItsLease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		backend := store.Memory()
 		a, s := newAttic(t, backend), open(t, backend)
 		written := make(chan error)

@@ -121,6 +121,21 @@ func TestPruningAStoreOfRules1KeepsWhatCustodyNeeds(t *testing.T) {
 	r.wantCaveats(t, []digest.Digest{resultAtRelease}, "UNREVIEWED", "UNSIGNED", "UNWITNESSED")
 }
 
+func TestAnEngineDoesNotPruneDuringItsOwnRun(t *testing.T) {
+	r := empty()
+	var refusals atomic.Int64
+	result := r.try(assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
+		if _, err := r.Prune(ctx, everything()); errors.Is(err, assay.ErrRefused) {
+			refusals.Add(1)
+		} else {
+			t.Errorf("a prune gave %v", err)
+		}
+		return demo.Detector(ctx, w)
+	}), "", advisoriesOf(smallWorld())[0])
+	wantEqual(t, "any refused", refusals.Load() > 0, true)
+	must(r.Verify(r.ctx, []digest.Digest{result.Digest}))
+}
+
 // dying fails every write and deletion after the first few, as if its process had been killed.
 type dying struct {
 	store.Backend

@@ -52,6 +52,7 @@ func TestTheCommandsOfTheManualRun(t *testing.T) {
 		"admission":    {"bandit", "ssh-keygen"},
 		"embedding":    nil,
 		"auditing":     {"ssh-keygen"},
+		"pruning":      nil,
 		"architecture": nil,
 	} {
 		t.Run(page, func(t *testing.T) {

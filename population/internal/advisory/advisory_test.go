@@ -286,3 +286,15 @@ func TestBombsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsFarTooLargeIsRefusedByTheLimitOfItsOwnFormat(t *testing.T) {
+	for name, limit := range map[string]string{"a.csv": " 64 MiB", "a.YAML": " 16 MiB", "a.json": " 256 MiB"} {
+		path := filepath.Join(files{name: ""}.save(t), name)
+		if err := os.Truncate(path, 300<<20); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := advisory.Read(func(error) {}, path); !errors.Is(err, textfile.ErrTooLarge) || !strings.Contains(err.Error(), limit) {
+			t.Errorf("%s: got %v, want the limit of%s", name, err, limit)
+		}
+	}
+}

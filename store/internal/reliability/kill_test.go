@@ -62,6 +62,9 @@ func TestKilledWritersLoseNothing(t *testing.T) {
 func killWriter(ctx context.Context, role, dir, name string) ([]promise, error) {
 	random := randomFor("kill " + name)
 	writes, delay := max(random.IntN(40)-4, 0), time.Duration(random.Int64N(int64(4*time.Millisecond)))
+	if role == "pruner" {
+		delay *= 10 // long enough to reach every step of a prune
+	}
 	writer, err := spawn(ctx, role, dir, name)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +21,7 @@ import (
 func TestKilledPrunersLoseNothing(t *testing.T) {
 	testenv.Slow(t)
 	const killsPerStore = 10
-	interrupted := 0
+	var interrupted atomic.Int64
 	for first := 0; first < *kills; first += killsPerStore {
 		dir := filepath.Join(t.TempDir(), "store")
 		promises := make([][]promise, min(killsPerStore, *kills-first))
@@ -30,7 +31,7 @@ func TestKilledPrunersLoseNothing(t *testing.T) {
 		for i := range promises {
 			group.Go(func() (err error) {
 				if promises[i], err = killWriter(ctx, "pruner", dir, fmt.Sprintf("%d-%d", *seed, first+i)); err == nil {
-					err = audit(ctx, dir, promises[i])
+					err = errors.Join(audit(ctx, dir, promises[i]), countHalfDone(ctx, dir, &interrupted))
 				}
 				return err
 			})
@@ -38,17 +39,24 @@ func TestKilledPrunersLoseNothing(t *testing.T) {
 		check(t, group.Wait())
 		s, err := open(t.Context(), dir)
 		check(t, err)
-		abandoned, err := s.Prunable(t.Context(), store.Discard{})
-		check(t, err)
-		if abandoned.Objects > 0 {
-			interrupted++
-		}
 		_, err = s.Prune(t.Context(), func(s *store.Store) (store.Discard, error) { return litterIn(t.Context(), s) })
 		check(t, err)
 		check(t, errors.Join(wantNoLitter(t.Context(), s), s.Close()))
 		check(t, audit(t.Context(), dir, slices.Concat(promises...)))
 	}
-	t.Logf("%d kills; the last of ten left a prune half done in %d stores", *kills, interrupted)
+	t.Logf("%d kills, after %d of which a prune was half done", *kills, interrupted.Load())
+}
+
+func countHalfDone(ctx context.Context, dir string, count *atomic.Int64) error {
+	s, err := open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	abandoned, err := s.Prunable(ctx, store.Discard{})
+	if abandoned.Objects > 0 {
+		count.Add(1)
+	}
+	return errors.Join(err, s.Close())
 }
 
 func wantNoLitter(ctx context.Context, s *store.Store) error {

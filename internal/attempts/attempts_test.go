@@ -1,0 +1,119 @@
+package attempts_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/assaybench/assay/internal/attempts"
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/store"
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// newJob returns a job of two cases, with a first attempt at each.
+func newJob(t *testing.T, backend store.Backend) (attempts.Job, []attempts.Task) {
+	s := must(store.Open(t.Context(), backend, store.Options{}))
+	job := attempts.Job{Store: s, Run: digest.FromString("run"), Identity: must(store.Put(t.Context(), s, manifest.Arm{})), Policy: attempts.DefaultPolicy()}
+	for _, repository := range []manifest.RepositoryID{"a", "b"} {
+		job.Cases = append(job.Cases, must(store.Put(t.Context(), s, manifest.Case{Repository: repository})))
+	}
+	tasks := must(job.Tasks(t.Context()))
+	tasks[0].Attempt, tasks[1].Attempt = 1, 1
+	return job, tasks
+}
+
+func recorder(t *testing.T, job attempts.Job, session string) attempts.Recorder {
+	return job.Recorder(t.Context(), session, must(job.Read(t.Context())))
+}
+
+func answer(job attempts.Job, task attempts.Task, cost manifest.Cost) manifest.Observation {
+	return manifest.Observation{Arm: job.Identity, Case: task.Case, Roll: task.Roll, State: manifest.Completed, Cost: cost}
+}
+
+// onFakeClock first uses the store's shared compressors, whose channels would otherwise belong to one test's bubble.
+func onFakeClock(t *testing.T, test func(*testing.T)) {
+	job, _ := newJob(t, store.Memory())
+	must(store.Get(t.Context(), job.Store, must(store.Put(t.Context(), job.Store, manifest.Arm{Name: strings.Repeat("large ", 5000)}))))
+	synctest.Test(t, test)
+}
+
+func TestOfRivalDraftsTheFirstAnswerCountsAndAStartThatIsSeenIsLeftAlone(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
+		ctx, backend := t.Context(), store.Memory()
+		job, tasks := newJob(t, backend)
+		elsewhere, _ := newJob(t, backend)
+		slow, quick := recorder(t, job, "slow"), recorder(t, elsewhere, "quick")
+		check(errors.Join(slow.Start(ctx, tasks[0]), slow.Start(ctx, tasks[1])))
+		time.Sleep(time.Millisecond)
+		check(errors.Join(quick.Start(ctx, tasks[0]), quick.Answer(ctx, tasks[0], answer(job, tasks[0], 1))))
+		time.Sleep(time.Second) // Nobody flushes.
+		if err := quick.Start(ctx, tasks[1]); !errors.Is(err, store.ErrExists) {
+			t.Errorf("starting what a rival began a second ago gave %v", err)
+		}
+		check(errors.Join(slow.Answer(ctx, tasks[0], answer(job, tasks[0], 2)), slow.Flush(ctx)))
+
+		got := must(job.Collect(ctx))
+		if len(got.Observations) != 1 || must(store.Get(ctx, job.Store, got.Observations[0])).Cost != 1 || got.Deferred != 1 {
+			t.Errorf("collected %+v", got)
+		}
+		want := []manifest.Attempt{{Case: tasks[0].Case, Roll: 1, Number: 1, State: manifest.Abandoned, Reason: attempts.Overtaken}}
+		if diff := cmp.Diff(want, got.Retried); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestOnlyAOneShotJobHasEachStartInTheStoreAtOnce(t *testing.T) {
+	for _, oneShot := range []bool{false, true} {
+		onFakeClock(t, func(t *testing.T) {
+			job, tasks := newJob(t, store.Memory())
+			job.OneShot = oneShot
+			check(recorder(t, job, "session.0").Start(t.Context(), tasks[0]))
+			started := func() bool { return must(job.Read(t.Context())).Of(tasks[0].Slot).Running() }
+			atOnce := started()
+			time.Sleep(101 * time.Millisecond)
+			if named := len(must(job.Names(t.Context()))) > 0; atOnce != oneShot || named != oneShot || !started() {
+				t.Errorf("one-shot: %t; stored at once: %t; named: %t; stored later: %t", oneShot, atOnce, named, started())
+			}
+		})
+	}
+}
+
+func TestAttemptsAndLogsAreUnwantedUnlessAKeptJobHasTheirCase(t *testing.T) {
+	ctx := t.Context()
+	job, tasks := newJob(t, store.Memory())
+	named := job // as every job was under rules 1
+	named.OneShot, named.Run = true, digest.FromString("another run")
+	logs := []digest.Digest{digest.FromString("first"), digest.FromString("second"), digest.FromString("third")}
+	for i, j := range []attempts.Job{job, job, named} {
+		r, task := recorder(t, j, logs[i].Encoded()+".0"), tasks[i%2]
+		check(errors.Join(r.Start(ctx, task), r.Answer(ctx, task, answer(j, task, 0)), r.SaveUsage(ctx, 1, attempts.Usage{Log: logs[i]})))
+	}
+	kept := job
+	kept.Cases = []store.Ref[manifest.Case]{tasks[0].Case}
+
+	d := must(attempts.Unwanted(ctx, []attempts.Job{job}, []attempts.Job{kept, named}))
+	if len(d.Objects) != 2 || len(d.Names) != 0 || !cmp.Equal(d.Transients, logs[1:2]) {
+		t.Errorf("of a shared job: %+v", d)
+	}
+	d = must(attempts.Unwanted(ctx, []attempts.Job{named}, []attempts.Job{job}))
+	if len(d.Objects) != 0 || len(d.Names) != 3 || !cmp.Equal(d.Transients, logs[2:]) {
+		t.Errorf("of a job with names: %+v", d)
+	}
+}
