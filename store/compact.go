@@ -59,8 +59,19 @@ func (c *core) merge(ctx context.Context, packs []*pack) error {
 		m            merger
 		merged, gone []*pack
 	)
-	for _, p := range packs {
-		switch err := m.take(ctx, p); {
+	wholes, failures := make([]wholePack, len(packs)), make([]error, len(packs))
+	for i, p := range packs {
+		if i%mergeWidth == 0 { // so that a server's delays overlap
+			_ = inParallel(min(mergeWidth, len(packs)-i), c.readers(), func(n int) error {
+				wholes[i+n], failures[i+n] = packs[i+n].readWhole(ctx)
+				return nil
+			})
+		}
+		err := failures[i]
+		if err == nil {
+			err = m.add(ctx, p, wholes[i])
+		}
+		switch wholes[i] = (wholePack{}); {
 		case err == nil:
 			merged = append(merged, p)
 		case errors.Is(err, ErrNotFound):
@@ -83,12 +94,7 @@ func (c *core) merge(ctx context.Context, packs []*pack) error {
 	}
 	c.packs.drop(merged)
 	c.written.forget(merged)
-	for _, p := range merged {
-		if err := c.backend.Delete(ctx, p.key); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inParallel(len(merged), c.readers(), func(i int) error { return c.backend.Delete(ctx, merged[i].key) })
 }
 
 type merger struct {
@@ -104,9 +110,13 @@ func (m *merger) take(ctx context.Context, p *pack) error {
 	if err != nil {
 		return err
 	}
+	return m.add(ctx, p, w)
+}
+
+func (m *merger) add(ctx context.Context, p *pack, w wholePack) error {
 	var size atomic.Int64
 	items := make([]packItem, len(w.entries))
-	err = w.scan(ctx, p.core, func(i int, r record) error {
+	err := w.scan(ctx, p.core, func(i int, r record) error {
 		if m.size+size.Add(int64(len(r.data)+indexEntrySize)) > packTarget {
 			return errMergeFull
 		}

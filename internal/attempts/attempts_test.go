@@ -39,7 +39,7 @@ func newJob(t *testing.T, backend store.Backend) (attempts.Job, []attempts.Task)
 }
 
 func recorder(t *testing.T, job attempts.Job, session string) attempts.Recorder {
-	return job.Recorder(t.Context(), session, must(job.Read(t.Context())))
+	return job.Recorder(session, must(job.Read(t.Context())))
 }
 
 func answer(job attempts.Job, task attempts.Task, cost manifest.Cost) manifest.Observation {
@@ -59,10 +59,10 @@ func TestOfRivalDraftsTheFirstAnswerCountsAndAStartThatIsSeenIsLeftAlone(t *test
 		job, tasks := newJob(t, backend)
 		elsewhere, _ := newJob(t, backend)
 		slow, quick := recorder(t, job, "slow"), recorder(t, elsewhere, "quick")
-		check(errors.Join(slow.Start(ctx, tasks[0]), slow.Start(ctx, tasks[1])))
+		check(errors.Join(slow.Start(ctx, tasks[0]), slow.Start(ctx, tasks[1]), slow.Flush(ctx)))
 		time.Sleep(time.Millisecond)
-		check(errors.Join(quick.Start(ctx, tasks[0]), quick.Answer(ctx, tasks[0], answer(job, tasks[0], 1))))
-		time.Sleep(time.Second) // Nobody flushes.
+		check(errors.Join(quick.Start(ctx, tasks[0]), quick.Answer(ctx, tasks[0], answer(job, tasks[0], 1)), quick.Flush(ctx)))
+		time.Sleep(time.Second)
 		if err := quick.Start(ctx, tasks[1]); !errors.Is(err, store.ErrExists) {
 			t.Errorf("starting what a rival began a second ago gave %v", err)
 		}
@@ -79,19 +79,16 @@ func TestOfRivalDraftsTheFirstAnswerCountsAndAStartThatIsSeenIsLeftAlone(t *test
 	})
 }
 
-func TestOnlyAOneShotJobHasEachStartInTheStoreAtOnce(t *testing.T) {
-	for _, oneShot := range []bool{false, true} {
-		onFakeClock(t, func(t *testing.T) {
-			job, tasks := newJob(t, store.Memory())
-			job.OneShot = oneShot
-			check(recorder(t, job, "session.0").Start(t.Context(), tasks[0]))
-			started := func() bool { return must(job.Read(t.Context())).Of(tasks[0].Slot).Running() }
-			atOnce := started()
-			time.Sleep(101 * time.Millisecond)
-			if named := len(must(job.Names(t.Context()))) > 0; atOnce != oneShot || named != oneShot || !started() {
-				t.Errorf("one-shot: %t; stored at once: %t; named: %t; stored later: %t", oneShot, atOnce, named, started())
-			}
-		})
+func TestOnlyAOneShotJobTakesAFileForEachStart(t *testing.T) {
+	for oneShot, want := range map[bool]int{false: 1, true: 2} {
+		ctx, backend := t.Context(), store.Memory()
+		job, tasks := newJob(t, backend)
+		job.OneShot = oneShot
+		r, before := recorder(t, job, "session.0"), len(must(backend.List(ctx, "")))
+		check(errors.Join(r.Start(ctx, tasks[0]), r.Start(ctx, tasks[1]), r.Flush(ctx)))
+		if files := len(must(backend.List(ctx, ""))) - before; files != want || !must(job.Read(ctx)).Of(tasks[1].Slot).Running() {
+			t.Errorf("one-shot: %t; two starts took %d files, or one is not stored", oneShot, files)
+		}
 	}
 }
 

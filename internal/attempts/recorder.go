@@ -24,34 +24,25 @@ type Recorder interface {
 	Flush(ctx context.Context) error
 }
 
-// Recorder returns the recorder of a session that has read first. It writes in the background until ctx ends.
-func (j Job) Recorder(ctx context.Context, session string, first Snapshot) Recorder {
+// Recorder returns the recorder of a session that has read first.
+func (j Job) Recorder(session string, first Snapshot) Recorder {
 	if j.OneShot {
 		return claimer{j, session}
 	}
-	b := &batcher{job: j, session: session, batch: j.Store.Batch(), seen: maps.Clone(first.sheets), looked: time.Now(), rivals: map[Slot]int{}}
-	b.flushLater = func() {
-		if err := b.Flush(ctx); err != nil {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.failure = err
-		}
-	}
-	return b
+	return &batcher{job: j, session: session, batch: j.Store.Batch(), seen: maps.Clone(first.sheets), nextLook: time.Now().Add(lookEvery), rivals: map[Slot]int{}}
 }
 
 const (
-	// sheetDelay is how long a line waits for others to share its write. A kill loses no more than that, and the write under way.
-	sheetDelay = 100 * time.Millisecond
 	// lookEvery is how out of date a session's knowledge of its rivals may be when it starts an attempt.
 	lookEvery = time.Second
+	// lookShare keeps looking to one part in so many of a session's time, since many shards make it slow.
+	lookShare = 20
 )
 
-// A batcher is the [Recorder] that writes sheets.
+// A batcher is the [Recorder] that writes sheets. All that was recorded since the last flush, by any worker, shares one write.
 type batcher struct {
-	job        Job
-	session    string
-	flushLater func()
+	job     Job
+	session string
 
 	mu    sync.Mutex
 	batch *store.Batch
@@ -59,14 +50,12 @@ type batcher struct {
 	// places finds an attempt among the lines.
 	places map[numbered]int
 	lastAt int64
-	// failure is that of a write in the background. It stops the session at its next start.
-	failure error
 
-	// talking is held for each exchange with the store, so a slow store holds the workers back.
-	talking sync.Mutex
-	unsent  []*store.Batch
-	seen    map[store.Link]bool
-	looked  time.Time
+	// talking is held for each exchange with the store.
+	talking  sync.Mutex
+	unsent   []*store.Batch
+	seen     map[store.Link]bool
+	nextLook time.Time
 	// rivals holds the highest attempt that another session has started since this one began.
 	rivals map[Slot]int
 }
@@ -84,16 +73,14 @@ func (b *batcher) Start(ctx context.Context, t Task) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.failure == nil {
-		b.lineOf(t)
-	}
-	return b.failure
+	b.lineOf(t)
+	return nil
 }
 
 func (b *batcher) taken(ctx context.Context, t Task) (bool, error) {
 	b.talking.Lock()
 	defer b.talking.Unlock()
-	if time.Since(b.looked) >= lookEvery {
+	if began := time.Now(); !began.Before(b.nextLook) {
 		sheets, err := b.job.sheets(ctx, b.seen)
 		if err != nil {
 			return false, err
@@ -103,7 +90,7 @@ func (b *batcher) taken(ctx context.Context, t Task) (bool, error) {
 				b.rivals[l.slot()] = max(b.rivals[l.slot()], l.Attempt)
 			}
 		}
-		b.looked = time.Now()
+		b.nextLook = began.Add(max(lookEvery, lookShare*time.Since(began)))
 	}
 	return b.rivals[t.Slot] >= t.Attempt, nil
 }
@@ -112,7 +99,6 @@ func (b *batcher) taken(ctx context.Context, t Task) (bool, error) {
 func (b *batcher) lineOf(t Task) *line {
 	if len(b.lines) == 0 {
 		b.places = map[numbered]int{}
-		time.AfterFunc(sheetDelay, b.flushLater)
 	}
 	at, ok := b.places[numbered{t.Slot, t.Attempt}]
 	if !ok {

@@ -80,7 +80,7 @@ func Run(ctx context.Context, job Job) (err error) {
 		return nil
 	}
 	s.meter = &meter{job: job, rig: r, session: strings.ToLower(rand.Text()) + ".0", began: time.Now()}
-	s.Recorder = job.Recorder(ctx, s.meter.session, s.first)
+	s.Recorder = job.Recorder(s.meter.session, s.first)
 	s.meter.recorder = s.Recorder
 	if !job.OneShot {
 		s.meter.earlier = s.first

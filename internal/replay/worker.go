@@ -83,7 +83,7 @@ func (w *worker) batchLimit() int {
 }
 
 func (w *worker) work(ctx context.Context) (err error) {
-	defer func() { err = cmp.Or(w.recording.Wait(), err) }()
+	defer func() { err = cmp.Or(err, w.flush(ctx)) }()
 	var own *lane
 	var previous manifest.GitID
 	for {
@@ -179,7 +179,7 @@ func (w *worker) runCanary(ctx context.Context) (failure, error) {
 	return problem, err
 }
 
-// claim returns once the starts, and the answers before them, are recorded. They share their waits,
+// claim returns once the starts, and the answers before them, are durable. They share their waits,
 // but for a last attempt, whose start a kill must not be able to waste along with an answer.
 func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 	if w.session.last(tasks[0]) {
@@ -198,7 +198,15 @@ func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 			won = append(won, t)
 		}
 	}
-	return won, cmp.Or(w.recording.Wait(), err)
+	return won, cmp.Or(w.flush(ctx), err)
+}
+
+// flush returns once all that the worker has recorded is durable.
+func (w *worker) flush(ctx context.Context) error {
+	if err := w.recording.Wait(); err != nil {
+		return err
+	}
+	return w.session.Flush(ctx)
 }
 
 // eachAtOnce lets writes share their waits for the disk or the network.
