@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"sync"
 	"strings"
-	"sync"
 
 	"filippo.io/age"
 	"golang.org/x/crypto/ssh"

@@ -37,6 +37,21 @@ func (c *core) compactIfDue(ctx context.Context) {
 	}
 }
 
+// tidy merges the small packs that a writer would leave behind, since each costs every later reader a request.
+func (c *core) tidy(ctx context.Context) {
+	const few = 6
+	small := slices.DeleteFunc(slices.Clone(c.packs.snapshot()), func(p *pack) bool { return p.size >= tierLimits[1] })
+	if !c.packs.grown.Load() || len(small) <= few {
+		return
+	}
+	if end, err := c.beginWrite(ctx); err == nil {
+		defer end()
+		c.packs.compacting.Lock()
+		defer c.packs.compacting.Unlock()
+		_ = c.merge(ctx, small) // a failure loses nothing
+	}
+}
+
 // crowdedTier returns the packs of the lowest tier that is due for a merge.
 func crowdedTier(packs []*pack) []*pack {
 	for _, limit := range tierLimits {

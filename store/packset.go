@@ -15,6 +15,8 @@ type packSet struct {
 	current  atomic.Pointer[[]*pack]
 	open     atomic.Int32
 	ranges   rangeCache
+	// grown is set once this store has written a pack.
+	grown atomic.Bool
 
 	compacting sync.Mutex
 	// nextCompaction is the number of packs at which to try again after a failure.
@@ -106,6 +108,7 @@ func (c *core) listPacks(ctx context.Context) ([]*pack, error) {
 func (c *core) addPack(name sum, size int64) {
 	c.packs.changing.Lock()
 	defer c.packs.changing.Unlock()
+	c.packs.grown.Store(true)
 	packs := c.packs.snapshot()
 	if !slices.ContainsFunc(packs, func(p *pack) bool { return p.name == name }) {
 		p := &pack{core: c, name: name, key: packKey(name), size: size}

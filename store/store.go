@@ -139,7 +139,7 @@ func (s *Store) ID(ctx context.Context) (string, error) {
 }
 
 // Close closes the store and all its views. No write depends on it to be
-// durable, but it records an inventory of the files this Store wrote, by which
+// durable, but it merges small packs, and records an inventory of the files this Store wrote, by which
 // [Store.Verify] can later tell that one has been deleted.
 func (s *Store) Close() error {
 	if s.closed.Load() {
@@ -147,6 +147,7 @@ func (s *Store) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
+	s.tidy(ctx)
 	err := s.writeInventory(ctx)
 	s.endTurn(ctx)
 	s.release()

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,9 +20,8 @@ import (
 
 const mediumCases = 440
 
-// tryMediumWorld is a run of 440 cases from four repositories. The arm works file by file, which is quickest.
-func tryMediumWorld(m *machine) []string {
-	m.write("arm.toml", steeredArm+"file_by_file = true\n")
+// tryMediumWorld is a run of 440 cases from four repositories. The arm takes one at a time, which makes the most writes.
+func tryMediumWorld() []string {
 	return []string{"try", "--advisories", mediumWorld().AdvisoryDir, "--arm", "arm.toml", "--json"}
 }
 
@@ -43,7 +43,7 @@ func (m *machine) storeSize() (files int, bytes int64) {
 
 func TestADraftTakesLittleRoomAndAPruneGivesItBack(t *testing.T) {
 	m := newSteeredMachine(t)
-	wantEqual(t, "completed", m.run(0, tryMediumWorld(m)...).document().Completed, mediumCases)
+	wantEqual(t, "completed", m.run(0, tryMediumWorld()...).document().Completed, mediumCases)
 	files, bytes := m.storeSize()
 	if t.Logf("%d files, %d bytes", files, bytes); files > mediumCases/10 || bytes > mediumCases*2000 {
 		t.Error("that is more than a file for ten cases, or 2 KB a case")
@@ -74,10 +74,11 @@ func TestAPruneIsRefusedDuringARunButNotAfterItsKill(t *testing.T) {
 	m.run(0, "verify")
 }
 
-// A distance is a proxy that logs the requests to a server, and delays each.
+// A distance is a proxy that logs the requests to a server, and can delay each.
 type distance struct {
 	mu       sync.Mutex
 	requests []string
+	delay    atomic.Int64
 }
 
 func (d *distance) to(t *testing.T, server testenv.S3) testenv.S3 {
@@ -86,7 +87,7 @@ func (d *distance) to(t *testing.T, server testenv.S3) testenv.S3 {
 		d.mu.Lock()
 		d.requests = append(d.requests, r.Method+" "+r.URL.RequestURI())
 		d.mu.Unlock()
-		time.Sleep(30 * time.Millisecond)
+		time.Sleep(time.Duration(d.delay.Load()))
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
@@ -106,9 +107,10 @@ func testRequestsToS3(t *testing.T, server testenv.S3) {
 	var far distance
 	server, address := far.to(t, server), "ASSAY_STORE=s3://"+server.Bucket+"/requests"
 	m, auditor := newSteeredMachine(t, append(server.Env(server.Owner), address)...), newMachine(t, append(server.Env(server.Auditor), address)...)
-	try := tryMediumWorld(m)
+	try := tryMediumWorld()
 	result := m.run(0, try...).document().Result
 	t.Logf("the first try: %d requests", len(far.take()))
+	far.delay.Store(int64(30 * time.Millisecond))
 	for _, command := range [][]string{{"verify", result}, {"verify"}, try} {
 		began := time.Now()
 		m.run(0, command...)
