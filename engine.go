@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"sync"
 	"strings"
+	"sync"
 
 	"filippo.io/age"
 	"golang.org/x/crypto/ssh"
