@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"io"
 	"io/fs"
 	"maps"
@@ -12,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -106,23 +106,22 @@ func todaysFolder(t *testing.T) string {
 	return folder
 }
 
-// A witnessed back end keeps each frame that is written, though it be deleted again.
-type witnessed struct {
-	store.Backend
-	frames sync.Map
-}
+// A stopping back end stops a prune at the first pack that it deletes, while its note is still there.
+type stopping struct{ store.Backend }
 
-func (w *witnessed) Create(ctx context.Context, key string, data []byte) error {
-	if len(data) > 0 && data[0] == 0x83 {
-		w.frames.Store(key, slices.Clone(data))
+var errStopped = errors.New("stopped")
+
+func (s stopping) Delete(ctx context.Context, key string) error {
+	if strings.HasPrefix(key, "packs/") {
+		return errStopped
 	}
-	return w.Backend.Create(ctx, key, data)
+	return s.Backend.Delete(ctx, key)
 }
 
 // passingObjects returns what only a draft, its raw output, a prune and a record in parts give.
 func passingObjects(t *testing.T) (objects [][]byte) {
 	ctx, dir := t.Context(), t.TempDir()
-	backend := &witnessed{Backend: must(store.Dir(filepath.Join(dir, "store")))}
+	backend := stopping{must(store.Dir(filepath.Join(dir, "store")))}
 	s := must(store.Open(ctx, backend, store.Options{}))
 	defer s.Close()
 	world := must(synth.Generate(ctx, dir, synth.Plan{
@@ -137,9 +136,8 @@ func passingObjects(t *testing.T) (objects [][]byte) {
 	log, bundle := must(s.PutTransient(ctx, []byte("a log"), time.Now().Add(time.Hour))), must(os.Create(filepath.Join(dir, "bundle")))
 	check(s.WriteBundleOf(ctx, bundle, store.BundleContents{Transients: []digest.Digest{log}}))
 	check(bundle.Close())
-	must(e.Prune(ctx, assay.PruneOptions{Before: time.Now().Add(time.Hour)}))
-	for _, frame := range backend.frames.Range {
-		objects = append(objects, frame.([]byte))
+	if _, err := e.Prune(ctx, assay.PruneOptions{Before: time.Now().Add(time.Hour)}); !errors.Is(err, errStopped) {
+		t.Fatalf("the prune was not stopped: %v", err)
 	}
 	return slices.Concat(objects, objectsIn(t, filepath.Join(dir, "store"), s), outside.Items(t, bundle.Name()))
 }
