@@ -34,7 +34,8 @@ func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Popul
 
 // Judge signs a person's call on one finding of the named arm. For a reviewed
 // population the key must be an independent reviewer's. The stored result does
-// not change; see [Engine.Rescore]. Calling a finding on an ordinary push real
+// not change; see [Engine.Rescore]. [Finding.Calls] lists the calls that do what
+// they say, though any that the role allows is taken. Calling a finding on an ordinary push real
 // has the effect of [Desk.Drop], and later drafts leave that push out.
 // So do the freezes of each population that the key's owner reviews.
 func (e *Engine) Judge(ctx context.Context, result *Result, arm string, key ssh.Signer, judgment scoring.Judgment, note string) error {

@@ -52,6 +52,7 @@ func TestAStaleTabReplacesANewerReviewOnlyAfterShowingIt(t *testing.T) {
 		newer.sign()
 
 		b.toFront()
+		b.want("#elsewhere", "Another tab has changed these answers")
 		b.press("1yyydownload")
 		b.sign()
 		b.want("#faults", "Something newer was signed")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,8 @@ import (
 // A repositoryView is one of a directory, a file and some searches. The page fetches it, so
 // that no path or search of a held-out repository enters the browser's history.
 type repositoryView struct {
-	// Crumbs lead from the top to the directory or the file.
+	// Crumbs lead from the top, which goes by the repository's name, to the directory or the file.
+	Top       string
 	Crumbs    []pathView
 	Directory []pathView
 	File      *fileView
@@ -55,8 +57,12 @@ type searchView struct {
 
 // repository holds the lock only to find its entry, so that a long search or a clone holds up nothing else.
 func (s *Server) repository(w http.ResponseWriter, r *http.Request) {
-	view, err := s.readRepository(r.Context(), r.PathValue("id"), r.URL.Query())
-	if err != nil {
+	var view repositoryView
+	at, err := s.placeOf(r.Context(), r.PathValue("id"))
+	if err == nil {
+		view, err = s.readRepository(r.Context(), at, r.URL.Query())
+	}
+	if view.Top = path.Base(string(at.repository)); err != nil {
 		view.Trouble = "This cannot be shown: " + err.Error() + "."
 	}
 	render(w, http.StatusOK, "repository view", view)
@@ -83,11 +89,7 @@ func (s *Server) placeOf(ctx context.Context, id string) (place, error) {
 	return at, err
 }
 
-func (s *Server) readRepository(ctx context.Context, id string, query url.Values) (repositoryView, error) {
-	at, err := s.placeOf(ctx, id)
-	if err != nil {
-		return repositoryView{}, err
-	}
+func (s *Server) readRepository(ctx context.Context, at place, query url.Values) (repositoryView, error) {
 	snapshot, err := s.queue.library.Open(ctx, at.repository, at.tree)
 	if err != nil {
 		return repositoryView{}, err
@@ -109,7 +111,7 @@ func (s *Server) readRepository(ctx context.Context, id string, query url.Values
 }
 
 func crumbsTo(path string) []pathView {
-	crumbs, walked := []pathView{{"top/", ""}}, ""
+	crumbs, walked := []pathView{{"", ""}}, ""
 	for name := range strings.SplitAfterSeq(path, "/") {
 		if walked += name; name != "" {
 			crumbs = append(crumbs, pathView{name, walked})

@@ -67,6 +67,14 @@ export function deliver() {
   return sending;
 }
 
+/**
+ * @param {string} slot
+ * @param {() => void} listener is called when another tab posts answers for it
+ */
+export function onPostedElsewhere(slot, listener) {
+  addEventListener("storage", ({ key, newValue }) => key === outbox + slot && newValue !== null && listener());
+}
+
 /** @param {string} slot whose answers have been signed or given up */
 export function withdraw(slot) {
   localStorage.removeItem(outbox + slot);

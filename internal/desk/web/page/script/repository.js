@@ -34,12 +34,26 @@ function display(next) {
 }
 
 /**
+ * @param {HTMLElement} next
+ * @param {Element | null} askedFrom had the focus when the view was asked for
+ */
+function arrive(next, askedFrom) {
+  const field = around(document.activeElement, "input, textarea, select");
+  goTo(next);
+  if (next.querySelector(".file")) cursorIn(next)?.scrollIntoView({ block: "center" });
+  // Someone who has since begun to type must keep their field, or their letters would act as keys.
+  if (field && field !== askedFrom) field.focus({ preventScroll: true });
+  else if (field?.matches("#search") && !cursorIn(next)) focusSearch();
+}
+
+/**
  * Unlike fetch, this kind of request parses its answer, so no script here turns text into markup.
  * @param {string} query
  */
 function open(query) {
   request?.abort();
   const asked = (request = new XMLHttpRequest());
+  const askedFrom = document.activeElement;
   panel.hidden = false;
   panel.ariaBusy = "true";
   asked.responseType = "document";
@@ -47,10 +61,8 @@ function open(query) {
     request = undefined;
     panel.removeAttribute("aria-busy");
     const [next] = asked.responseXML ? all(HTMLElement, ".view", asked.responseXML) : [];
-    if (!next) return void watch(Promise.reject(new Stopped()));
-    goTo(next);
-    if (next.querySelector(".file")) cursorIn(next)?.scrollIntoView({ block: "center" });
-    if (document.activeElement?.matches("#search")) focusSearch(); // it found nothing, so the next try replaces its text
+    if (next) arrive(next, askedFrom);
+    else watch(Promise.reject(new Stopped()));
   };
   asked.open("GET", `${panel.dataset.source}?${query}`);
   asked.send();
@@ -68,8 +80,9 @@ function focusSearch() {
   the(HTMLInputElement, "#search").select();
 }
 
-/** @param {HTMLElement | undefined} row is a line of a file, or one that a search found */
-function openMentions(row) {
+/** Lists the mentions of the function around the cursor, in a file or in what a search found. */
+function openMentions() {
+  const row = view && cursorIn(view);
   const query = row && around(row, "[data-mentions]")?.dataset.mentions;
   if (query) open(row.dataset.line ? `${query}&line=${row.dataset.line}` : query);
 }
@@ -81,7 +94,7 @@ function keys(key, target) {
   else if (key === "Escape") goTo(null);
   else if (key === "Backspace") history.back();
   else if (key === "-") all(HTMLElement, "#crumbs button").at(-2)?.click();
-  else if (key === "w") openMentions(view && cursorIn(view));
+  else if (key === "w") openMentions();
   else if (key === "Enter" && target.matches("[data-line]")) cite(target);
   else return view !== undefined && moveCursor(view, key);
   return true;
@@ -112,6 +125,8 @@ export function startRepository(element) {
   document.addEventListener("click", click);
   the(HTMLElement, "#browse").addEventListener("click", toggle);
   the(HTMLElement, "#leave").addEventListener("click", toggle);
+  the(HTMLElement, "#mentions").addEventListener("click", openMentions);
+  document.querySelector("#trace")?.addEventListener("click", () => openInHand("w"));
   the(HTMLElement, "#back").addEventListener("click", () => history.back());
   the(HTMLFormElement, "[role=search]").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -1,7 +1,7 @@
 // Keeps answers as they are typed, marks them as unsigned, and leaves the page only once the desk has them.
 
 import { all, around, the } from "./dom.js";
-import { Stopped, askDesk, deliver, post, withdraw } from "./outbox.js";
+import { Stopped, askDesk, deliver, onPostedElsewhere, post, withdraw } from "./outbox.js";
 
 const stopped = the(HTMLElement, "#stopped");
 const unkept = the(HTMLElement, "#unkept");
@@ -29,6 +29,7 @@ function keep(form) {
   const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
   post(form.dataset.slot ?? "", new URLSearchParams(fields).toString());
   for (const mark of all(HTMLElement, "#unsigned, [aria-current] .unsigned")) mark.hidden = false;
+  the(HTMLElement, "#elsewhere").hidden = true;
   watch(deliver());
 }
 
@@ -58,7 +59,10 @@ async function submit(event) {
 
 /** @param {HTMLFormElement | undefined} form */
 export function startUnsigned(form) {
-  form?.addEventListener("input", () => keep(form));
+  if (form) {
+    form.addEventListener("input", () => keep(form));
+    onPostedElsewhere(form.dataset.slot ?? "", () => (the(HTMLElement, "#elsewhere").hidden = false));
+  }
   document.addEventListener("click", followLink);
   document.addEventListener("submit", submit);
   // A page is out of date if it comes back from the browser's memory, or was made without some answers.
