@@ -100,6 +100,8 @@ func (s *Snapshot) Search(ctx context.Context, q Query) (found Found, err error)
 	return found, s.placeHits(ctx, found.Files)
 }
 
+var testDirectory = regexp.MustCompile(`(^|/)(tests?|spec|__tests__)/`)
+
 func inReadingOrder(versions map[string]git.Version) []string {
 	const source, test, other = 0, 1, 2
 	ranks := map[string]int{}
@@ -107,7 +109,7 @@ func inReadingOrder(versions map[string]git.Version) []string {
 		switch {
 		case lang.OfPath(path) == nil:
 			ranks[path] = other
-		case lang.IsTest(path):
+		case lang.IsTest(path) || testDirectory.MatchString(path):
 			ranks[path] = test
 		default:
 			ranks[path] = source
