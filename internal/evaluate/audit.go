@@ -126,7 +126,7 @@ func (a auditor) kindsUnder(ctx context.Context, roots []digest.Digest) (map[sto
 			pending = append(pending, link.Digest)
 		}
 	}
-	return kinds, a.setAsideForeign(ctx, kinds)
+	return kinds, a.setAsideForeign(ctx, roots, kinds)
 }
 
 func (a auditor) receipt(ctx context.Context, d digest.Digest) error {

@@ -77,7 +77,8 @@ func (a auditor) excerpted(ctx context.Context) (entries uint64, _ error) {
 
 // setAsideForeign takes out of kinds the objects that only share the name of a kind that an audit recomputes, as
 // an embedder's may. One is Assay's if it reads as that kind, or if the ledger or the name of a receipt leads to it.
-func (a auditor) setAsideForeign(ctx context.Context, kinds map[store.Kind][]digest.Digest) error {
+// A root of a later version may be a later release's, and whoever asked about it must not be told that it is sound.
+func (a auditor) setAsideForeign(ctx context.Context, roots []digest.Digest, kinds map[store.Kind][]digest.Digest) error {
 	var foreign []digest.Digest
 	fits := map[string]func(digest.Digest) error{
 		manifest.BlindManifest{}.Kind().Name: reads[manifest.BlindManifest](ctx, a.store),
@@ -92,7 +93,7 @@ func (a auditor) setAsideForeign(ctx context.Context, kinds map[store.Kind][]dig
 	}
 	for kind, objects := range kinds {
 		for _, d := range objects {
-			if fits[kind.Name] != nil && !cited[d] && errors.Is(fits[kind.Name](d), store.ErrType) {
+			if fits[kind.Name] != nil && !cited[d] && (kind.Version <= 1 || !slices.Contains(roots, d)) && errors.Is(fits[kind.Name](d), store.ErrType) {
 				foreign = append(foreign, d)
 			}
 		}

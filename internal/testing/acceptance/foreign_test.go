@@ -24,8 +24,8 @@ func (ownReceipt) Kind() store.Kind { return store.Kind{Name: "receipt", Version
 func TestAnEmbeddersKindMayShareTheNameOfOneOfAssays(t *testing.T) {
 	r := empty()
 	measured := r.try(demo.Detector, "", advisoriesOf(smallWorld())[0])
-	inner := must(store.Put(r.ctx, r.store, ownResult{store.Link{Digest: measured.Digest}}))
-	outer := must(store.Put(r.ctx, r.store, ownReceipt{inner.Link()}))
+	inner := must(store.Put(r.ctx, r.store, ownReceipt{store.Link{Digest: measured.Digest}}))
+	outer := must(store.Put(r.ctx, r.store, ownResult{inner.Link()}))
 	for _, auditor := range []*rig{r, r.bundled(t, outer.Digest)} {
 		wantEqual(t, "results recomputed", must(auditor.Verify(r.ctx, []digest.Digest{outer.Digest})).Results, 1)
 		auditor.wantCaveats(t, []digest.Digest{outer.Digest}, "FOREIGN")
