@@ -28,6 +28,8 @@ type pack struct {
 	name sum
 	key  string
 	size int64
+	// written is the file, if it is small and this store wrote it to a server. Searching and merging it then cost no request.
+	written []byte
 	// durable is set once the file is known to have been synced.
 	durable atomic.Bool
 
@@ -112,6 +114,9 @@ func (p *pack) fetch(ctx context.Context, offset, length int64) ([]byte, error) 
 func (p *pack) fetchUsing(ctx context.Context, offset, length int64, buffer []byte) (data []byte, err error) {
 	if offset+length > p.size {
 		return nil, corruptf("the index points past the end of the pack")
+	}
+	if p.written != nil {
+		return p.written[offset : offset+length], nil
 	}
 	if index := p.index.Load(); index != nil && index.whole != nil {
 		return index.whole[offset : offset+length], nil

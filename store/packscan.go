@@ -24,9 +24,12 @@ func (p *pack) readWhole(ctx context.Context) (wholePack, error) {
 		_, err := parsePackHeader(nil, p.size)
 		return wholePack{}, err
 	}
-	data, err := p.core.backend.Get(ctx, p.key, 0, p.size+1)
-	if err != nil {
-		return wholePack{}, err
+	data := p.written
+	if data == nil {
+		var err error
+		if data, err = p.core.backend.Get(ctx, p.key, 0, p.size+1); err != nil {
+			return wholePack{}, err
+		}
 	}
 	checkName := sync.OnceValue(func() error {
 		if p.core.algorithm.sum(data) != p.name {

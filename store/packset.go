@@ -105,13 +105,16 @@ func (c *core) listPacks(ctx context.Context) ([]*pack, error) {
 }
 
 // addPack makes known a pack that this store has just written.
-func (c *core) addPack(name sum, size int64) {
+func (c *core) addPack(name sum, data []byte) {
 	c.packs.changing.Lock()
 	defer c.packs.changing.Unlock()
 	c.packs.grown.Store(true)
 	packs := c.packs.snapshot()
 	if !slices.ContainsFunc(packs, func(p *pack) bool { return p.name == name }) {
-		p := &pack{core: c, name: name, key: packKey(name), size: size}
+		p := &pack{core: c, name: name, key: packKey(name), size: int64(len(data))}
+		if c.local == nil && p.size <= wholePackSize {
+			p.written = data
+		}
 		p.durable.Store(true)
 		c.packs.replace(append(slices.Clone(packs), p))
 	}

@@ -137,7 +137,7 @@ func (c *core) createPack(ctx context.Context, stripes []stripe, items []packIte
 		}
 		name := c.algorithm.sum(data)
 		if err = c.create(ctx, packKey(name), data); err == nil {
-			c.addPack(name, int64(len(data)))
+			c.addPack(name, data)
 			return name, nil
 		}
 		if attempt == attempts || !errors.Is(err, ErrExists) && !errors.Is(err, ErrNotFound) {

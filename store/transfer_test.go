@@ -76,10 +76,14 @@ func TestCopyingABackupBackRestoresWhatWasLost(t *testing.T) {
 		check(t, s.Close())
 	}
 	for _, key := range slices.Concat(keys(t, original, "packs/"), keys(t, original, "names/"), keys(t, original, "journals/")) {
+		if !slices.Contains(keys(t, original, ""), key) { // a restore has merged it
+			key = keys(t, original, "packs/")[0]
+		}
 		check(t, original.Delete(t.Context(), key))
 		refused(t, verifyWhole(t, original), store.ErrCorrupt)
 		restore()
 		check(t, verifyWhole(t, original))
+		try(store.Copy(t.Context(), backup, open(t, original))).of(t)
 	}
 }
 

@@ -63,7 +63,7 @@ func killWriter(ctx context.Context, role, dir, name string) ([]promise, error) 
 	random := randomFor("kill " + name)
 	writes, delay := max(random.IntN(40)-4, 0), time.Duration(random.Int64N(int64(4*time.Millisecond)))
 	if role == "pruner" {
-		delay *= 10 // long enough to reach every step of a prune
+		delay *= 4 // a prune takes that much longer than a write
 	}
 	writer, err := spawn(ctx, role, dir, name)
 	if err != nil {
@@ -75,10 +75,10 @@ func killWriter(ctx context.Context, role, dir, name string) ([]promise, error) 
 		if err = writer.stdout.Decode(&p); err != nil {
 			break
 		}
-		if !p.Ref.IsZero() { // The first line says only that the writer has started.
+		if !p.Ref.IsZero() { // Other lines say only that the writer, or a prune, has started.
 			promises = append(promises, p)
 		}
-		if len(promises) == writes {
+		if role == "writer" && len(promises) == writes || p.Label == pruneUnderWay && len(promises) >= writes/4 || len(promises) == 50 {
 			time.Sleep(delay)
 			_ = writer.Process.Kill() // How it ended is checked below.
 		}

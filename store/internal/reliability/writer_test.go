@@ -114,7 +114,11 @@ func (w *writer) mark(ctx context.Context, p *promise) (err error) {
 	return errors.Join(batch.Mark(p.Topic, p.Ref.Link()), batch.Commit(ctx))
 }
 
-const litter = "litter/"
+const (
+	litter = "litter/"
+	// pruneUnderWay is the label by which a writer says that a prune has taken the store, so that a kill can aim at it.
+	pruneUnderWay = "pruning"
+)
 
 // prune leaves litter that shares a pack, and a child, with a named record. Then it prunes everyone's.
 func (w *writer) prune(ctx context.Context, p *promise) (err error) {
@@ -130,7 +134,11 @@ func (w *writer) prune(ctx context.Context, p *promise) (err error) {
 	if _, err := store.Claim(ctx, w.store, litter+p.Label, newRecord(p.Label+" parent", p.Size, child.Link())); err != nil {
 		return err
 	}
-	if _, err = w.store.Prune(ctx, func(s *store.Store) (store.Discard, error) { return litterIn(ctx, s) }); errors.Is(err, store.ErrConflict) {
+	_, err = w.store.Prune(ctx, func(s *store.Store) (store.Discard, error) {
+		d, err := litterIn(ctx, s)
+		return d, errors.Join(err, json.NewEncoder(os.Stdout).Encode(promise{Label: pruneUnderWay}))
+	})
+	if errors.Is(err, store.ErrConflict) {
 		return nil
 	}
 	return err
