@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/scoring"
 )
 
 const (
@@ -80,7 +82,7 @@ func (s Sheet) validate() error {
 			}
 		}
 	}
-	if !s.over(s.Scopes()...).Recall.Measured() {
+	if !slices.ContainsFunc(s.over(s.Scopes()...).Pairs, func(pair scoring.PairOutcome) bool { return pair.Unknown == 0 }) {
 		return ErrNothingKnown
 	}
 	return nil

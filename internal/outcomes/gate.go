@@ -45,6 +45,10 @@ type Check struct {
 
 // Fits returns an error if a run could not be checked against the sheet.
 func (s Sheet) Fits(method Method) error {
+	was, _, _ := strings.Cut(string(s.Method.Population), ":")
+	if is, _, _ := strings.Cut(string(method.Population), ":"); was != is && was != "" {
+		return fmt.Errorf("%w: its cases are named by %s, and this run's by %s; use a new store with --digest %[2]s, or write it again with --save-baseline", scoring.ErrNotComparable, was, is)
+	}
 	if s.Method.Population != method.Population {
 		return fmt.Errorf("%w: it is of the cases %s, and this run's are %s; run on its suite and edition, or write it again with --save-baseline. "+
 			"Cases from --advisories change as their repositories grow, until assay suite save fixes them", scoring.ErrNotComparable, s.Method.Population, method.Population)
@@ -85,7 +89,7 @@ func (c Check) ByChance() bool { return c.Was.Rolls > 1 || c.Is.Rolls > 1 }
 func (c Check) FewHits() bool {
 	var everyHit scoring.Shift
 	for _, pair := range c.Was.over(c.Was.Scopes()...).Pairs {
-		if pair.Hits > 0 {
+		if pair.Hits > 0 && pair.Unknown == 0 {
 			everyHit.Lost = append(everyHit.Lost, pair.ID)
 		}
 	}
@@ -159,17 +163,29 @@ func (c Check) faults(read reading) []string {
 		return c.countedFaults(scopes)
 	}
 	faults := c.testedFaults("overall", overall, level)
-	if c.FewHits() {
-		is := read(c.Is.silentIn(c.Dropped, c.Was).over(c.Was.Scopes()...))
-		gone := slices.DeleteFunc(is.Pairs, func(p scoring.PairOutcome) bool { return p.Hits > 0 || !slices.Contains(overall.Recall.Lost, p.ID) })
-		faults = append(faults, c.lostHits(len(gone))...)
-	}
+	faults = append(faults, c.lostHits(c.lostOutright(read, scopes))...)
 	for _, scope := range scopes {
 		if len(scopes) > 1 {
 			faults = append(faults, c.testedFaults("in "+scope.String(), scope, level/2/float64(len(scopes)))...)
 		}
 	}
 	return faults
+}
+
+// lostOutright counts the hits that no roll finds, where the paired test has no say: the
+// baseline has too few for it, or their scope is no longer claimed, which is no matter of chance.
+func (c Check) lostOutright(read reading, scopes []scoring.ScopeComparison) int {
+	lost, fewHits := Rolls{}, c.FewHits()
+	for _, scope := range scopes {
+		if fewHits || slices.Contains(c.Dropped, scope.Scope) {
+			for _, pair := range read(c.Is.silentIn(c.Dropped, c.Was).over(scope.Scope)).Pairs {
+				if pair.Hits == 0 && slices.Contains(scope.Recall.Lost, pair.ID) {
+					lost[pair.ID]++
+				}
+			}
+		}
+	}
+	return len(lost)
 }
 
 // countedFaults lets no gain make up for a lost hit, and no family for another's false alarms.

@@ -22,14 +22,18 @@ var (
 )
 
 // A did has a character for each fix and each push of a scope: the number of rolls that flagged it, or ? if none completed.
+// A ! was flagged by all but one roll, which did not complete.
 type did struct{ fixes, pushes string }
 
 type scopes = map[scoring.Scope]did
 
 func sheet(name string, rolls int, all scopes) outcomes.Sheet {
 	read := func(c rune) (flagged, unknown int) {
-		if c == '?' {
+		switch c {
+		case '?':
 			return 0, rolls
+		case '!':
+			return rolls - 1, 1
 		}
 		return int(c - '0'), 0
 	}
@@ -78,6 +82,8 @@ func TestTheGate(t *testing.T) {
 		"rolls that trade one family":        {3, steady, scopes{xss: {"00000000", "00000000"}, ssrf: {"33333333", "00000000"}}, outcomes.Tolerance{}, outcomes.Worse},
 		"few hits that wobble":               {3, scopes{xss: {"330", "0"}}, scopes{xss: {"120", "0"}}, outcomes.Tolerance{}, outcomes.Passed},
 		"few hits, and one is gone":          {3, scopes{xss: {"330", "0"}}, scopes{xss: {"300", "0"}}, outcomes.Tolerance{}, outcomes.Worse},
+		"few hits that can be compared":      {3, scopes{xss: {"33333!", "0"}}, scopes{xss: {"000000", "0"}}, outcomes.Tolerance{}, outcomes.Worse},
+		"rolls, and a small scope dropped":   {3, scopes{xss: steady[xss], ssrf: {"33", "00000000"}}, scopes{xss: steady[xss]}, outcomes.Tolerance{}, outcomes.Worse},
 		"rolls that crash":                   {3, steady, scopes{xss: {"??????33", "00000000"}, ssrf: steady[ssrf]}, outcomes.Tolerance{}, outcomes.Undecided},
 	} {
 		check, err := sheet("was", test.rolls, test.was).Check(sheet("is", test.rolls, test.is), test.tolerance)
@@ -153,6 +159,20 @@ func TestABaselineIsReadHoweverItIsSavedOrItsFaultIsNamed(t *testing.T) {
 	}
 	if _, err := want.Check(sheet("other", 1, scopes{xss: {"10", "100"}}), outcomes.Tolerance{}); !errors.Is(err, scoring.ErrNotComparable) {
 		t.Errorf("against other cases: %v", err)
+	}
+}
+
+func TestABaselineThatCouldCheckNoFixIsNotWritten(t *testing.T) {
+	err := sheet("flaky", 3, scopes{xss: {"!!?", "0"}}).Write(filepath.Join(t.TempDir(), "baseline.json"))
+	if !errors.Is(err, outcomes.ErrNothingKnown) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnotherHashIsNotTakenForOtherCases(t *testing.T) {
+	was := outcomes.Sheet{Method: outcomes.Method{Population: "blake3:00"}}
+	if err := was.Fits(outcomes.Method{Population: "sha256:11"}); !errors.Is(err, scoring.ErrNotComparable) || !strings.Contains(err.Error(), "--digest blake3") {
+		t.Errorf("got %v", err)
 	}
 }
 
