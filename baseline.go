@@ -23,13 +23,17 @@ type Baseline struct {
 	// LostHits is how many fixes that were hit may be missed, and NewAlarms how many false alarms may be added.
 	// For a detector with rolls, a change must also be too large for chance, by the paired test.
 	LostHits, NewAlarms int
+	// Saving says that the run is for [Result.SaveBaseline], and needs no File. Like a check, it then
+	// takes no stored answers of a detector that could have changed since, unless [Plan.Trial] names them.
+	Saving bool
 }
 
 // pinBaseline refuses a baseline that the run could not be checked against, before any case is run.
 func (p *pinned) pinBaseline(plan Plan) error {
+	p.distrustStoredAnswers(plan)
 	b := plan.Baseline
 	switch {
-	case b == Baseline{}:
+	case b == Baseline{Saving: b.Saving}:
 		return nil
 	case b.File == "" || b.LostHits < 0 || b.NewAlarms < 0:
 		return errors.New("a tolerance is 0 or more, and needs a baseline file")
@@ -46,10 +50,15 @@ func (p *pinned) pinBaseline(plan Plan) error {
 		return fmt.Errorf("the baseline %s: %w", b.File, err)
 	}
 	p.baseline = &pinnedBaseline{b, sheet}
-	if slices.ContainsFunc(p.arms, (*replay.Arm).CanChangeUnseen) {
-		p.registration.Trial = "baseline check " + rand.Text()
-	}
 	return nil
+}
+
+// distrustStoredAnswers gives a run for a baseline a trial of its own, if the store could hold an earlier detector's answers.
+func (p *pinned) distrustStoredAnswers(plan Plan) {
+	forBaseline := plan.Baseline.File != "" || plan.Baseline.Saving && plan.Trial == ""
+	if forBaseline && p.registration.Grade != manifest.Admission && slices.ContainsFunc(p.arms, (*replay.Arm).CanChangeUnseen) {
+		p.registration.Trial = "baseline " + rand.Text()
+	}
 }
 
 type pinnedBaseline struct {

@@ -33,7 +33,9 @@ func TestAGoDetectorThatGetsWorseUnderOneVersionFailsItsBaseline(t *testing.T) {
 
 	for _, rolls := range []int{1, 2} {
 		plan := assay.Plan{Population: draft.String(), Arms: []assay.Arm{arm}, Replay: manifest.ReplayPolicy{Rolls: rolls}}
-		blind = false
+		blind = true
+		must(engine.Measure(ctx, plan)) // its answers are not those of the detector that is saved
+		blind, plan.Baseline.Saving = false, true
 		first := must(engine.Measure(ctx, plan))
 		if first.CheckBaseline() == nil {
 			t.Error("a run with no baseline passed one")

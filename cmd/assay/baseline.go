@@ -41,6 +41,7 @@ func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error 
 	if plan.Baseline = f.check; f.save == "" {
 		return nil
 	}
+	plan.Baseline.Saving = true
 	if len(plan.Arms) > 1 && plan.Primary == "" {
 		return errors.New("a baseline holds one arm; run each arm apart, with a file of its own")
 	}

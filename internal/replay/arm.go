@@ -31,6 +31,8 @@ type Arm struct {
 	rules1   bool
 	// rulePaths hold the user's own Semgrep rules.
 	rulePaths []string
+	// stock is set for a preset to which the user has added nothing that its identity leaves out.
+	stock bool
 }
 
 // New returns the arm that spec describes. Its relative paths start at baseDir.
@@ -46,6 +48,7 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 		if presetArgs, err = arm.adopt(); err != nil {
 			return nil, err
 		}
+		arm.stock = spec.Prepare == nil && len(spec.Command)+len(arm.spec.Env)+len(spec.Mounts) == 0 && !arm.spec.Network
 	}
 	if len(arm.spec.Command) == 0 || arm.spec.Command[0] == "" {
 		return nil, fmt.Errorf(`an arm needs a preset (%s) or a command, as in command = ["tool", "--sarif"]`, strings.Join(preset.Names(), ", "))
@@ -96,10 +99,9 @@ func (a *Arm) Name() string { return a.spec.Name }
 // Family returns the family that the arm gives every finding, if it has one.
 func (a *Arm) Family() scoring.Family { return a.spec.Family }
 
-// CanChangeUnseen reports whether the arm's answers can change while its identity does not.
-func (a *Arm) CanChangeUnseen() bool {
-	return a.fn != nil || a.spec.Network || a.spec.Prepare != nil || len(a.spec.Env) > 0 || len(a.spec.Mounts) > 0
-}
+// CanChangeUnseen reports whether the arm's answers can change while its identity does not. Any but a
+// preset's can: by a file that it reads and does not name, or a package edited under the same version.
+func (a *Arm) CanChangeUnseen() bool { return !a.stock }
 
 // headOnly reports whether the arm has no way to see a base or a diff.
 func (a *Arm) headOnly() bool {
