@@ -45,12 +45,14 @@ func fullLock(ctx context.Context, b *population.Builder, sourcing store.Ref[man
 	}
 	var lost []string
 	for _, left := range lock.LeftOut {
-		if chosen[left.ID] != nil {
+		// A whole mirror might have given a push that this one could not read.
+		unreadPush := left.Reason == manifest.ObjectsMissing && strings.Contains(left.ID, "/")
+		if chosen[left.ID] != nil || unreadPush {
 			lost = append(lost, fmt.Sprintf("%s (%s: %s)", left.ID, left.Reason, left.Detail))
 		}
 	}
 	if len(lost) > 0 {
-		return lock, fmt.Errorf("the draw lost %s; mend the mirrors, or leave them out in labels.csv", list(slices.Values(lost)))
+		return lock, fmt.Errorf("the draw lost %s; mend the mirrors, or take those repositories out of the recipe", list(slices.Values(lost)))
 	}
 	lock.Edition, lock.LeftOut, lock.OtherAdvisories = r.Edition, nil, nil
 	for _, s := range r.Sources {
