@@ -60,7 +60,10 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result.Reused = r.reused.of(r.baseline)
-	return result, errors.Join(result.rank(ctx, r.baseline), r.plan.baseline.check(result))
+	if result.Registration.Suite != nil {
+		err = result.rank(ctx, r.baseline)
+	}
+	return result, errors.Join(err, r.plan.baseline.check(result))
 }
 
 func (r *Run) finish(ctx context.Context) (*Result, error) {

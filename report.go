@@ -5,17 +5,20 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/evaluate"
+	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/internal/report"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
+	"github.com/assaybench/assay/store"
 )
 
 // String returns the summary that the command prints at the end of a run: the
-// grade, each arm's rates and conclusions, what failed or was left out, and the
+// grade, which arm leads, the rates and conclusions, what failed or was left out, and the
 // digests. It names cases and reasons; [Engine.Report] has a form to publish.
 func (r *Result) String() string { return report.Full(r.reportInput()).String() }
 
@@ -28,9 +31,19 @@ func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
-		Identities: r.identities, Check: r.check, Standings: r.standings,
+		Identities: r.identities, Check: r.check, Standings: r.standings, CompleteRules: completeRules(),
 	}
 }
+
+// completeRules are the tables of the presets that list every rule of their tool. Semgrep's lists only corrections.
+var completeRules = sync.OnceValue(func() map[string]report.RuleTable {
+	tables := map[string]report.RuleTable{}
+	for _, name := range []string{"bandit", "eslint", "gosec", "ruff"} {
+		p, _ := preset.Lookup(name)
+		tables[name] = p.Rules
+	}
+	return tables
+})
 
 // A Format is a form that a report can take.
 type Format string
@@ -47,7 +60,8 @@ const (
 )
 
 // ReportOptions say what a report holds. By default it is text, shareable for
-// an admission and full for any other result.
+// an admission and full for any other result. Text lists no case, and leaves out
+// the detail of each scope, unless Full or Shareable is set.
 type ReportOptions struct {
 	Format Format
 	// Shareable keeps to counts, digests and Assay's own words: no case,
@@ -61,6 +75,7 @@ type ReportOptions struct {
 }
 
 // Report writes the report of a result. It writes nothing if it fails to build it.
+// Full HTML quotes the cases' code from those repositories that are at hand, and clones none.
 func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, options ReportOptions) error {
 	if options.Shareable && options.Full {
 		return errors.New("a report is shareable or full, not both")
@@ -69,7 +84,8 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	if err != nil {
 		return err
 	}
-	if r.Registration.Suite != nil {
+	format := cmp.Or(options.Format, FormatText)
+	if r.Registration.Suite != nil || format == FormatHTML {
 		baseline, err := evaluate.Load(ctx, e.store, r.Record.Registration)
 		if err != nil {
 			return err
@@ -83,14 +99,46 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 	if err != nil {
 		return err
 	}
-	format := string(cmp.Or(options.Format, FormatText))
+	var drawn report.Report
 	if options.Shareable || r.Record.Grade == manifest.Admission && !options.Full {
-		return report.Shareable(report.Summarize(in), published).Write(w, format)
-	}
-	if len(options.Publish) > 0 {
+		drawn = report.Shareable(report.Summarize(in), published)
+	} else if len(options.Publish) > 0 {
 		return errors.New("names to publish are for a shareable report, and this one would be full; ask for a shareable one")
+	} else if drawn, err = e.fullReport(ctx, r, format); err != nil {
+		return err
 	}
-	return report.Full(in).Write(w, format)
+	if format == FormatText && !options.Full && !options.Shareable {
+		drawn = drawn.Brief()
+	}
+	return drawn.Write(w, string(format))
+}
+
+// fullReport adds what a result does not hold: its judges' notes and, for HTML, the code of its cases.
+func (e *Engine) fullReport(ctx context.Context, r *Result, format Format) (report.Report, error) {
+	in := r.reportInput()
+	findings, err := e.Findings(ctx, r)
+	if err != nil {
+		return report.Report{}, err
+	}
+	for _, f := range findings {
+		if f.Note != "" {
+			in.Remarks = append(in.Remarks, report.Remark{Arm: f.Arm, Judgment: f.Judgment(f.Call), Judge: f.Judge, Note: f.Note})
+		}
+	}
+	if format != FormatHTML {
+		return report.Full(in), nil
+	}
+	return report.Full(in).WithCode(ctx, report.Sources{
+		Locate: func(ctx context.Context, id manifest.RepositoryID) (string, error) {
+			mirrors := e.mirrorsFor(r.Registration, r.Population, id)
+			// Read as a directory of mirrors, the cache gives what it has, and nothing is cloned.
+			mirrors.Dir = cmp.Or(mirrors.Dir, mirrors.Cache)
+			return mirrors.Locate(ctx, r.Population.Repository(id))
+		},
+		Case: func(ctx context.Context, ref store.Ref[manifest.Case]) (manifest.Case, error) {
+			return store.Get(ctx, e.store, ref)
+		},
+	})
 }
 
 // A Side is one arm of one result, to be compared with another.

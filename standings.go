@@ -11,12 +11,9 @@ import (
 	"github.com/assaybench/assay/store"
 )
 
-// rank sets the arms of a suite's result beside the published presets and the controls.
+// rank sets a result's arms beside the controls and, for a suite, the published presets.
 // The controls are worked out from the cases, so a store without those ranks the rest.
 func (r *Result) rank(ctx context.Context, baseline *evaluate.Baseline) error {
-	if r.Registration.Suite == nil {
-		return nil
-	}
 	var entrants []outcomes.Entrant
 	var cards []scoring.Scorecard
 	for _, arm := range r.Record.Arms {
@@ -34,7 +31,7 @@ func (r *Result) rank(ctx context.Context, baseline *evaluate.Baseline) error {
 	err = baseline.Controls(ctx, cards, func(name manifest.Control, card scoring.Scorecard) {
 		entrants = append(entrants, outcomes.Entrant{Sheet: outcomes.Of(string(name), card), Kind: outcomes.Control})
 	})
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrSealed) {
 		return err
 	}
 	r.standings = new(outcomes.Rank(entrants))

@@ -15,6 +15,7 @@ import (
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
@@ -178,9 +179,13 @@ func unavailable(cases []manifest.Exclusion) error {
 
 // locateFor finds a repository that a run needs: one of its cases', or that of an arm's rules.
 func (e *Engine) locateFor(ctx context.Context, r manifest.Registration, cases manifest.Population, id manifest.RepositoryID) (string, error) {
+	return e.mirrorsFor(r, cases, id).Locate(ctx, cases.Repository(id))
+}
+
+func (e *Engine) mirrorsFor(r manifest.Registration, cases manifest.Population, id manifest.RepositoryID) population.Mirrors {
 	mirrors := e.config.Mirrors
 	if r.Suite != nil && slices.ContainsFunc(cases.Repositories, func(r manifest.Repository) bool { return r.ID == id }) {
 		mirrors = suite.Mirrors(mirrors)
 	}
-	return mirrors.Locate(ctx, cases.Repository(id))
+	return mirrors
 }

@@ -15,12 +15,13 @@ func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report DIGEST",
 		Short: "Write the report of a result",
-		Long: `Report writes a result to stdout: its verdict, run record, counts, measures,
-artifacts and limitations. It exits 0 whatever the verdict.
+		Long: `Report writes a result to stdout: which detector leads and how surely, then the run
+record, counts, measures, artifacts and limitations. It exits 0 whatever the verdict.
 
-A full report also lists every case, finding and reason. A shareable one keeps to
-counts, digests and Assay's own words, and numbers the arms unless --publish names
-them. An admission's report is shareable by default, and any other is full.`,
+A full report also lists every case, finding and reason; text does so only with
+--full. In HTML each case opens on its code, read from the repositories at hand.
+A shareable report keeps to counts, digests and Assay's own words, and numbers the
+arms unless --publish names them. It is the default for an admission.`,
 		Example: `  assay report 5f1c9a
   assay report --format html 5f1c9a > report.html
   assay report --format markdown --shareable --publish bandit 5f1c9a`,
@@ -42,7 +43,7 @@ them. An admission's report is shareable by default, and any other is full.`,
 	})
 	flags.StringVar((*string)(&options.Format), "format", string(assay.FormatText), "`format`: text, json, markdown, csv, junit or html")
 	flags.BoolVar(&options.Shareable, "shareable", false, "leave out cases, repositories, findings, reasons and names")
-	flags.BoolVar(&options.Full, "full", false, "list every case, even for an admission")
+	flags.BoolVar(&options.Full, "full", false, "list every case, even in text or for an admission")
 	flags.StringArrayVar(&options.Publish, "publish", nil, "show this arm's or family's `name` in a shareable report (repeatable)")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp)))
 	return command

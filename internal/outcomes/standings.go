@@ -105,6 +105,21 @@ func table(entrants []Entrant, first int, scopes []scoring.Scope) Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
+	return t.ranked()
+}
+
+// Without returns the table as it would be had some entrants not taken part.
+func (t Table) Without(drop func(Row) bool) Table {
+	t.Rows = slices.DeleteFunc(slices.Clone(t.Rows), drop)
+	return t.ranked()
+}
+
+// Between compares any two rows case by case, so that a gained case is one that only the second flagged.
+func (t Table) Between(before, after Row) (scoring.ScopeComparison, error) {
+	return paired(before.over(t.Scopes...), after.over(t.Scopes...))
+}
+
+func (t Table) ranked() Table {
 	const rounding = 1e-9
 	for i, row := range t.Rows {
 		if !row.rankable() {

@@ -5,36 +5,23 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/scoring"
 )
 
 // String returns the summary that ends a run in a terminal.
 func (r Report) String() string {
+	const mostFamilies = 16
 	method := r.casesFacts()
-	method.add("Shown", r.presentationText())
-	method.add("Matching", r.matchingRule())
-	if r.needsGrid() {
-		method.add("Rates", gridKey)
-	}
-	blocks := append(r.opening(), method)
+	method.add("Method", r.methodText())
+	blocks := slices.Concat(r.notices(), r.answers(), r.warnings(), r.grids(mostFamilies), r.publishedRecord(), []block{method, r.briefWork()})
 	for i := range r.summary.Arms {
-		if blocks = append(blocks, heading(r.armHeadline(i))); r.needsGrid() && len(r.summary.Arms[i].Scores) > 0 {
-			blocks = append(blocks, r.grid(i)...)
-		} else {
-			blocks = append(blocks, r.briefRates(i))
-		}
-		if cost := r.summary.Arms[i].costText(); cost != "" {
-			blocks = append(blocks, paragraph("Reported cost: "+cost+"."))
-		}
 		blocks = append(blocks, r.briefTrouble(i)...)
 	}
-	blocks = slices.Concat(blocks, r.overall(), r.standings(), r.earlierAttempts())
+	blocks = append(blocks, r.earlierAttempts()...)
 	if excluded := r.summary.Funnel.Excluded; len(excluded) > 0 {
-		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions()))
+		blocks = append(blocks, heading(fmt.Sprintf("Excluded: %d", total(excluded))), briefIncidents(r.exclusions(), mostReasons))
 		blocks = append(blocks, r.cures()...)
 	}
 	var digests facts
@@ -48,11 +35,7 @@ func (r Report) String() string {
 	var out bytes.Buffer
 	w := textWriter{&out}
 	w.blocks(blocks)
-	everyCase := "assay report "
-	if r.summary.Grade == termOf(manifest.Admission) {
-		everyCase += "--full "
-	}
-	w.block(command(everyCase + r.summary.Result.String()))
+	w.block(command("assay report --full " + r.summary.Result.String()))
 	if r.private != nil && r.private.Check != nil {
 		w.blocks(checkBlocks(*r.private.Check))
 	}
@@ -73,12 +56,24 @@ func (r Report) cures() []block {
 	return []block{heading("To keep more fixes:"), cures}
 }
 
-func (r Report) armHeadline(i int) string {
-	name, arm := r.armTitle(i), r.summary.Arms[i]
-	if arm.Combines != noTerm {
-		return name + ": " + r.combination(arm)
+// briefWork has a line for each arm: how its cases ended, and what they cost.
+func (r Report) briefWork() (work facts) {
+	for i, arm := range r.summary.Arms {
+		line := r.workText(i)
+		if cost := arm.costText(); cost != "" {
+			line += ". Reported cost: " + cost + "."
+		}
+		work.add(clip(r.armName(i))+":", line)
 	}
-	headline := fmt.Sprintf("%s: %d completed, %d failed", name, arm.Work.Completed, total(arm.Work.Failed))
+	return work
+}
+
+func (r Report) workText(i int) string {
+	arm := r.summary.Arms[i]
+	if arm.Combines != noTerm {
+		return r.combination(arm)
+	}
+	headline := fmt.Sprintf("%d completed, %d failed", arm.Work.Completed, total(arm.Work.Failed))
 	var reused, unlisted int
 	if r.private != nil {
 		if unlisted = r.private.Record.Arms[i].Scorecard.Unlisted; i == 0 {
@@ -104,116 +99,6 @@ func (r Report) combination(arm Arm) string {
 	return arm.Combines.String() + " " + joinEach(arm.Of, ", ", r.armName)
 }
 
-func (r Report) briefRates(i int) block {
-	arm := r.summary.Arms[i]
-	if len(arm.Scores) == 0 {
-		return bullets{notMeasured + ": the arm has no scope among these cases"}
-	}
-	t := table{Columns: []column{{}, {Title: "rate", Holds: numbers}, {Title: "counts"}, {Title: "Wilson 95%"}, {}}}
-	add := func(title string, m scoring.Measure, rate scoring.Rate, remark string) {
-		t.add(text(title), text(rateText(m, rate)), text(countsText(rate)), text(intervalText(rate)), text(remark))
-	}
-	for _, s := range arm.Scores {
-		for _, line := range r.briefStatus(i, s) {
-			t.group(text(line))
-		}
-		if !s.ran() {
-			continue
-		}
-		for _, m := range scoring.Measures() {
-			var remark string
-			if m == scoring.Precision && s.Precision.Measured() {
-				remark = caseMix(s)
-			}
-			add(strings.ToLower(measureTitles[m]), m, s.Rate(m), remark)
-		}
-		for _, extra := range append(recallSplits(arm, s), statedSplit(s)...) {
-			add("recall "+extra.title, scoring.Recall, extra.rate, extra.remark)
-		}
-	}
-	return t
-}
-
-func (r Report) briefStatus(arm int, s Score) []string {
-	lines := []string{r.scope(s.Scope).String()}
-	if status := r.statusText(s); status != notGated {
-		lines[0] += ": " + status
-	}
-	if s.Status == termOf(manifest.Go) {
-		lines[0] += "; " + r.eligibility(s)
-	}
-	if gates := r.summary.Scopes[s.Scope].Gates; s.Status == termOf(manifest.Insufficient) {
-		for _, reason := range r.reasons(arm, s) {
-			lines = append(lines, gutter+reason)
-		}
-	} else if len(gates) > 0 {
-		lines = append(lines, gutter+"gates: "+joinEach(gates, ", ", func(g Gate) string { return g.Measure.String() + " " + gateText(g) }))
-	}
-	if !s.ran() {
-		lines = append(lines, gutter+notMeasured+": the scope was not run")
-	}
-	return lines
-}
-
-func (r Report) gates(scope int, m scoring.Measure) []Gate {
-	var gates []Gate
-	for _, gate := range r.summary.Scopes[scope].Gates {
-		if gate.Measure == termOf(m) {
-			gates = append(gates, gate)
-		}
-	}
-	return gates
-}
-
-type split struct {
-	title, remark string
-	rate          scoring.Rate
-}
-
-// recallSplits are the other readings of recall that apply to an arm.
-func recallSplits(arm Arm, s Score) []split {
-	var splits []split
-	if arm.Rolls > 1 {
-		splits = append(splits, split{"in one roll", "", s.OneRoll}, split{"in any roll", "audit figure", s.AnyRoll}, split{"in all rolls", "", s.AllRolls})
-	}
-	if arm.TrainingCutoff != 0 {
-		splits = append(splits, split{"up to cut-off", timeText(time.DateOnly, arm.TrainingCutoff), s.BeforeCutoff}, split{"after cut-off", "", s.AfterCutoff})
-	}
-	return splits
-}
-
-// statedSplit is recall at stated lines, if a source stated any.
-func statedSplit(s Score) []split {
-	switch {
-	case s.StatedUnseen > 0:
-		return []split{{"at stated lines", fmt.Sprintf("%d more in unchanged files", s.StatedUnseen), s.Stated}}
-	case s.Stated.Of > 0:
-		return []split{{"at stated lines", "", s.Stated}}
-	}
-	return nil
-}
-
-// statedText adds up recall at stated lines over some scopes, which share their rolls.
-func statedText(scores ...Score) string {
-	var all scoring.Rate
-	var unseen, borneOut int
-	for _, s := range scores {
-		all = scoring.Rate{Count: all.Count + s.Stated.Count, Of: all.Of + s.Stated.Of, Unknown: all.Unknown + s.Stated.Unknown, Rolls: max(all.Rolls, s.Stated.Rolls)}
-		unseen, borneOut = unseen+s.StatedUnseen, borneOut+s.BorneOut
-	}
-	var sentences []string
-	if all.Of > 0 {
-		sentences = append(sentences, fmt.Sprintf("Recall at stated lines: %s. A stated line bears out %s.", all, plain.Count(borneOut, "hit")))
-	}
-	if unseen > 0 {
-		sentences = append(sentences, fmt.Sprintf("The stated lines of %s lie in files that the push did not change, and cannot be measured.", plain.Count(unseen, "fix")))
-	}
-	if len(sentences) > 0 && len(scores) > 1 {
-		sentences = append(sentences, "These totals count a fix once in each of its families.")
-	}
-	return strings.Join(sentences, " ")
-}
-
 func (r Report) briefTrouble(i int) []block {
 	var out []block
 	for _, kind := range []struct {
@@ -221,19 +106,22 @@ func (r Report) briefTrouble(i int) []block {
 		groups []incident
 	}{{"Failures", acrossFiles(r.failures(i))}, {"Retried attempts", withoutRepeats(r.retries(i), r.failures(i))}} {
 		if len(kind.groups) > 0 {
-			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups))
+			out = append(out, heading(kind.title+" of "+r.armName(i)+":"), briefIncidents(kind.groups, max(mostReasons/len(r.summary.Arms), 2)))
 		}
 	}
 	return out
 }
 
+// mostReasons of one kind are listed in a summary, shared among its arms.
+const mostReasons = 8
+
 // briefIncidents gives the commonest reasons of each kind, and counts the rest.
-func briefIncidents(groups []incident) bullets {
-	const mostReasons, mostCases = 8, 3
+func briefIncidents(groups []incident, most int) bullets {
+	const mostCases = 3
 	var items bullets
 	reasons, rest := map[string]int{}, map[string]int{}
 	for _, g := range groups {
-		if reasons[g.kind]++; reasons[g.kind] > mostReasons {
+		if reasons[g.kind]++; reasons[g.kind] > most {
 			rest[g.kind] += g.count
 			continue
 		}
@@ -244,7 +132,7 @@ func briefIncidents(groups []incident) bullets {
 		items = append(items, item)
 	}
 	for _, kind := range keys(rest) {
-		items = append(items, fmt.Sprintf("%d %s: for %s, which the report lists", rest[kind], kind, plain.Count(reasons[kind]-mostReasons, "other reason")))
+		items = append(items, fmt.Sprintf("%d %s: for %s, which the full report lists", rest[kind], kind, plain.Count(reasons[kind]-most, "other reason")))
 	}
 	return items
 }

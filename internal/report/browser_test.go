@@ -38,10 +38,19 @@ const leastContrast = `(() => {
 	}));
 })()`
 
+var chromium testenv.Chromium
+
+func TestMain(m *testing.M) {
+	defer chromium.Close()
+	m.Run()
+}
+
 type tab struct {
 	*testenv.Browser
-	t *testing.T
+	t testing.TB
 }
+
+func newTab(t testing.TB) tab { return tab{chromium.Tab(t), t} }
 
 func (b tab) show(html string) string {
 	path := filepath.Join(b.t.TempDir(), "report.html")
@@ -64,6 +73,23 @@ func (b tab) count(selector string) int {
 	return testenv.Eval[int](b.Browser, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
 }
 
+// unfold opens every fold, and has the browser lay out even what is far from view.
+func (b tab) unfold() {
+	testenv.Eval[bool](b.Browser, `document.querySelectorAll("details").forEach((d) => d.open = true);
+		document.querySelectorAll("article, .shelf").forEach((e) => e.style.contentVisibility = "visible"); true`)
+}
+
+// checkFits fails if anything reaches past the window, or holds more than its own width.
+func (b tab) checkFits() {
+	b.t.Helper()
+	wide := testenv.Eval[[]string](b.Browser, `[...document.querySelectorAll("body *:not(svg *, h2, thead .graphic span)")]
+		.filter((e) => e.getBoundingClientRect().right > document.documentElement.clientWidth + 1 || e.clientWidth > 0 && e.scrollWidth > e.clientWidth + 1 && e.tagName !== "svg")
+		.map((e) => innerWidth + ": " + e.outerHTML.slice(0, 100))`)
+	if len(wide) > 0 {
+		b.t.Errorf("%d elements are wider than their box, such as %q", len(wide), wide[len(wide)-1])
+	}
+}
+
 func (b tab) keep(name string, content chromedp.Action[[]byte]) {
 	if *screenshots == "" {
 		return
@@ -74,12 +100,11 @@ func (b tab) keep(name string, content chromedp.Action[[]byte]) {
 }
 
 func TestPageInABrowser(t *testing.T) {
-	testenv.Slow(t)
-	b := tab{testenv.NewBrowser(t), t}
+	b := newTab(t)
 	var opened []string
 	for name, in := range map[string]report.Input{"hostile": tainted(t, hostile+strings.Repeat("w", 200)), "planted": planted(hostile)} {
 		opened = append(opened, b.show(write(t, report.Full(in), "html")))
-		testenv.Eval[bool](b.Browser, `document.querySelectorAll("details").forEach((d) => d.open = true); true`)
+		b.unfold()
 		if n := b.count(`script, img, [onerror], a:not([href^="#"])`); n > 0 || testenv.Eval[bool](b.Browser, `"owned" in window`) {
 			t.Errorf("%s: hostile text became %d elements, or ran", name, n)
 		}
@@ -88,9 +113,7 @@ func TestPageInABrowser(t *testing.T) {
 		}
 		for _, width := range []int64{375, 1280} {
 			b.view(width, "light")
-			if testenv.Eval[bool](b.Browser, "document.documentElement.scrollWidth > innerWidth") {
-				t.Errorf("%s: the page is wider than a window of %d", name, width)
-			}
+			b.checkFits()
 		}
 		b.keep(name+".png", chromedp.CaptureScreenshot())
 	}
@@ -98,6 +121,7 @@ func TestPageInABrowser(t *testing.T) {
 	in := admitted(world(t, shipped, experimental))
 	html := write(t, report.Full(in), "html")
 	opened = append(opened, b.show(html))
+	b.unfold()
 	checkPlot(b, in)
 	checkAccessible(b)
 	checkPrint(b)
@@ -135,7 +159,7 @@ func checkPrint(b tab) {
 	if _, err := chromedp.Call(b.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
 		b.t.Fatal(err)
 	}
-	if !testenv.Eval[bool](b.Browser, `document.querySelector("#cases details table").checkVisibility()`) {
+	if !testenv.Eval[bool](b.Browser, `document.querySelector("#cases details").open = false; document.querySelector("#cases details p").checkVisibility()`) {
 		b.t.Error("folded cases would not be printed")
 	}
 	if testenv.Eval[bool](b.Browser, "document.documentElement.scrollWidth > innerWidth") {
@@ -148,7 +172,7 @@ func checkAccessible(b tab) {
 	if n := b.count(`svg:not([aria-hidden], [role=img][aria-label]), th:not([scope]), thead th:has(> span:empty)`); n > 0 {
 		b.t.Errorf("%d pictures or headers have no name", n)
 	}
-	if testenv.Eval[bool](b.Browser, `[...document.links].some((a) => !document.querySelector(a.hash))`) {
+	if testenv.Eval[bool](b.Browser, `[...document.links].some((a) => a.hash && !document.querySelector(a.hash))`) {
 		b.t.Error("a link leads nowhere")
 	}
 	backgrounds := map[string]bool{}

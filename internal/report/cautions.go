@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
@@ -30,11 +31,23 @@ func (r Report) cautions() []notice {
 	return out
 }
 
-// opening is what a reader must know before any figure.
-func (r Report) opening() []block {
-	blocks := r.notices()
+// warnings are the cautions, and what of an admission nobody signed or witnessed.
+func (r Report) warnings() (blocks []block) {
 	for _, n := range r.cautions() {
 		blocks = append(blocks, n)
+	}
+	if r.private != nil {
+		for _, caveat := range r.private.Standing.Caveats {
+			label, rest, _ := strings.Cut(caveat, ": ")
+			blocks = append(blocks, notice{clip(label), rest, caution})
+		}
+		return blocks
+	}
+	if r.summary.Standing.Unsigned {
+		blocks = append(blocks, notice{"Unsigned", "Nobody signed some steps of this admission. assay verify says which.", caution})
+	}
+	if r.summary.Standing.Unwitnessed {
+		blocks = append(blocks, notice{"Unwitnessed", "No witness cosigned some steps of this admission. assay verify says which.", caution})
 	}
 	return blocks
 }
@@ -48,6 +61,16 @@ func (r Report) presentationText() string {
 		return "fresh: each change is shown as its functions being newly written. " + upperBound
 	}
 	return "undone: a vulnerable case is shown as its fix being taken out, so the shape of a diff can give it away."
+}
+
+// methodText is the method in a line or two.
+func (r Report) methodText() string {
+	m := r.summary.Method
+	method := fmt.Sprintf("%s presentation, %s attribution.", m.Presentation, m.Attribution)
+	if r.isFresh() {
+		method += " " + upperBound
+	}
+	return method
 }
 
 // notes are the cautions and caveats, for the formats that programs read.

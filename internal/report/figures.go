@@ -12,6 +12,7 @@ import (
 
 const (
 	notMeasured = "NOT_MEASURED"
+	noRule      = "no rule"
 	withheld    = "withheld"
 	absent      = "–"
 )
@@ -66,6 +67,14 @@ func countsText(r scoring.Rate) string {
 		text += fmt.Sprintf(", %d unknown", r.Unknown)
 	}
 	return text
+}
+
+// countSpan is a count or, if some rolls are unknown, the least and the most that it could be.
+func countSpan(r scoring.Rate, separator string) string {
+	if r.Unknown == 0 {
+		return strconv.Itoa(r.Count)
+	}
+	return fmt.Sprintf("%d%s%d", r.Count, separator, r.Count+r.Unknown)
 }
 
 // fraction leaves out of precision's denominator the rolls that may not have been flagged at all.
@@ -168,11 +177,11 @@ func (a Arm) costText() string {
 }
 
 // clip shortens what a tool or a person wrote. The JSON report has all of it.
-func clip(text string) string {
-	const most = 240
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > most {
+func clip(text string) string { return shorten(strings.Join(strings.Fields(text), " "), 240) }
+
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most]) + "…"
 	}
-	return string(runes)
+	return text
 }

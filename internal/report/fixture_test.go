@@ -20,8 +20,8 @@ var (
 	xss       = scoring.Scope{Family: "xss", Ecosystem: scoring.JavaScript}
 	redos     = scoring.Scope{Family: "redos", Ecosystem: scoring.JavaScript}
 
-	cweOf = map[scoring.Scope]scoring.CWE{traversal: 22, injection: 89, xss: 79, redos: 1333}
-	site  = scoring.Site{Path: "app/views.py", Function: "serve", StartLine: 10, EndLine: 20}
+	families = scoring.DefaultVocabulary().Families
+	site     = scoring.Site{Path: "app/views.py", Function: "serve", StartLine: 10, EndLine: 20}
 )
 
 func ref[T store.Object](name string) store.Ref[T] {
@@ -36,6 +36,8 @@ type detector struct {
 	finds  func(scope scoring.Scope, i, roll int) bool
 	alarms func(i int) bool
 	fails  func(i int) bool
+	// alarmIn gives the family of a false alarm, if that is not path traversal.
+	alarmIn func(i int) scoring.Family
 }
 
 var (
@@ -57,6 +59,11 @@ var (
 // and a fourth scope that is registered and has no pair.
 func world(t testing.TB, detectors ...detector) report.Input {
 	t.Helper()
+	return worldOf(t, population(), detectors...)
+}
+
+func worldOf(t testing.TB, cases manifest.Population, detectors ...detector) report.Input {
+	t.Helper()
 	in := report.Input{
 		Digest: digest.FromString("result of " + detectors[0].name),
 		Record: manifest.Result{
@@ -64,7 +71,7 @@ func world(t testing.TB, detectors ...detector) report.Input {
 			Freeze: ref[manifest.Freeze]("freeze"), Grade: manifest.Development,
 		},
 		Registration: manifest.Registration{Replay: manifest.ReplayPolicy{Rolls: 1, Attempts: 3, TimeoutSeconds: 120}},
-		Population:   population(),
+		Population:   cases,
 		Receipt: manifest.Receipt{
 			Result: ref[manifest.Result]("result"), Started: "2026-03-01T10:00:00Z", Finished: "2026-03-01T10:04:00Z",
 			Assay: "v1.2.3", Environment: "go1.26.8 linux/amd64", Efforts: map[string]manifest.Effort{},
@@ -128,7 +135,7 @@ func population() manifest.Population {
 }
 
 func finding(scope scoring.Scope, line int) []scoring.Finding {
-	return []scoring.Finding{{Rule: "rule-" + string(scope.Family), Path: site.Path, Line: line, CWEs: []scoring.CWE{cweOf[scope]}, Message: "untrusted input reaches a sink"}}
+	return []scoring.Finding{{Rule: "rule-" + string(scope.Family), Path: site.Path, Line: line, CWEs: families[scope.Family][:1], Message: "untrusted input reaches a sink"}}
 }
 
 func (d detector) run(t testing.TB, in report.Input) manifest.ArmResult {
@@ -169,6 +176,8 @@ func (d detector) run(t testing.TB, in report.Input) manifest.ArmResult {
 			switch {
 			case d.fails(i):
 				arm.Work.Failures = append(arm.Work.Failures, manifest.Failure{ID: push.ID, Role: scoring.Ordinary, Roll: roll, State: manifest.TimedOut, Reason: "no answer in 120 s"})
+			case d.alarms(i) && d.alarmIn != nil:
+				push.Rolls = append(push.Rolls, observe(finding(scoring.Scope{Family: d.alarmIn(i)}, 15)))
 			case d.alarms(i):
 				push.Rolls = append(push.Rolls, observe(finding(traversal, 15)))
 			default:
@@ -203,6 +212,15 @@ func admitted(in report.Input) report.Input {
 		Statuses: map[string]manifest.Status{traversal.String(): manifest.NoGo},
 	}}
 	in.Standing = manifest.Standing{Release: digest.FromString("release"), ReleaseReviewed: true, Eligibility: []manifest.Eligibility{{Scope: traversal}}}
+	return in
+}
+
+// draft takes the gates off a result.
+func draft(in report.Input) report.Input {
+	in.Record.Grade, in.Registration.Bars = manifest.Draft, nil
+	for i := range in.Record.Arms {
+		in.Record.Arms[i].Decisions = nil
+	}
 	return in
 }
 

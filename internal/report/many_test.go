@@ -14,42 +14,29 @@ import (
 func ungated(t *testing.T) report.Input {
 	second, third := shipped, shipped
 	second.name, third.name, third.fails = "second", "third", experimental.fails
-	in := world(t, shipped, second, third)
-	in.Record.Grade, in.Registration.Bars = manifest.Draft, nil
-	for i := range in.Record.Arms {
-		in.Record.Arms[i].Decisions = nil
-	}
-	return in
+	return draft(world(t, shipped, second, third))
 }
 
-func TestASummaryOfManyScopesIsAGrid(t *testing.T) {
-	got := report.Full(ungated(t)).String()
-	says(t, got,
+func TestArmsStandSideBySideInOneTable(t *testing.T) {
+	says(t, report.Full(ungated(t)).String(),
 		"IMPAIRED: third did not complete 4 of 486 cases.",
-		"recall false alarms per 100 precision pair correctness",
-		"python path-traversal 23/24 95.8% 4/200 2.0 23/27 85.2% 20/24 83.3% [79.8%, 99.3%] [0.8%, 5.0%] [67.5%, 94.1%] [64.1%, 93.3%]",
-		"javascript xss 1/2 0/200 0.0 1/1 0/2 [0.0%, 1.9%]",
-		"path-traversal 23/24 95.8% 4/200 2.0 to 3.0 23/27 79.3 to 85.2%",
-		"11 misses: 5 nothing flagged, 3 another family here, 3 the right family elsewhere.",
+		"Python shipped second third 41 fixes rank 1 1 1–3",
+		"recall 75.6% (31/41) 75.6% (31/41) 75.6% (31/41) [60.7%, 86.2%]",
+		"false alarms per 100 2.0 (4/200) 2.0 (4/200) 2.0 to 3.0 (4/200)",
 		"1 history-too-short: detail 2 (ADVISORY-2)", "no-fix-commit add --advisories")
-	if lines := strings.Count(got, "\n"); lines > 90 {
-		t.Errorf("the summary has %d lines:\n%s", lines, got)
-	}
 }
 
-func TestArmsStandSideBySideUnderEachScope(t *testing.T) {
-	got := write(t, report.Full(ungated(t)), "text")
-	says(t, got, "Assay report: shipped, second, third", "path-traversal/python; 24 pairs to 200 pushes shipped (primary) 95.8%", "23/27 and 2 unknown")
-	if verdict, _, _ := strings.Cut(got, "RUN RECORD"); strings.Count(verdict, "[79.8%, 99.3%]") != 3 {
-		t.Errorf("an interval is split over lines:\n%s", verdict)
+func TestTextStaysShortHoweverManyCasesThereAre(t *testing.T) {
+	r := report.Full(large(t, 2, 1, nil))
+	summary, brief := r.String(), write(t, r.Brief(), "text")
+	says(t, summary, "and 21 smaller families, in the report")
+	if lines := strings.Count(summary, "\n"); lines > 120 {
+		t.Errorf("the summary has %d lines:\n%s", lines, summary)
 	}
-	_, rest, _ := strings.Cut(got, "path-traversal/python")
-	for _, next := range []string{"second", "third", "sql-injection/python", "second", "third", "xss/javascript"} {
-		var found bool
-		if _, rest, found = strings.Cut(rest, next); !found || !strings.Contains(rest, "RUN RECORD") {
-			t.Fatalf("%s is out of place in:\n%.3000s", next, got)
-		}
+	if lines := strings.Count(brief, "\n"); lines > 350 || strings.Contains(brief, "FIX-") {
+		t.Errorf("the brief report has %d lines, or names a case:\n%s", lines, brief)
 	}
+	says(t, write(t, r, "text"), "FIX-0001")
 }
 
 func TestFailuresOnManyFilesAreToldOnce(t *testing.T) {
@@ -76,5 +63,5 @@ func TestATotalAtStatedLinesSaysWhatItCounts(t *testing.T) {
 	for i := range 2 {
 		in.Record.Arms[0].Scorecard.Scopes[i].Stated = scoring.Rate{Count: 1, Of: 2}
 	}
-	says(t, report.Full(in).String(), "Recall at stated lines", "2/4", "These totals count a fix once in each of its families.")
+	says(t, report.Full(in).String(), "hits at stated lines 1/2", "those totals count a fix once in each of its families.")
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -48,7 +49,7 @@ func codeSpan(s string) string {
 }
 
 func markdownCell(c cell) string {
-	first := markdownText(c.Text)
+	first := markdownText(cmp.Or(c.Short, c.Text))
 	switch c.Style {
 	case code:
 		first = codeSpan(c.Text)
@@ -77,6 +78,12 @@ func markdownBlocks(w *bytes.Buffer, level int, blocks []block) {
 			fmt.Fprintf(w, "\n%s %s\n", strings.Repeat("#", level), markdownText(string(b)))
 		case paragraph:
 			fmt.Fprintf(w, "\n%s\n", markdownText(string(b)))
+		case shorthand:
+			fmt.Fprintf(w, "\n%s\n", markdownText(string(b)))
+		case answer:
+			fmt.Fprintf(w, "\n**%s** %s\n", markdownText(b.Headline), markdownText(b.Detail))
+		case casebook:
+			markdownBlocks(w, level, b.listed())
 		case command:
 			fmt.Fprintf(w, "\n```sh\n%s\n```\n", plain.Text(string(b)))
 		case notice:
@@ -99,7 +106,12 @@ func markdownBlocks(w *bytes.Buffer, level int, blocks []block) {
 }
 
 func markdownTable(w *bytes.Buffer, t table) {
-	fmt.Fprintf(w, "\n| %s |\n", joinEach(t.Columns, " | ", func(c column) string { return markdownText(c.Title) }))
+	fmt.Fprintf(w, "\n| %s |\n", joinEach(t.Columns, " | ", func(c column) string {
+		if c.Note != "" {
+			return markdownCell(text(c.Title, c.Note))
+		}
+		return markdownText(c.Title)
+	}))
 	fmt.Fprintf(w, "|%s|\n", joinEach(t.Columns, "|", func(c column) string {
 		if c.Holds == numbers {
 			return "--:"

@@ -13,6 +13,23 @@ var gradeMeanings = map[manifest.Grade]string{
 	manifest.Admission:   "The cases were reviewed, frozen, held out and spent once.",
 }
 
+var languageNames = map[scoring.Ecosystem]string{"python": "Python", "javascript": "JavaScript", "go": "Go", "java": "Java"}
+
+// wordsUsed are those of a report that a reader may not have met.
+var wordsUsed = [][2]string{
+	{"fix, pair", "A commit that removed a known vulnerability. A detector is shown the code before it and after it, as a pair of cases."},
+	{"ordinary push", "A commit drawn at random from the same repositories, and taken to hold no vulnerability."},
+	{"family, scope", "A family is a kind of defect, such as SQL injection. A scope is one family in one language."},
+	{"site", "A function or statement that the fix changed."},
+	{"hit, recall", "A hit is a finding of the right family at a site. Recall is the share of the fixes that were hit."},
+	{"false alarm", "An ordinary push that was flagged."},
+	{"precision", "The share of flagged cases that held a vulnerability. It holds only at this mix of fixes and pushes."},
+	{"pair correctness", "The share of vulnerabilities that were flagged before their fix, and not after it."},
+	{"arm", "One detector in one configuration. The first, or primary, one is the one that gates judge."},
+	{"roll, unknown", "A roll is one asking of a case. One that did not complete is unknown, and turns a rate into a range."},
+	{"[17.2%, 51.6%]", "A Wilson 95% interval: where the rate would likely fall on many more cases of the same kind."},
+}
+
 var measureTitles = map[scoring.Measure]string{
 	scoring.Recall:          "Recall",
 	scoring.FalseAlarms:     "False alarms",
@@ -55,11 +72,11 @@ var missMeanings = map[scoring.Miss]string{
 }
 
 var stateMeanings = map[manifest.State]string{
-	manifest.InstrumentFailure: "the arm crashed, gave unreadable output or left no proof that it read the change",
+	manifest.InstrumentFailure: "the detector crashed, gave unreadable output or left no proof that it read the change",
 	manifest.ModelFailure:      "the model refused or gave no usable answer",
-	manifest.TimedOut:          "the arm ran past its time limit",
-	manifest.Stalled:           "the arm stopped making progress",
-	manifest.ResourceExhausted: "the arm ran out of memory, disk or another resource",
+	manifest.TimedOut:          "the detector ran past its time limit",
+	manifest.Stalled:           "the detector stopped making progress",
+	manifest.ResourceExhausted: "the detector ran out of memory, disk or another resource",
 	manifest.BudgetExhausted:   "the run's budget was used up",
 	manifest.Abandoned:         "the attempt started and never finished",
 	manifest.Deferred:          "the roll was never tried",

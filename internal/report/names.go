@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -14,7 +15,11 @@ import (
 type Names struct {
 	arms   map[int]armName
 	scopes map[int]scoring.Scope
+	// presets are the detectors whose outcomes come with Assay. Their names are Assay's own, so they are always shown.
+	presets []presetName
 }
+
+type presetName struct{ name, version, rules, command string }
 
 type armName struct{ name, version, model string }
 
@@ -33,7 +38,10 @@ func Publish(in Input, chosen []string) (Names, error) {
 }
 
 func (in Input) names(keep func(string) bool) Names {
-	names := Names{map[int]armName{}, map[int]scoring.Scope{}}
+	names := Names{arms: map[int]armName{}, scopes: map[int]scoring.Scope{}}
+	for _, preset := range in.presets() {
+		names.presets = append(names.presets, presetName{preset.Arm, preset.Version, preset.Rules, preset.Command})
+	}
 	for i, arm := range in.Record.Arms {
 		if !keep(arm.Name) {
 			continue
@@ -62,11 +70,30 @@ func (r Report) armName(i int) string {
 	return cmp.Or(r.names.arms[i].name, fmt.Sprintf("arm %d", i+1))
 }
 
-func (r Report) armTitle(i int) string {
-	if i == 0 && len(r.summary.Arms) > 1 {
-		return r.armName(i) + " (primary)"
+func (r Report) nameOf(who Contender) string {
+	switch {
+	case who.is(outcomes.Measured):
+		return clip(r.armName(who.Index))
+	case who.is(outcomes.Control):
+		return who.Control.String()
+	case who.Index < len(r.names.presets):
+		return r.names.presets[who.Index].name
 	}
-	return r.armName(i)
+	return fmt.Sprintf("preset %d", who.Index+1)
+}
+
+// titleOf tells a published preset or a control from an arm of the same name.
+func (r Report) titleOf(who Contender) string {
+	if who.is(outcomes.Measured) {
+		return r.nameOf(who)
+	}
+	return fmt.Sprintf("%s (%s)", r.nameOf(who), who.Kind)
+}
+
+// language is the name of a scope's ecosystem, as a sentence has it.
+func (r Report) language(scope int) string {
+	ecosystem := r.scope(scope).Ecosystem
+	return cmp.Or(languageNames[ecosystem], clip(string(ecosystem)))
 }
 
 func (r Report) scope(i int) scoring.Scope {

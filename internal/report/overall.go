@@ -99,16 +99,20 @@ func (a Arm) contest() contest {
 	return c
 }
 
+func (a Arm) contestFigures() string {
+	c := a.contest()
+	if c.Measure == scoring.PairCorrectness {
+		return fmt.Sprintf("it flags %s of the defects before their fix and not after, and by tossing a coin the control %s would reach %s%%",
+			rateText(c.Measure, a.Overall.PairCorrectness), c.Control, perHundred(c.Bar))
+	}
+	return fmt.Sprintf("it hits %s of the fixes, and with as many false alarms the control %s would hit %s%%",
+		rateText(scoring.Recall, a.Overall.Recall), c.Control, perHundred(c.Bar))
+}
+
 func (r Report) contestText(i int) string {
 	arm, name := r.summary.Arms[i], r.armName(i)
-	c := arm.contest()
-	figures := fmt.Sprintf("it hits %s of the fixes, and with as many false alarms the control %s would hit %s%%",
-		rateText(scoring.Recall, arm.Overall.Recall), c.Control, perHundred(c.Bar))
-	if c.Measure == scoring.PairCorrectness {
-		figures = fmt.Sprintf("its pair correctness is %s, and by tossing a coin the control %s would reach %s%%",
-			rateText(c.Measure, arm.Overall.PairCorrectness), c.Control, perHundred(c.Bar))
-	}
-	switch c.Lead {
+	figures := arm.contestFigures()
+	switch arm.contest().Lead {
 	case leadNone:
 		return fmt.Sprintf("%s does no better than a control that knows nothing of security: %s.", name, figures)
 	case leadUnclear:

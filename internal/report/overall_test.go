@@ -47,16 +47,19 @@ func TestAnArmIsHeldAgainstTheControlsAtItsOwnRateOfFalseAlarms(t *testing.T) {
 		{"ahead by luck", rates(65, 400, 0), "not-clearly-better", "cannot tell that lead from chance"},
 		{"quiet and right", rates(15, 10, 5), "better", "the control small-diff would hit 1.5%"},
 		{"unknown rolls could go either way", impaired, "not-clearly-better", "it hits 20.0 to 60.0% of the fixes"},
-		{"no pushes", noPushes, "no-better", "its pair correctness is 5.0%, and by tossing a coin the control every-function would reach 25.5%"},
+		{"no pushes", noPushes, "no-better", "it flags 5.0% of the defects before their fix and not after, and by tossing a coin the control every-function would reach 25.5%"},
 		{"a coin, with no pushes", coin, "no-better", "shipped does no better than a control"},
-		{"right, with no pushes", discerning, "better", "its pair correctness is 45.0%"},
+		{"right, with no pushes", discerning, "better", "it flags 45.0% of the defects before"},
 		{"two fixes", few, "too-few-cases", "too few completed cases"},
 	}
 	base := world(t, shipped)
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			r := report.Full(controlled(base, test.overall))
-			says(t, r.String(), test.phrase)
+			says(t, write(t, r.Brief(), "text"), test.phrase)
+			if test.verdict != "too-few-cases" {
+				says(t, r.String(), test.phrase)
+			}
 			document, _ := json.Marshal(r)
 			says(t, string(document), `"against_controls":{"verdict":"`+test.verdict+`"`)
 		})
@@ -111,7 +114,7 @@ func TestRoutesStatedLinesAndVagueFindingsAreShown(t *testing.T) {
 	score, found := &card.Scopes[1], scoring.Rate{Count: 1, Of: 1}
 	card.Coverage.Vague, score.Stated, score.StatedUnseen = 7, scoring.Rate{Count: 2, Of: 5}, 4
 	score.Pairs[0].Stated, score.Pairs[1].Stated, score.Pairs[1].BorneOut, score.Pairs[1].Route = found, found, true, scoring.ByFlow
-	says(t, report.Full(in).String(), "recall at stated lines 40.0% 2/5", "4 more in unchanged files", "7 findings tagged for more than 3")
+	says(t, report.Full(in).String(), "recall at stated lines 40.0% (2/5)", "4 more in unchanged files", "7 findings tagged for more than 3")
 	says(t, write(t, report.Full(in), "text"), "stated app/views.py:77", "flagged at a stated line", "borne out by a stated line",
 		"by a step of its flow in 1", "The stated lines of 4 fixes lie in files that the push did not change")
 	says(t, write(t, shareable(in), "csv"), "recall_at_stated_lines,2,5")

@@ -48,7 +48,13 @@ type (
 		Title   string
 		Columns []column
 		Rows    []row
+		// Grid marks a table with a column for each detector, which a terminal keeps side by side.
+		Grid bool
 	}
+	// An answer is a conclusion, and the figures behind it.
+	answer struct{ Headline, Detail string }
+	// shorthand explains the short form of cells, so HTML leaves it out.
+	shorthand string
 	// legend explains the plots, so only HTML has it.
 	legend struct{}
 )
@@ -63,11 +69,14 @@ func (fold) Kind() string      { return "fold" }
 func (card) Kind() string      { return "card" }
 func (table) Kind() string     { return "table" }
 func (legend) Kind() string    { return "legend" }
+func (answer) Kind() string    { return "answer" }
+func (shorthand) Kind() string { return "shorthand" }
+func (chart) Kind() string     { return "chart" }
+func (casebook) Kind() string  { return "casebook" }
 
 type column struct {
-	Title string
-	Holds content
-	Axis  *axis
+	Title, Note string
+	Holds       content
 }
 
 type content string
@@ -93,12 +102,20 @@ type cell struct {
 	Notes []string
 	Style style
 	Tone  tone
-	// Link is the ID of a card.
+	// Link is the ID of a card, or of a choice of cases.
 	Link string
+	// Links go under the text in HTML. Short stands for both in the other formats.
+	Links []link
+	Short string
+	// Heat shades a cell of a grid, from 1 to 4.
+	Heat int
 	Plot *plot
 	Axis *axis
 	Bar  *bar
 }
+
+// A link with no target is plain text.
+type link struct{ Text, To string }
 
 type (
 	style string
@@ -137,20 +154,23 @@ func (t table) Groups() [][]row {
 }
 
 func (t table) withoutGraphics() table {
-	return t.without(func(c column) bool { return c.Holds == graphics })
+	return t.without(func(i int) bool { return t.Columns[i].Holds == graphics })
 }
 
-func (t table) without(drop func(column) bool) table {
-	out := table{Title: t.Title}
-	for _, c := range t.Columns {
-		if !drop(c) {
+// Wide reports whether a phone needs two lines for a row's figures.
+func (t table) Wide() bool { return len(t.Columns) > 6 }
+
+func (t table) without(drop func(column int) bool) table {
+	out := table{Title: t.Title, Grid: t.Grid}
+	for i, c := range t.Columns {
+		if !drop(i) {
 			out.Columns = append(out.Columns, c)
 		}
 	}
 	for _, r := range t.Rows {
 		kept := row{Group: r.Group}
 		for i, c := range r.Cells {
-			if r.Group || !drop(t.Columns[i]) {
+			if r.Group || !drop(i) {
 				kept.Cells = append(kept.Cells, c)
 			}
 		}

@@ -4,7 +4,7 @@
 // A shareable report is drawn from that and from the [Names] its publisher
 // chose to show. A full report also has the [Input], for the cases and reasons.
 //
-// Text, Markdown and HTML are three renderings of one page, so they say the same.
+// Text, Markdown and HTML are three renderings of one page. Only HTML has its plots and its code.
 package report
 
 import (
@@ -35,8 +35,12 @@ type Input struct {
 	Reused int
 	// Check is set if the run had a baseline.
 	Check *outcomes.Check
-	// Standings are set if the cases are from a suite.
+	// Standings set the arms beside the controls and a suite's published presets. Without them the arms are ranked alone.
 	Standings *outcomes.Standings
+	// CompleteRules has, by the name of its preset, each rule table that lists every rule of a tool.
+	CompleteRules map[string]RuleTable
+	// Remarks are what judges wrote with their calls.
+	Remarks []Remark
 }
 
 // A Report is a result ready to be written in any format.
@@ -44,6 +48,15 @@ type Report struct {
 	summary Summary
 	names   Names
 	private *Input // nil in a shareable report
+	brief   bool
+	// shelves are set once the cases' code has been read.
+	shelves []*shelf
+}
+
+// Brief returns the report without its cases, the detail of each scope, and all else that a page folds away.
+func (r Report) Brief() Report {
+	r.brief = true
+	return r
 }
 
 // Full returns the report that names every case, finding and reason.
@@ -65,7 +78,7 @@ var formats = []struct {
 	{"markdown", func(r Report, w *bytes.Buffer) error { writeMarkdown(w, r.page()); return nil }},
 	{"csv", Report.writeCSV},
 	{"junit", Report.writeJUnit},
-	{"html", func(r Report, w *bytes.Buffer) error { return writeHTML(w, r.page()) }},
+	{"html", func(r Report, w *bytes.Buffer) error { return r.writeHTML(w) }},
 }
 
 // Formats lists the formats that [Report.Write] knows.

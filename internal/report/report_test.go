@@ -21,15 +21,17 @@ func TestSummaryOfARun(t *testing.T) {
 	in := admitted(world(t, shipped, experimental))
 	says(t, report.Full(in).String(),
 		"ADMISSION: The cases were reviewed",
-		"changed-function: a finding counts if it starts in a function the push changed",
-		"shipped (primary): 486 completed, 0 failed, 1 retried",
+		"shipped qualifies in path-traversal/python. shipped misses its thresholds in sql-injection/python.",
+		"changed-function attribution",
+		"shipped: 486 completed, 0 failed, 1 retried",
 		"path-traversal/python: GO; may advise;",
-		"recall 95.8% 23/24 [79.8%, 99.3%]",
-		"false alarms 2.0 per 100 4/200 [0.8%, 5.0%]",
-		"precision 85.2% 23/27 [67.5%, 94.1%] at 24 pairs to 200 pushes",
-		"pair correctness 83.3% 20/24 [64.1%, 93.3%]",
+		"(24 fixes, 200 pushes)",
+		"recall 95.8% (23/24) [79.8%, 99.3%]",
+		"false alarms per 100 2.0 (4/200) [0.8%, 5.0%]",
+		"precision 85.2% (23/27) [67.5%, 94.1%]",
+		"pair correctness 83.3% (20/24) [64.1%, 93.3%]",
 		"sql-injection/python: NO-GO; failed gates: recall",
-		"xss/javascript: insufficient recall lower limit ≥ 0.7 needs 9 or more pairs",
+		"xss/javascript: insufficient (2 fixes, 200 pushes) recall lower limit ≥ 0.7 needs 9 or more pairs",
 		"IMPAIRED: experimental did not complete 12 of 1458 rolls",
 		"12 timeout: no answer in 120 s",
 		"1 abandoned: killed on the way",
@@ -106,7 +108,7 @@ func TestReportsFollowOneTemplate(t *testing.T) {
 	in := world(t, shipped)
 	for format, heading := range map[string]string{"text": `(?m)^(.+)\n=+$`, "markdown": `(?m)^## (.+)$`, "html": `<h2>(.+)</h2>`} {
 		for want, r := range map[string]report.Report{
-			"verdict, run record, counts, measures, cases, artifacts, limitations": report.Full(in),
+			"verdict, run record, counts, measures, artifacts, limitations, cases": report.Full(in),
 			"verdict, run record, counts, measures, artifacts, limitations":        shareable(in),
 		} {
 			var got []string
@@ -118,6 +120,7 @@ func TestReportsFollowOneTemplate(t *testing.T) {
 			}
 		}
 	}
+	says(t, write(t, report.Full(in).Brief(), "text"), "VERDICT", "RUN RECORD", "COUNTS", "MEASURES", "ARTIFACTS", "LIMITATIONS")
 }
 
 func TestWhatAReportSays(t *testing.T) {
@@ -136,7 +139,7 @@ func TestWhatAReportSays(t *testing.T) {
 		"counts":     {"sql-injection/python Expected vulnerable 17 Expected clean 200 Hits (TP) 8 Demonstrated 0 False alarms (FP) 0 Misses (FN) 9 Rejected 0 Unknown 0"},
 		"work": {
 			"Fixes flagged in any scope 32 43", "Rolls completed 486 1446", "Timeouts and other failures 0 12", "Rolls deferred (blocked) 0 5",
-			"Runtime, summed over attempts 1m33s", "timeout 12", "reads-reported 7 reading was taken on the arm's word",
+			"Runtime, summed over attempts 1m33s", "timeout 12", "reads-reported 7 reading was taken on the detector's word",
 		},
 		"unparsed and duplicates": {"Duplicate findings 0 4", "Output that could not be parsed 0 3"},
 		"rates":                   {"shipped 95.8% 23/24 [79.8%, 99.3%] [76.2%, 99.4%]", "Precision; at 24 pairs to 200 pushes; flag everything: 10.7%; flag nothing: NOT_MEASURED"},
@@ -179,7 +182,7 @@ func TestFullReportListsEachMissAndFalseAlarm(t *testing.T) {
 
 func TestTooFewCasesShowNoRate(t *testing.T) {
 	r := report.Full(world(t, shipped))
-	says(t, r.String(), "recall too few 1/2 –")
+	says(t, r.String(), "In JavaScript, the cases are too few to tell. shipped finds 1 of 2 known", "recall 1/2 (too few)")
 	says(t, write(t, r, "csv"), ",xss,javascript,insufficient,recall,1,2,0,1,,,,,,,")
 	for _, format := range []string{"text", "markdown", "html", "junit"} {
 		if got := write(t, r, format); regexp.MustCompile(`\b50\.0%`).MatchString(strings.ReplaceAll(got, "50.00%", "")) {
@@ -206,7 +209,7 @@ func dead(t *testing.T) report.Input {
 
 func TestWhatWasNotMeasuredIsNeverZero(t *testing.T) {
 	r := report.Full(dead(t))
-	says(t, r.String(), "recall NOT_MEASURED 0/5, 5 unknown", "false alarms NOT_MEASURED", "precision NOT_MEASURED", "11 deferred")
+	says(t, r.String(), "In Python, recall is NOT_MEASURED.", "recall NOT_MEASURED 5 unknown", "false alarms per 100 NOT_MEASURED", "precision NOT_MEASURED", "11 deferred")
 	says(t, write(t, r, "text"),
 		"Advisories read NOT_MEASURED", "Hits (TP) – Demonstrated – False alarms (FP) – Misses (FN) –", "Fixes flagged in any scope NOT_MEASURED",
 		"Attempts retried NOT_MEASURED", "Runtime, summed over attempts NOT_MEASURED", "Environment and times NOT_MEASURED", "Verified precision NOT_MEASURED")

@@ -8,15 +8,28 @@ import (
 	"github.com/assaybench/assay/scoring"
 )
 
+const outcomesKey = "Each column counts cases. A hit or a false alarm was flagged in at least one roll. " +
+	"A hit is demonstrated only by a differential proof for that very pair; without one it is neither a failed exploit nor a verified one. " +
+	"Rejected hits were overturned by a judgment and are among the misses. Unknown cases did not complete or await a judgment."
+
 func (r Report) counts() []block {
 	blocks := []block{heading("From advisories to cases"), r.funnel()}
 	blocks = append(blocks, r.funnelDetails()...)
 	blocks = append(blocks,
-		heading("Outcomes"), r.outcomes(),
-		paragraph("Each column counts cases. A hit or a false alarm was flagged in at least one roll. A hit is demonstrated only by a differential proof for that very pair; without one it is neither a failed exploit nor a verified one. Rejected hits were overturned by a judgment and are among the misses. Unknown cases did not complete or await a judgment."),
+		fold{"Outcomes in each scope", []block{r.outcomes(), paragraph(outcomesKey)}},
 		heading("Coverage and work"), paragraph("How much was looked at. It says nothing of how well."), r.coverage(),
 		heading("Failures and degradations"))
-	return append(blocks, r.trouble()...)
+	if !r.brief {
+		return append(blocks, r.trouble()...)
+	}
+	blocks = append(blocks, r.briefWork())
+	for i, arm := range r.summary.Arms {
+		blocks = append(blocks, r.briefTrouble(i)...)
+		if lesser := degradations(arm); len(lesser) > 0 {
+			blocks = append(blocks, heading("Degradations of "+r.armName(i)+":"), briefIncidents(lesser, mostReasons))
+		}
+	}
+	return blocks
 }
 
 func (r Report) outcomes() table {
@@ -35,13 +48,22 @@ func (r Report) outcomes() table {
 					text(absent), text(absent), text(absent), text(absent), text(absent), number(scope.Pairs+scope.Pushes))
 				continue
 			}
+			linked := func(rate scoring.Rate, n int, o outcome) cell {
+				c := countIf(rate, n)
+				c.Link = r.choiceLink(scopeID(s.Scope), i, o, n)
+				return c
+			}
+			unknown := number(s.Undecided)
+			unknown.Link = r.choiceLink(r.languageID(s.Scope), i, unknownCase, s.Undecided)
 			t.add(text(r.scope(s.Scope).String()), number(s.Recall.Of), number(s.FalseAlarms.Of),
-				countIf(s.Recall, s.LocationOnly+s.Judged), countIf(s.Recall, s.Demonstrated), countIf(s.FalseAlarms, s.Alarmed),
-				countIf(s.Recall, total(s.Misses)), countIf(s.Recall, countOf(s.Misses, scoring.Overturned)), number(s.Undecided))
+				linked(s.Recall, s.hits(), hit), countIf(s.Recall, s.Demonstrated), linked(s.FalseAlarms, s.Alarmed, falseAlarm),
+				linked(s.Recall, total(s.Misses), miss), countIf(s.Recall, countOf(s.Misses, scoring.Overturned)), unknown)
 		}
 	}
 	return t
 }
+
+func (s Score) hits() int { return s.LocationOnly + s.Judged }
 
 func (s Score) ran() bool { return s.Recall.Of+s.FalseAlarms.Of > 0 }
 
@@ -54,7 +76,7 @@ func countIf(rate scoring.Rate, n int) cell {
 }
 
 func (r Report) coverage() table {
-	t := table{Title: "Coverage and work", Columns: []column{{Title: "Figure"}}}
+	t := table{Title: "Coverage and work", Grid: true, Columns: []column{{Title: "Figure"}}}
 	for i := range r.summary.Arms {
 		t.Columns = append(t.Columns, column{Title: r.armName(i), Holds: numbers})
 	}
@@ -128,9 +150,9 @@ func degradations(arm Arm) []incident {
 	}
 	w := arm.Work
 	note(w.Deferred, string(manifest.Deferred), stateMeanings[manifest.Deferred])
-	note(countOf(w.Reads, manifest.ReadsReported), "reads-reported", "reading was taken on the arm's word, not observed")
-	note(countOf(w.Isolation, manifest.ProcessGroup)+countOf(w.Isolation, manifest.InProcess), "no-sandbox", "the arm ran outside a sandbox")
-	note(countOf(w.Isolation, manifest.NetworkedSandbox), "network", "the arm's sandbox let it reach the network")
+	note(countOf(w.Reads, manifest.ReadsReported), "reads-reported", "reading was taken on the detector's word, not observed")
+	note(countOf(w.Isolation, manifest.ProcessGroup)+countOf(w.Isolation, manifest.InProcess), "no-sandbox", "the detector ran outside a sandbox")
+	note(countOf(w.Isolation, manifest.NetworkedSandbox), "network", "the detector's sandbox let it reach the network")
 	if arm.Combines == noTerm {
 		note(arm.Coverage.Unparsed, "unparsed", "pieces of output could not be read as findings")
 		note(arm.Coverage.UnusedJudgments, "unused-judgment", "a judgment names a finding that no scored case has")

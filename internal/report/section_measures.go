@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
@@ -36,8 +37,12 @@ func rateCell(m scoring.Measure, rate scoring.Rate) cell {
 }
 
 func (r Report) measures() []block {
-	blocks := []block{legend{}, paragraph("With unknown rolls a rate is a range, from all of them wrong to all right, and a gate takes the worse end. " +
-		"Under three cases there are counts and no rate. The clustered interval allows for cases of one repository being alike; it needs two repositories, and feeds no gate.")}
+	blocks := append(r.overall(), r.controlsExplained()...)
+	if r.brief {
+		return append(blocks, paragraph("The rates of each scope are in the verdict. For all their intervals, add --full, or choose another --format."))
+	}
+	blocks = append(blocks, heading("Each scope"), legend{}, paragraph("With unknown rolls a rate is a range, from all of them wrong to all right, and a gate takes the worse end. "+
+		"Under three cases there are counts and no rate. The clustered interval allows for cases of one repository being alike; it needs two repositories, and feeds no gate."))
 	for i := range r.summary.Scopes {
 		blocks = append(blocks, r.scopeCard(i))
 	}
@@ -49,7 +54,7 @@ func (r Report) measures() []block {
 
 func (r Report) scopeCard(scope int) card {
 	entries := r.entries(scope)
-	c := card{ID: scopeID(scope), Title: r.scope(scope).String(), Status: cell{Text: "not claimed by the primary arm", Style: badge}}
+	c := card{ID: scopeID(scope), Title: r.scope(scope).String(), Status: cell{Text: "not claimed by the first detector", Style: badge}}
 	if entries[0].arm == 0 || r.status(entries[0].Score) == notGated {
 		c.Status = r.statusCell(entries[0].Score)
 	}
@@ -76,7 +81,7 @@ func (r Report) scopeCard(scope int) card {
 		return c
 	}
 	t := table{Title: "Rates in " + c.Title, Columns: []column{
-		{Title: "Arm"}, {Title: "Plot", Holds: graphics}, {Title: "Rate", Holds: numbers}, {Title: "Counts", Holds: numbers}, {Title: "Wilson 95%", Holds: numbers}, {Title: "Clustered 95%", Holds: numbers},
+		{Title: "Detector"}, {Title: "Plot", Holds: graphics}, {Title: "Rate", Holds: numbers}, {Title: "Counts", Holds: numbers}, {Title: "Wilson 95%", Holds: numbers}, {Title: "Clustered 95%", Holds: numbers},
 	}}
 	for _, m := range scoring.Measures() {
 		header := r.measureHeader(entries[0].Score, m)
@@ -114,10 +119,14 @@ func (r Report) addRates(t *table, e entry, m scoring.Measure) {
 		clustered = interval.String()
 	}
 	name := text(r.armName(e.arm))
+	if e.NoRule {
+		t.add(name, cell{}, cell{Text: noRule, Style: quiet}, text(countsText(rate)), text(absent), text(absent))
+		return
+	}
 	if slices.Contains(e.FailedGates, termOf(m)) {
 		name = cell{Text: name.Text + " (gate failed)", Tone: bad}
 	}
-	t.add(name, cell{Plot: r.plot(e, m)}, rateCell(m, rate), text(countsText(rate)), text(intervalText(rate)), text(clustered))
+	t.add(name, cell{Plot: r.plot(e, m)}, rateCell(m, rate), cell{Text: countsText(rate), Link: r.casesBehind(e.arm, e.Score, m)}, text(intervalText(rate)), text(clustered))
 	if m != scoring.Recall {
 		return
 	}
@@ -202,4 +211,53 @@ func selfVerification() table {
 		t.add(text(measure[0]), cell{Text: notMeasured, Style: quiet}, text(measure[1]))
 	}
 	return t
+}
+
+func (r Report) gates(scope int, m scoring.Measure) []Gate {
+	var gates []Gate
+	for _, gate := range r.summary.Scopes[scope].Gates {
+		if gate.Measure == termOf(m) {
+			gates = append(gates, gate)
+		}
+	}
+	return gates
+}
+
+type split struct {
+	title, remark string
+	rate          scoring.Rate
+}
+
+// recallSplits are the other readings of recall that apply to an arm.
+func recallSplits(arm Arm, s Score) []split {
+	var splits []split
+	if arm.Rolls > 1 {
+		splits = append(splits, split{"in one roll", "", s.OneRoll}, split{"in any roll", "audit figure", s.AnyRoll}, split{"in all rolls", "", s.AllRolls})
+	}
+	if arm.TrainingCutoff != 0 {
+		splits = append(splits, split{"up to cut-off", timeText(time.DateOnly, arm.TrainingCutoff), s.BeforeCutoff}, split{"after cut-off", "", s.AfterCutoff})
+	}
+	return splits
+}
+
+// statedSplit is recall at stated lines, if a source stated any.
+func statedSplit(s Score) []split {
+	switch {
+	case s.StatedUnseen > 0:
+		return []split{{"at stated lines", fmt.Sprintf("%d more in unchanged files", s.StatedUnseen), s.Stated}}
+	case s.Stated.Of > 0:
+		return []split{{"at stated lines", "", s.Stated}}
+	}
+	return nil
+}
+
+func statedText(s Score) string {
+	var sentences []string
+	if s.Stated.Of > 0 {
+		sentences = append(sentences, fmt.Sprintf("Recall at stated lines: %s. A stated line bears out %s.", s.Stated, plain.Count(s.BorneOut, "hit")))
+	}
+	if s.StatedUnseen > 0 {
+		sentences = append(sentences, fmt.Sprintf("The stated lines of %s lie in files that the push did not change, and cannot be measured.", plain.Count(s.StatedUnseen, "fix")))
+	}
+	return strings.Join(sentences, " ")
 }

@@ -18,7 +18,7 @@ import (
 
 // page follows the one template of all reports (REC-8), after a verdict.
 func (r Report) page() page {
-	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.opening()}
+	p := page{Title: "Assay report", Subtitle: r.casesText(), Lead: r.notices()}
 	var named []string
 	for i := range r.summary.Arms {
 		if name := r.names.arms[i].name; name != "" {
@@ -26,31 +26,30 @@ func (r Report) page() page {
 		}
 	}
 	if r.names.arms[0].name != "" {
-		p.Title += ": " + some(named, 3)
+		p.Title += ": " + some(named, 5)
 	}
 	p.Sections = []section{
-		{"verdict", "Verdict", append(r.verdict(), r.standings()...)},
+		{"verdict", "Verdict", r.verdict()},
 		{"record", "Run record", r.runRecord()},
 		{"counts", "Counts", r.counts()},
 		{"measures", "Measures", r.measures()},
+		{"artifacts", "Artifacts", r.artifacts()},
+		{"limitations", "Limitations", []block{bullets(r.limitations())}},
 	}
-	if r.private != nil {
+	if r.brief {
+		for i, s := range p.Sections {
+			p.Sections[i].Blocks = slices.DeleteFunc(s.Blocks, func(b block) bool { return b.Kind() == "fold" })
+		}
+	} else if r.private != nil {
 		p.Sections = append(p.Sections, section{"cases", "Cases", r.cases()})
 	}
-	p.Sections = append(p.Sections,
-		section{"artifacts", "Artifacts", r.artifacts()},
-		section{"limitations", "Limitations", []block{bullets(r.limitations())}})
 	return p
 }
 
 func (r Report) runRecord() []block {
 	var blocks []block
 	for i := range r.summary.Arms {
-		role := "Arm"
-		if i == 0 {
-			role = "Primary arm"
-		}
-		blocks = append(blocks, heading(role+": "+r.armName(i)), r.armRecord(i))
+		blocks = append(blocks, heading("Detector: "+r.armName(i)), r.armRecord(i))
 	}
 	blocks = append(blocks, heading("Method"), r.methodRecord(), heading("Where and when"), r.placeRecord())
 	if len(r.summary.Scopes) > 0 {
@@ -92,7 +91,7 @@ func (r Report) methodRecord() facts {
 	f.add("Presentation", r.presentationText())
 	f.add("Matching", r.matchingRule())
 	f.add("Denominators", "Recall and pair correctness count the scope's pairs. False alarms count each ordinary push of the ecosystem once.")
-	f.add("Vocabulary", fmt.Sprintf("%s and %s, beside each arm's own rule table", plain.Count(m.Families, "family"), plain.Count(m.Rules, "shared rule")))
+	f.add("Vocabulary", fmt.Sprintf("%s and %s, beside each detector's own rule table", plain.Count(m.Families, "family"), plain.Count(m.Rules, "shared rule")))
 	replay := []string{plain.Count(m.Rolls, "roll") + " per case"}
 	for _, setting := range []struct {
 		value  int
@@ -125,6 +124,9 @@ func (r Report) placeRecord() facts {
 	}
 	assay, environment := r.software()
 	f.add("Environment", fmt.Sprintf("Assay %s, %s", assay, environment))
+	if r.private != nil && r.private.Receipt.Commit != "" {
+		f.add("Assay's commit", clip(r.private.Receipt.Commit))
+	}
 	f.add("Time", timeText(layout, run.Started)+" to "+timeText(layout, run.Finished))
 	return f
 }
@@ -187,7 +189,7 @@ func (r Report) artifacts() []block {
 	return []block{
 		paragraph("With the store or a bundle of it, this command checks every object behind the result and computes it again:"),
 		r.verifyCommand(), f,
-		paragraph("The registration names the baseline. A change of population, presentation, vocabulary, matching, scopes, arm or thresholds starts a new one, and no trend is drawn across baselines."),
+		paragraph("The registration names the baseline. A change of population, presentation, vocabulary, matching, scopes, detector or thresholds starts a new one, and no trend is drawn across baselines."),
 	}
 }
 

@@ -1,30 +1,18 @@
 package report
 
 import (
+	"math"
 	"slices"
 
-	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
-	"github.com/assaybench/assay/scoring"
 )
 
 func (r Report) verdict() []block {
-	if len(r.summary.Scopes) == 0 {
-		return append([]block{paragraph(notMeasured + ": no arm has a scope among these cases.")}, r.earlierAttempts()...)
+	blocks := slices.Concat(r.answers(), r.warnings(), r.chart(), r.grids(math.MaxInt), r.publishedRecord())
+	if r.isGated() {
+		blocks = append(blocks, paragraph("GO is given only to the first detector of a real admission, one scope at a time. "+
+			"The most that other evidence can show is gates-met, which qualifies nothing."))
 	}
-	t := r.overview()
-	key := "Under each rate are its counts and Wilson 95% interval. Precision holds only at its case mix, of pairs to ordinary pushes."
-	if slices.ContainsFunc(t.Rows, func(r row) bool { return !r.Group && r.Cells[1].Text != notGated }) {
-		key += " GO is given only to the primary arm of a real admission, one scope at a time. The most that other evidence can show is gates-met, which qualifies nothing."
-	} else {
-		t = t.without(func(c column) bool { return c.Title == "Status" })
-		key += " No gate was registered, so nothing passes or fails."
-	}
-	blocks := append(r.overall(), r.controlsExplained()...)
-	if len(blocks) > 0 {
-		blocks = append(blocks, heading("Each scope"))
-	}
-	blocks = append(blocks, legend{}, t, paragraph(key))
 	if r.summary.Grade == termOf(manifest.Admission) {
 		var eligible facts
 		for _, s := range r.summary.Arms[0].Scores {
@@ -32,61 +20,24 @@ func (r Report) verdict() []block {
 		}
 		blocks = append(blocks, heading("Eligibility of "+r.armName(0)), eligible)
 	}
-	return append(blocks, r.earlierAttempts()...)
+	var words facts
+	for _, word := range wordsUsed {
+		words.add(word[0], word[1])
+	}
+	return append(append(blocks, r.earlierAttempts()...), fold{"The words of this report", []block{words}})
 }
 
-// overview has a row for each scope or, with several arms, a group of rows. Scopes too small for rates come last.
-func (r Report) overview() table {
-	sideBySide := len(r.summary.Arms) > 1
-	t := table{Title: "Each scope at a glance", Columns: []column{{Title: "Scope"}, {Title: "Status"}}}
-	if sideBySide {
-		t.Columns[0].Title = "Scope and arm"
+// publishedRecord says what each published preset ran, and how to run it again.
+func (r Report) publishedRecord() []block {
+	var published facts
+	for _, preset := range r.names.presets {
+		published = append(published, fact{preset.name, text(preset.version+"; "+preset.rules, preset.command)})
 	}
-	for _, m := range scoring.Measures() {
-		t.Columns = append(t.Columns, column{Title: measureTitles[m], Axis: &axis{r.scale(m)}})
-	}
-	var large, small []int
-	for i := range r.summary.Scopes {
-		if r.entries(i)[0].Recall.CountsOnly() {
-			small = append(small, i)
-		} else {
-			large = append(large, i)
-		}
-	}
-	for _, i := range append(large, small...) {
-		scope := r.summary.Scopes[i]
-		name := cell{Text: r.scope(i).String(), Link: scopeID(i), Notes: []string{plain.Count(scope.Pairs, "pair") + " to " + plain.Count(scope.Pushes, "push")}}
-		if sideBySide {
-			t.group(name)
-		}
-		for _, e := range r.entries(i) {
-			cells := []cell{name, r.statusCell(e.Score)}
-			if sideBySide {
-				cells[0] = text(r.armTitle(e.arm))
-			}
-			for _, m := range scoring.Measures() {
-				cells = append(cells, r.glance(e, m))
-			}
-			t.add(cells...)
-		}
-	}
-	return t
-}
-
-func (r Report) glance(e entry, m scoring.Measure) cell {
-	rate := e.Rate(m)
-	c := rateCell(m, rate)
-	c.Plot = r.plot(e, m)
 	switch {
-	case hasRate(rate) && (rate.Unknown > 0 || r.summary.Arms[e.arm].Rolls > 1):
-		c.Notes = []string{countsText(rate), intervalText(rate)}
-	case hasRate(rate):
-		c.Notes = []string{countsText(rate) + " " + intervalText(rate)}
-	case rate.Of > 0:
-		c.Notes = []string{countsText(rate)}
+	case len(published) > 0:
+		return []block{heading("Published with Assay, on the same cases. One that this run repeats to the case is shown once."), published}
+	case r.suiteDocument() != nil:
+		return []block{paragraph("No published detector ran on these cases by this method.")}
 	}
-	if m == scoring.Recall && e.Stated.Of > 0 {
-		c.Notes = append(c.Notes, "at stated lines: "+countsText(e.Stated))
-	}
-	return c
+	return nil
 }

@@ -49,10 +49,7 @@ func (r Report) statusCell(s Score) cell {
 	return c
 }
 
-func (r Report) statusText(s Score) string {
-	c := r.statusCell(s)
-	return strings.Join(append([]string{c.Text}, c.Notes...), "; ")
-}
+func (r Report) statusText(s Score) string { return r.statusCell(s).inline("; ") }
 
 // reasons explain a conclusion. The recorded ones are text, so a shareable
 // report works them out again from the counts.

@@ -30,6 +30,7 @@ func Summarize(in Input) Summary {
 			Withdrawn: in.Standing.Withdrawn != "", Retired: in.Standing.Retired != "",
 			Superseded: digestOf(in.Standing.Superseded), Release: digestOf(in.Standing.Release),
 			ReleaseReviewed: in.Standing.ReleaseReviewed,
+			Unsigned:        in.hasCaveat("UNSIGNED"), Unwitnessed: in.hasCaveat("UNWITNESSED"),
 		},
 		Method: in.method(),
 		Run:    in.run(),
@@ -41,11 +42,16 @@ func Summarize(in Input) Summary {
 	for i := range in.Record.Arms {
 		s.Arms = append(s.Arms, in.arm(i, scopes))
 	}
+	s.ByEcosystem, s.ByScope = in.rankings(s.Arms)
 	for _, earlier := range in.Record.Earlier {
 		outcomes := countBy(slices.Collect(maps.Values(earlier.Statuses)), func(s manifest.Status) manifest.Status { return s })
 		s.Earlier = append(s.Earlier, Attempt{digestOf(earlier.Registration), digestOf(earlier.Result), outcomes})
 	}
 	return s
+}
+
+func (in Input) hasCaveat(label string) bool {
+	return slices.ContainsFunc(in.Standing.Caveats, func(caveat string) bool { return strings.HasPrefix(caveat, label+":") })
 }
 
 // scopesOf includes the scopes that were decided without being run.
@@ -187,6 +193,7 @@ func (in Input) arm(i int, scopes []scoring.Scope) Arm {
 		scored, _ := card.Scope(scope) // a scope that was not run has no rates
 		score := scoreOf(scored, arm.Rolls)
 		score.Scope = slices.Index(scopes, scope)
+		score.NoRule = in.lacksRule(in.completeRules(result.Name), scope.Family, score.Recall, score.FalseAlarms)
 		verdict := decisionFor(result, scope)
 		score.Status = termOf(verdict.Status)
 		for _, gate := range verdict.Verdict.FailedGates {

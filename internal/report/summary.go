@@ -21,6 +21,8 @@ type Summary struct {
 	// Arms starts with the primary arm.
 	Arms    []Arm
 	Earlier []Attempt
+	// ByEcosystem ranks the detectors in each ecosystem, and ByScope in each scope that was run.
+	ByEcosystem, ByScope []Ranking
 }
 
 // Standing says whether the result may still be cited.
@@ -28,6 +30,8 @@ type Standing struct {
 	Withdrawn, Retired  bool
 	Superseded, Release Digest
 	ReleaseReviewed     bool
+	// Unsigned and Unwitnessed say which kinds of caveat an admission's custody has.
+	Unsigned, Unwitnessed bool
 }
 
 // Method is how the arms were run and read.
@@ -160,6 +164,9 @@ type Score struct {
 	scoring.Rates
 	// Clustered has the intervals that allow for repositories, where there are any.
 	Clustered []Clustered `json:"clustered"`
+
+	// NoRule says that the arm is known to have no rule for the family.
+	NoRule bool `json:"no_rule,omitempty"`
 
 	// Status is empty for a scope with no gates.
 	Status      Term   `json:"recorded_status,omitempty"`

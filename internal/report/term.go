@@ -10,6 +10,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/assaybench/assay/internal/lang"
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -31,6 +32,7 @@ var terms = slices.Concat(
 	words(manifest.InProcess, manifest.ProcessGroup, manifest.Sandbox, manifest.NetworkedSandbox),
 	words(lang.Ecosystems()...),
 	words(manifest.Fresh, manifest.Undone),
+	words(outcomes.Measured, outcomes.Published, outcomes.Control),
 	words(scoring.AnyOf, scoring.AllOf),
 	words(scoring.Confirm, scoring.Overturn, scoring.Credit, scoring.Real, scoring.Duplicate, scoring.Noise),
 	words(scoring.Measures()...),

@@ -49,7 +49,8 @@ func (w textWriter) wrapped(first, rest, s string) {
 func (w textWriter) blocks(blocks []block) {
 	previous := ""
 	for _, b := range blocks {
-		if previous != "heading" && (previous != "notice" || b.Kind() != "notice") || b.Kind() == "heading" {
+		runsOn := previous == "heading" || previous == "shorthand" || previous == b.Kind() && (previous == "notice" || previous == "answer")
+		if !runsOn || b.Kind() == "heading" {
 			w.gap()
 		}
 		previous = b.Kind()
@@ -63,6 +64,12 @@ func (w textWriter) block(b block) {
 		w.wrapped("", gutter, string(b))
 	case paragraph:
 		w.wrapped("", "", string(b))
+	case shorthand:
+		w.wrapped("", "", string(b))
+	case answer:
+		w.wrapped("", gutter, b.Headline+" "+b.Detail)
+	case casebook:
+		w.blocks(b.listed())
 	case command:
 		w.line(gutter + plain.Text(string(b)))
 	case notice:
@@ -91,6 +98,15 @@ func (c cell) inline(separator string) string {
 }
 
 func (w textWriter) table(t table) {
+	if t.Grid {
+		for first := 1; first < len(t.Columns); first += mostColumns {
+			if first > 1 {
+				w.gap()
+			}
+			w.grid(t.without(func(i int) bool { return i > 0 && (i < first || i >= first+mostColumns) }))
+		}
+		return
+	}
 	indent := gutter
 	if slices.ContainsFunc(t.Rows, func(r row) bool { return r.Group }) {
 		indent += gutter
@@ -118,6 +134,35 @@ func (w textWriter) table(t table) {
 			continue
 		}
 		w.row(indent, r, t.Columns, widths)
+	}
+}
+
+// grid uses the whole width, and puts a cell's notes on its line where there is room.
+func (w textWriter) grid(t table) {
+	header := row{}
+	for _, c := range t.Columns {
+		header.Cells = append(header.Cells, text(c.Title, c.Note))
+	}
+	rows := append([]row{header}, t.Rows...)
+	for _, r := range t.Rows {
+		for i, c := range r.Cells {
+			if c.Short != "" {
+				r.Cells[i] = text(c.Short)
+			} else if len(t.Columns) <= 3 && !r.Group {
+				r.Cells[i] = text(c.inline(" "))
+			}
+		}
+	}
+	widths := fit(rows, len(t.Columns), textWidth)
+	for _, r := range rows {
+		if r.Group {
+			w.wrapped("", gutter, r.Cells[0].Text)
+			for _, note := range r.Cells[0].Notes {
+				w.wrapped(gutter, gutter+gutter, note)
+			}
+		} else {
+			w.row("", r, t.Columns, widths)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package endtoend_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/assaybench/assay/manifest"
@@ -10,14 +11,11 @@ import (
 
 const emptySARIF = `{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "quiet"}}, "results": []}]}`
 
-var anyRate = regexp.MustCompile(`\d%|\d per 100`)
-
-// notTheArms matches a column heading, and the rows of the controls, which need no detector.
-var notTheArms = regexp.MustCompile(`Wilson 95%|\n  controls(\n    .*)+`)
+var anyRate = regexp.MustCompile(`\d%|\d in 100|per 100 \d`)
 
 // ratesIn finds an arm's figures in a printed result.
 func ratesIn(text string) []string {
-	return anyRate.FindAllString(notTheArms.ReplaceAllString(text, ""), -1)
+	return anyRate.FindAllString(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "95% intervals", ""), -1)
 }
 
 // tryScript returns the arguments that try a shell script, which gets the changed files as "$@".
@@ -59,7 +57,7 @@ func TestABrokenToolIsAnInstrumentFailureAndNeverZero(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
 			text := m.run(4, tryScript(fault.script, "--attempts", "1")...).stdout.String()
-			wantWords(t, text, "IMPAIRED", "0 completed, 24 failed", "instrument-failure:", fault.reason, "recall NOT_MEASURED", "false alarms NOT_MEASURED")
+			wantWords(t, text, "IMPAIRED", "0 completed, 24 failed", "instrument-failure:", fault.reason, "recall NOT_MEASURED", "false alarms per 100 NOT_MEASURED")
 			if rates := ratesIn(text); rates != nil {
 				t.Errorf("it shows the rates %q:\n%s", rates, text)
 			}
@@ -82,7 +80,7 @@ func TestABrokenToolIsAnInstrumentFailureAndNeverZero(t *testing.T) {
 func TestAToolThatReadsAndFindsNothingScoresZero(t *testing.T) {
 	t.Parallel()
 	p := newMachine(t).run(0, tryScript(`cat "$@" >/dev/null; echo '`+emptySARIF+`'`)...)
-	wantWords(t, p.stdout.String(), "24 completed, 0 failed", "recall 0.0% 0/4")
+	wantWords(t, p.stdout.String(), "24 completed, 0 failed", "recall 0.0% (0/4)")
 	if ratesIn(p.stdout.String()) == nil {
 		t.Error("ratesIn finds no rate in a measured result")
 	}
