@@ -96,6 +96,10 @@ func (o Opened) apply(s *State) error {
 	if o.Review.Reviewers < 1 {
 		return Refuse("a review policy needs at least one reviewer")
 	}
+	if !s.mended() && c.NeedsAuthors() {
+		// Rules 1 does not tie a signature to its population, so an owner's terms for another would pass.
+		return Refuse("a population under rules 1 has no owners or witnesses")
+	}
 	if c.owners, err = CheckParties(o.Parties, o.Grade, o.Review); err != nil {
 		return err
 	}

@@ -71,6 +71,8 @@ func (s *State) offerTerms(c *Collection, signed Signed) error {
 // Agreed refuses terms that are not the latest from an owner, if the policy names any.
 func (c *Collection) Agreed(terms digest.Digest) error {
 	switch {
+	case c.Parties.Owners == "" && terms != "":
+		return Refuse("the policy of %s names no owners, so nobody can have signed its terms", c.Name)
 	case c.Parties.Owners == "":
 	case c.Terms == nil:
 		return Refuse("no owner has signed a registration for %s; invite one with assay custody invite %[1]s FILE, and take in the answer with assay custody receive", c.Name)

@@ -193,6 +193,26 @@ func TestAnAuthorsSignatureIsGoodForOneEventInOnePlace(t *testing.T) {
 	}
 }
 
+func TestALedgerCannotClaimAnOwnersSignatureThatItLacks(t *testing.T) {
+	full(t)
+	r := registered()
+	event := r.last("registered")
+	registration := must(store.Get(r.ctx, r.store, store.Ref[manifest.Registration]{Digest: event.Registered.Registration}))
+	event.Registered.Terms = must(store.RefOf(r.store, ledger.TermsOf(registration))).Digest
+	r = r.cutLedger()
+	r.forge(event)
+	r.wantFault(t, "nobody can have signed its terms")
+}
+
+func TestOwnersCannotBeNamedUnderRules1(t *testing.T) {
+	r := empty()
+	must(r.Source(r.ctx, owned("small"), producer, smallWorld().AdvisoryDir))
+	event, forged := r.last("opened"), empty()
+	event.Rules = 0
+	forged.forgeAsItIs(event)
+	forged.wantFault(t, "under rules 1 has no owners")
+}
+
 func TestOnlySomeoneOnTheRosterCanLowerABar(t *testing.T) {
 	full(t)
 	r, plan := registered(), admission("first")
