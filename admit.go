@@ -51,9 +51,10 @@ func (e *Engine) Outlook(ctx context.Context, plan Plan) (Outlook, error) {
 }
 
 // Register pins a plan on the record. A population has one admission registration
-// at a time; until the spend, replace voids the one in force. Lowering a bar needs
-// [Config.Key]. If the policy names owners, the plan must be the one that was last
-// received from them, and the key must be the producer's. The outlook is returned even with [ErrInsufficient], which reports a
+// at a time; until the spend, replace voids the one in force. Once the blind manifest
+// has been reviewed, lowering a bar needs [Config.Key]. If the policy names owners, the
+// plan must be the one that was last received from them, and the key must be the
+// producer's. The outlook is returned even with [ErrInsufficient], which reports a
 // pilot, or that no claimed scope can meet its gates.
 func (e *Engine) Register(ctx context.Context, plan Plan, replace bool) (Outlook, error) {
 	p, err := e.pinAnew(ctx, plan, replace)

@@ -122,8 +122,9 @@ func (s *State) register(c *Collection, r Registered) error {
 	if r.Replaces != c.Registration {
 		return Refuse("%s already has the registration %s; until the spend, assay population register --replace voids it on the record", c.Name, c.Registration)
 	}
-	if s.mended() && !s.authored() && slices.ContainsFunc(c.bars, func(was scoring.Bar) bool { return lowered(was, r.Bars) }) {
-		return Refuse("this lowers a bar that was registered for %s, so someone on its roster must sign it; pass their SSH key with --key", c.Name)
+	reviewed := len(c.approvals[c.Frozen.Manifest]) > 0
+	if s.mended() && reviewed && !s.authored() && slices.ContainsFunc(c.bars, func(was scoring.Bar) bool { return lowered(was, r.Bars) }) {
+		return Refuse("this lowers a bar that was registered for %s, whose manifest has been reviewed, so someone on its roster must sign it; pass their SSH key with --key", c.Name)
 	}
 	c.Registration, c.bars, c.authored.registration = r.Registration, append(c.bars, r.Bars...), s.authored()
 	return nil

@@ -220,6 +220,10 @@ func TestOnlySomeoneOnTheRosterCanLowerABar(t *testing.T) {
 		plan.Bars = bars
 		return errorOf(by.Register(r.ctx, plan, true))
 	}
+	unreviewed := frozen()
+	check(replace(unreviewed, recallBar(caught, "0.5")))
+	check(replace(unreviewed, recallBar(caught, "0.01")))
+
 	byPoint, otherGate := recallBar(caught, "0.5"), recallBar(caught, "0.5")
 	byPoint.Gates[0].PointEstimate, otherGate.Gates[0].Measure = true, scoring.Precision
 	check(replace(r, recallBar(bulk, "0.6")))
