@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -93,6 +94,10 @@ func (a *app) sourcePopulation(ctx context.Context, s *session, policyFile strin
 	sourced, err := s.engine.Source(ctx, policy, key, advisories...)
 	if err != nil {
 		return err
+	}
+	if policy.Grade == manifest.Admission && policy.Parties.Owners == "" {
+		a.warn(fmt.Errorf("%s names no owner of a detector, so its result will be marked UNSIGNED. To name one, "+
+			"run assay custody abandon %[1]s --reason TEXT --key KEY, and start again from assay population init DIR --name NAME", policy.Name))
 	}
 	return emitWithNext(ctx, a, s, policy.Name, sourced, func(p page) {
 		p.line("%s has %s.", policy.Name, plain.Count(sourced.Candidates, "candidate"))

@@ -49,10 +49,13 @@ type PolicyFile struct {
 	} `toml:"witness"`
 }
 
-// Parties returns the owners, whose roster is at the given path, and the witnesses.
+// Parties returns the owners, whose roster is at the given path, and the witnesses. A roster
+// that is as init left it names no owners, since scripts for the first release do not know to fill it in.
 func (f PolicyFile) Parties(owners string) (parties manifest.Parties, err error) {
 	if owners != "" {
-		if parties.Owners, err = ReadRoster(owners); err != nil {
+		if parties.Owners, err = ReadRoster(owners); errors.Is(err, sshkeys.ErrNobody) {
+			parties.Owners = ""
+		} else if err != nil {
 			return parties, fmt.Errorf("owners: %w. To do without an owner's signature, take this key out of the policy", err)
 		}
 	}

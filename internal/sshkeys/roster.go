@@ -11,6 +11,9 @@ import (
 
 const maxRosterSize = 1 << 20
 
+// ErrNobody reports a roster that is blank, or all comments.
+var ErrNobody = errors.New("lists nobody")
+
 // A Roster is a parsed allowed_signers file. The zero value trusts nobody.
 type Roster struct{ signers []allowedSigner }
 
@@ -55,7 +58,7 @@ func ParseRoster(name string, allowedSigners []byte) (Roster, error) {
 		roster.signers = append(roster.signers, signer)
 	}
 	if len(roster.signers) == 0 {
-		return Roster{}, fmt.Errorf("%s lists nobody; write a line for each signer: PRINCIPAL KEY-TYPE KEY", name)
+		return Roster{}, fmt.Errorf("%s %w; write a line for each signer: PRINCIPAL KEY-TYPE KEY", name, ErrNobody)
 	}
 	return roster, nil
 }
