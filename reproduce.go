@@ -81,7 +81,15 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 		return nil, err
 	}
 	defer scratch.Close()
-	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Store: scratch}
+	state, err := e.ledger.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, c, err := state.Baseline(baseline.Ref.Digest)
+	if err != nil {
+		return nil, err
+	}
+	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Store: scratch, Current: c != nil && c.Rules != 0}
 	derived, err := e.deriveAgain(ctx, scratch, rerun.Outline())
 	if err != nil {
 		return nil, err

@@ -44,6 +44,7 @@ func (a auditor) noteUnread(b *Baseline) {
 		a.noted[withoutWords] = true
 	}
 	if a.unopened[b.Registration.Manifest.Digest] {
-		a.noted["UNCHECKED: part of what froze the cases is sealed or withheld, so their labels were not held against the signed reviews."] = true
+		a.noted["UNCHECKED: part of what froze the cases is sealed or withheld, so their labels were not held against the signed reviews, "+
+			"nor the ledger's roster, owners and witnesses against the policy."] = true
 	}
 }

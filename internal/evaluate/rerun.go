@@ -19,6 +19,8 @@ type Rerun struct {
 	Arm int
 	// Store has the fresh cases and observations.
 	Store *store.Store
+	// Current says that the ledger began the population under rules 2, so that none of its cases can pass for an older one.
+	Current bool
 
 	// twins has the fresh case for each slot whose case git bears out. A released case is salted, so their digests may differ.
 	twins map[caseName]store.Ref[manifest.Case]
@@ -102,7 +104,7 @@ func (r *Rerun) Match(ctx context.Context, derived manifest.Population) (cases [
 		if err != nil {
 			return nil, err
 		}
-		if unsalted != fresh[name] && len(recorded.Cuts) > 0 {
+		if unsalted != fresh[name] && (r.Current || len(recorded.Cuts) > 0) {
 			continue
 		}
 		if unsalted != fresh[name] && !r.equalButForCuts(ctx, *recorded, fresh[name]) {

@@ -217,19 +217,24 @@ func TestReproducingNoticesAnotherDetectorAndACaseThatGitDoesNotGive(t *testing.
 	wantEqual(t, "files in the store", len(r.files()), files)
 
 	// With no function marked as changed, a push can raise no false alarm. Verify has no repository to tell it so.
-	r = developed()
-	var doctored string
-	r.forgeFreeze(func(d *doctoredFreeze) {
-		push := &d.cases.Ordinary[0]
-		c := must(store.Get(d.ctx, d.store, push.Case))
-		c.Changes[0].Functions = nil
-		push.Case, doctored = must(store.Put(d.ctx, d.store, c)), push.ID()
-	})
-	result = must(r.Measure(r.ctx, measure("dev")))
-	got := must(r.Reproduce(r.ctx, result.Digest, arm("example", "1", demo.Detector)))
-	want := []assay.Difference{{ID: doctored, Role: scoring.Ordinary, Roll: 1, How: "its commit does not give the case or the sites that are recorded"}}
-	if !slices.Equal(got.Differences, want) {
-		t.Errorf("got %+v, want %+v", got.Differences, want)
+	for _, passedOffAsOld := range []bool{false, true} {
+		r = developed()
+		var doctored string
+		r.forgeFreeze(func(d *doctoredFreeze) {
+			push := &d.cases.Ordinary[0]
+			c := must(store.Get(d.ctx, d.store, push.Case))
+			if c.Changes[0].Functions = nil; passedOffAsOld {
+				c.Cuts = nil
+			}
+			push.Case, doctored = must(store.Put(d.ctx, d.store, c)), push.ID()
+		})
+		plan := measure("dev")
+		plan.Presentation = manifest.Undone
+		got := must(r.Reproduce(r.ctx, must(r.Measure(r.ctx, plan)).Digest, arm("example", "1", demo.Detector)))
+		want := []assay.Difference{{ID: doctored, Role: scoring.Ordinary, Roll: 1, How: "its commit does not give the case or the sites that are recorded"}}
+		if !slices.Equal(got.Differences, want) {
+			t.Errorf("got %+v, want %+v", got.Differences, want)
+		}
 	}
 }
 
