@@ -4,7 +4,7 @@
 // A folder under testdata never changes once it is released. When a record gains
 // a field or a version, extend docs/format.cddl and add a folder:
 //
-//	go run ./internal/compat/generate v2
+//	go run ./internal/compat/generate v3
 package compat
 
 import (
@@ -20,6 +20,9 @@ const (
 	StoreDir = "store"
 	KeyFile  = "synthetic.key"
 	PinsFile = "pins.json"
+	// Version 1 has neither of these.
+	SuiteFile    = "suite.toml"
+	BaselineFile = "baseline.json"
 )
 
 // Pins are what the release that wrote a golden folder found in it.

@@ -13,6 +13,8 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/compat"
+	"github.com/assaybench/assay/internal/outcomes"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/store"
 )
 
@@ -97,6 +99,21 @@ func TestEveryGoldenBundleVerifiesAndRecomputes(t *testing.T) {
 				}
 				wantAudit(t, folder, s, pins.Audit, pins.Root)
 			})
+		}
+	}
+}
+
+func TestEveryGoldenSuiteAndBaselineStillFitsItsResult(t *testing.T) {
+	for _, folder := range folders(t)[1:] {
+		engine := must(assay.Open(t.Context(), assay.Config{Store: openStore(t, folder)}))
+		result := must(engine.Result(t.Context(), must(compat.ReadPins(folder)).Results["suite"]))
+		if lock, err := suite.Read(filepath.Join(folder, compat.SuiteFile)); err != nil || lock.Population != result.Registration.Suite.Population {
+			t.Errorf("the suite of %s is of %s: %v", folder, lock.Population, err)
+		}
+		today := filepath.Join(t.TempDir(), compat.BaselineFile)
+		check(result.SaveBaseline(today))
+		if gate, err := must(outcomes.Read(filepath.Join(folder, compat.BaselineFile))).Check(must(outcomes.Read(today)), outcomes.Tolerance{}); err != nil || gate.Verdict != outcomes.Passed {
+			t.Errorf("against the baseline of %s: %q, %v", folder, gate.Faults, err)
 		}
 	}
 }

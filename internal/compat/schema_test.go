@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -91,18 +90,9 @@ func todaysFolder(t *testing.T) string {
 		}
 	}
 	e := must(assay.Open(t.Context(), assay.Config{Store: openStore(t, folder)}))
-	admitted := must(compat.ReadPins(folder)).Results["admission"]
-	for name, write := range map[string]func(io.Writer) error{
-		"proof.bundle": func(w io.Writer) error { return e.Publish(t.Context(), w, admitted) },
-		"reviews.bundle": func(w io.Writer) error {
-			_, err := e.Send(t.Context(), w, "spent", demo.NewActor("reviewer@synthetic.invalid").PublicKey())
-			return err
-		},
-	} {
-		file := must(os.Create(filepath.Join(folder, name)))
-		check(write(file))
-		check(file.Close())
-	}
+	file := must(os.Create(filepath.Join(folder, "reviews.bundle")))
+	must(e.Send(t.Context(), file, "spent", demo.NewActor("reviewer@synthetic.invalid").PublicKey()))
+	check(file.Close())
 	return folder
 }
 
@@ -199,8 +189,6 @@ func TestOutsideCheckersTakeRealObjectsOfEveryKind(t *testing.T) {
 			t.Errorf("%s: one was written: %t, want %t; extend internal/compat/generate", kind, seen[kind.Name], stored)
 		}
 	}
-	// These need a witness and a policy with parties. The test of the three parties has pycddl check them.
-	seen["event with witnessed"], seen["event with observed"] = true, true
 	for _, field := range rules["event"].entries {
 		if isAction := field.value.form == mapOf; isAction && !seen["event with "+field.key.value.(string)] {
 			t.Errorf("no ledger has an event with %s", field.key.value)

@@ -16,6 +16,7 @@ import (
 
 	"filippo.io/age"
 	"github.com/opencontainers/go-digest"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/internal/compat"
@@ -69,6 +70,7 @@ func (g generator) write() {
 	g.withdrawImport(engine)
 	superseded, admitted := g.admit(engine)
 	results := map[string]digest.Digest{"superseded": superseded, "admission": admitted, "retired": g.develop(engine)}
+	results["draft"], results["suite"] = g.runSuite(engine)
 	held := g.holdOut(engine)
 	must(s.PutTransient(g.ctx, []byte("a log that has lapsed\n"), time.Now().Add(time.Second)))
 	must(s.PutTransient(g.ctx, []byte("a log that is kept\n"), time.Now().AddDate(100, 0, 0)))
@@ -76,6 +78,7 @@ func (g generator) write() {
 	other := must(store.Open(g.ctx, store.Memory(), store.Options{Algorithm: store.SHA256}))
 	pins := compat.Pins{Store: g.audit(s), Results: results, Bundles: map[string]compat.Bundle{
 		"admission.bundle": g.bundle(s, "admission.bundle", admitted),
+		"proof.bundle":     g.proof(engine, "proof.bundle", admitted),
 		"held.bundle":      g.bundle(s, "held.bundle", held),
 		"sha256.bundle":    g.bundle(other, "sha256.bundle", g.draft(g.engine(other))),
 	}}
@@ -87,7 +90,10 @@ func (g generator) write() {
 
 func (g generator) engine(s *store.Store, identities ...age.Identity) *assay.Engine {
 	mirrors := population.Mirrors{Dir: filepath.Join(g.scratch, "mirrors")}
-	return must(assay.Open(g.ctx, assay.Config{Store: s, Parser: syntax.New(), Mirrors: mirrors, Identities: identities}))
+	return must(assay.Open(g.ctx, assay.Config{
+		Store: s, Parser: syntax.New(), Mirrors: mirrors, Identities: identities,
+		Key: func() (ssh.Signer, error) { return producer, nil },
+	}))
 }
 
 func (g generator) audit(s *store.Store, roots ...digest.Digest) compat.Audit {
@@ -101,6 +107,16 @@ func (g generator) bundle(s *store.Store, name string, root digest.Digest) compa
 	check(g.engine(s).Bundle(g.ctx, file, root))
 	check(file.Close())
 	return compat.Bundle{Root: root, Audit: g.audit(s, root)}
+}
+
+func (g generator) proof(e *assay.Engine, name string, result digest.Digest) compat.Bundle {
+	file := must(os.Create(filepath.Join(g.folder, name)))
+	check(e.Publish(g.ctx, file, result))
+	check(file.Close())
+	s, _, err := store.OpenBundle(g.ctx, file.Name())
+	check(err)
+	defer s.Close()
+	return compat.Bundle{Root: result, Audit: g.audit(s, result)}
 }
 
 func writeFile(path, text string) string {

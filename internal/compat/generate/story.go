@@ -11,6 +11,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/compat"
 	"github.com/assaybench/assay/internal/demo"
 	"github.com/assaybench/assay/internal/synth"
 	"github.com/assaybench/assay/manifest"
@@ -24,6 +25,7 @@ import (
 var (
 	producer = demo.NewActor("producer@synthetic.invalid")
 	reviewer = demo.NewActor("reviewer@synthetic.invalid")
+	owner    = demo.NewActor("owner@synthetic.invalid")
 	roster   = demo.Roster(producer, reviewer)
 
 	claimed = scoring.Scope{Family: synth.CommandInjection, Ecosystem: scoring.JavaScript}
@@ -33,8 +35,8 @@ var (
 	example = must(assay.NewArm("example", "1", demo.Detector, assay.ArmOptions{}))
 )
 
-func (g generator) world(owner string, scopes ...synth.ScopePlan) synth.World {
-	return must(synth.Generate(g.ctx, g.scratch, synth.Plan{Owner: owner, Scopes: scopes, FixesPerRepository: 5}))
+func (g generator) world(name string, scopes ...synth.ScopePlan) synth.World {
+	return must(synth.Generate(g.ctx, g.scratch, synth.Plan{Owner: name, Scopes: scopes, FixesPerRepository: 5}))
 }
 
 func (g generator) admission(name string) assay.Policy {
@@ -61,12 +63,15 @@ func (g generator) withdrawImport(e *assay.Engine) {
 	check(e.Withdraw(g.ctx, "pilot", reviewer, "it was used in tuning", "spent"))
 }
 
-// admit spends a full population. It claims only the small scope, so that few attempts are stored.
+// admit spends a full population, with an owner and a witness. It claims only the small scope, so that few attempts are stored.
 func (g generator) admit(e *assay.Engine) (superseded, final digest.Digest) {
 	const name = "spent"
 	world := g.world(name, synth.ScopePlan{Scope: bulk, Fixes: 37, Blatant: 37}, synth.ScopePlan{Scope: claimed, Fixes: 3, Blatant: 2})
 	policy := g.admission(name)
+	witness, stop := startWitness()
+	defer stop()
 	policy.Evaluators = []string{calibration.Evaluator}
+	policy.Parties = manifest.Parties{Owners: demo.Roster(owner), Origin: "synthetic.invalid/assay", Witnesses: []manifest.Witness{witness}}
 	g.review(e, policy, world)
 	must(e.AddCalibration(g.ctx, calibration))
 	g.approve(e, name, manifest.TopicManifest, must(e.Freeze(g.ctx, name)).Digest)
@@ -80,6 +85,9 @@ func (g generator) admit(e *assay.Engine) (superseded, final digest.Digest) {
 		Source:     filepath.Dir(writeFile(filepath.Join(g.scratch, "detector", "HISTORY"), history)),
 		Exceptions: writeFile(filepath.Join(g.scratch, "exceptions.csv"), "path,digest\nHISTORY,"+digest.FromString(history).String()+"\n"),
 	}
+	var terms strings.Builder
+	must(must(e.Invite(g.ctx, name)).Sign(g.ctx, &terms, plan, owner))
+	must(e.Receive(g.ctx, writeFile(filepath.Join(g.scratch, "terms"), terms.String())))
 	registration := must(e.Register(g.ctx, plan, false)).Registration
 	for _, status := range must(e.Status(g.ctx)).Populations {
 		if status.Registration == registration {
@@ -134,6 +142,18 @@ func (g generator) holdOut(e *assay.Engine) digest.Digest {
 	check(desk.Advise(g.ctx, manifest.Advice{Candidate: candidate, Model: "synthetic", Text: "No model wrote this."}))
 	check(desk.Drop(g.ctx, reviewer, must(desk.Draw(g.ctx)).Ordinary[0], "synthetic: it stands for a push with a defect"))
 	return must(e.Freeze(g.ctx, name)).Digest
+}
+
+// runSuite saves a draft as a suite, runs a part of that, and saves the baseline.
+func (g generator) runSuite(e *assay.Engine) (draft, part digest.Digest) {
+	world := g.world("suite", oneFix, synth.ScopePlan{Scope: bulk, Fixes: 1, Blatant: 1})
+	plan := assay.Plan{Arms: []assay.Arm{example}}
+	first := must(e.TryPlan(g.ctx, plan, manifest.DrawPolicy{OrdinaryPerPositive: 2}, world.AdvisoryDir))
+	plan.Suite = writeFile(filepath.Join(g.folder, compat.SuiteFile), string(must(e.SuiteFile(g.ctx, first, "synthetic"))))
+	plan.Filter.Ecosystems = []scoring.Ecosystem{claimed.Ecosystem}
+	second := must(e.Measure(g.ctx, plan))
+	check(second.SaveBaseline(filepath.Join(g.folder, compat.BaselineFile)))
+	return first.Digest, second.Digest
 }
 
 // draft scores what the admission does not: rolls, a combination, a model, failures and another attribution.
