@@ -10,17 +10,23 @@ import (
 
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/population"
 	"github.com/assaybench/assay/scoring"
 	"github.com/assaybench/assay/store"
 )
 
 // Patch returns one of a result's cases as a unified diff.
 func (e *Engine) Patch(ctx context.Context, result *Result, c store.Ref[manifest.Case]) (string, error) {
-	return e.patch(ctx, e.store, result.Population, c)
+	mirrors := e.config.Mirrors
+	if result.Registration.Suite != nil {
+		mirrors = suite.Mirrors(mirrors)
+	}
+	return e.patch(ctx, e.store, mirrors, result.Population, c)
 }
 
-func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Population, ref store.Ref[manifest.Case]) (string, error) {
+func (e *Engine) patch(ctx context.Context, s *store.Store, mirrors population.Mirrors, cases manifest.Population, ref store.Ref[manifest.Case]) (string, error) {
 	builder, err := e.builder(s)
 	if err != nil {
 		return "", err
@@ -29,6 +35,7 @@ func (e *Engine) patch(ctx context.Context, s *store.Store, cases manifest.Popul
 	if err != nil {
 		return "", err
 	}
+	builder.Mirrors = mirrors
 	return builder.Patch(ctx, cases.Repository(c.Repository), c)
 }
 

@@ -177,7 +177,7 @@ func (d *Desk) Draw(ctx context.Context) (manifest.Population, error) {
 
 // Patch returns a case of a draw as a unified diff.
 func (d *Desk) Patch(ctx context.Context, draw manifest.Population, c store.Ref[manifest.Case]) (string, error) {
-	return d.engine.patch(ctx, d.vault.Store, draw, c)
+	return d.engine.patch(ctx, d.vault.Store, d.engine.config.Mirrors, draw, c)
 }
 
 // Drop records that an ordinary push holds a real defect. The next freeze draws

@@ -59,6 +59,7 @@ func TestOnlyTheCommitsThatAreNeededAreFetchedAndOnlyOnce(t *testing.T) {
 	s.mustBeGivenBy(t, result)
 	c := must(result.Case(result.Population.Positives[0].ID, ""))
 	must(colleague.Checkout(t.Context(), result, c, assay.CheckoutOptions{Head: filepath.Join(t.TempDir(), "head")}))
+	must(colleague.Patch(t.Context(), result, result.Population.Positives[0].Vulnerable))
 	if more := server.Requests.Load() - before; more > 0 {
 		t.Errorf("a kept cache made %d more requests", more)
 	}
