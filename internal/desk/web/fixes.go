@@ -176,6 +176,9 @@ func (f fix) sign(ctx context.Context, form url.Values) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if len(verdict.Sites) == 0 && verdict.Note == "" { // a verdict is read from more spellings than the form offers
+		return "", faults{{"note", unexplained}}
+	}
 	if err := f.desk.Review(ctx, f.key, verdict); err != nil {
 		return "", err
 	}

@@ -59,6 +59,8 @@ func choicesIn(form url.Values) (choices []desk.Choice) {
 	return choices
 }
 
+const unexplained = "Say in the note why the fix is left out."
+
 // faultsInFix finds all that a reviewer has left undone. The engine still has the last word.
 func faultsInFix(c manifest.Candidate, form url.Values) (wrong faults) {
 	rejects := false
@@ -73,7 +75,7 @@ func faultsInFix(c manifest.Candidate, form url.Values) (wrong faults) {
 		wrong.addIf(ecosystem == "", "ecosystem", "Choose the ecosystem.")
 	}
 	if rejects || ecosystem == desk.Unsettled {
-		wrong.addIf(form.Get("note") == "", "note", "Say in the note why the fix is left out.")
+		wrong.addIf(form.Get("note") == "", "note", unexplained)
 		return wrong
 	}
 	choices := choicesIn(form)

@@ -167,6 +167,12 @@ func TestHalfAReviewIsRefusedAndKept(t *testing.T) {
 			t.Errorf("%s=%q: got %d, want a refusal that says %q and keeps the note", c.field, c.value, got.status, c.want)
 		}
 	}
+	for _, no := range []string{"no", "N"} {
+		form := must(url.ParseQuery("parent_has_defect=yes&fix_removes_it=yes&entry_point=main&ecosystem=python&family=path-traversal&sites0=1&note=+&reachable=" + no))
+		if got := ask(client, page.url, form); !strings.Contains(got.body, "why the fix is left out") {
+			t.Errorf("the answer %q with no note got %d, and was not asked for one", no, got.status)
+		}
+	}
 	huge := rejection()
 	huge.Set("note", strings.Repeat("x", 1<<20))
 	if got := ask(client, page.url, huge); !strings.Contains(got.body, "too large") || len(r.dossiers()[0].Reviews) > 0 {
