@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/scoring"
 )
 
@@ -73,7 +74,7 @@ func (c Counts) Shortfalls() []string {
 	}
 	var shortfalls []string
 	if c.Positives < fullPositives {
-		shortfalls = append(shortfalls, fmt.Sprintf("%d positives of the %d needed", c.Positives, fullPositives))
+		shortfalls = append(shortfalls, fmt.Sprintf("%s of the %d needed", plain.Count(c.Positives, "positive"), fullPositives))
 	}
 	if len(families) < fullFamilies {
 		shortfalls = append(shortfalls, fmt.Sprintf("fewer than %d families", fullFamilies))
