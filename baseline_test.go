@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/synth"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
@@ -52,6 +53,24 @@ func TestAGoDetectorThatGetsWorseUnderOneVersionFailsItsBaseline(t *testing.T) {
 		}
 		if tested := strings.Contains(worse.BaselineSummary(), "p = 0.031"); tested != (rolls > 1) {
 			t.Errorf("with %d rolls, the summary is\n%s", rolls, worse.BaselineSummary())
+		}
+	}
+}
+
+func TestOnlyAPresetAsItComesIsTrustedToKeepItsAnswers(t *testing.T) {
+	for name, test := range map[string]struct {
+		spec   replay.Spec
+		unseen bool
+	}{
+		"a preset":                   {replay.Spec{Preset: "bandit"}, false},
+		"a preset that prepares":     {replay.Spec{Preset: "gosec"}, false},
+		"a preset that asks a model": {replay.Spec{Preset: "codex"}, true},
+		"a preset in a wrapper":      {replay.Spec{Preset: "bandit", Command: []string{"./wrapper"}}, true},
+		"a preset with a variable":   {replay.Spec{Preset: "bandit", Env: []string{"MODE"}}, true},
+		"any other program":          {replay.Spec{Command: []string{"scanner"}}, true},
+	} {
+		if got := must(replay.New(test.spec, t.TempDir())).CanChangeUnseen(); got != test.unseen {
+			t.Errorf("%s: CanChangeUnseen is %v", name, got)
 		}
 	}
 }
