@@ -116,6 +116,13 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 // fullReport adds what a result does not hold: its judges' notes and, for HTML, the code of its cases.
 func (e *Engine) fullReport(ctx context.Context, r *Result, format Format) (report.Report, error) {
 	in := r.reportInput()
+	if !r.Record.Findings.IsZero() {
+		stored, err := e.store.Read(ctx, r.Record.Findings.Digest)
+		if err != nil {
+			return report.Report{}, err
+		}
+		in.FindingsWithheld = stored.Withheld
+	}
 	findings, err := e.Findings(ctx, r)
 	if err != nil {
 		return report.Report{}, err

@@ -151,20 +151,24 @@ func flagsText(alarms scoring.Rate) string {
 
 // sentence says by how much the one detector differs, and how sure that is.
 func (d Difference) sentence(noun, verb string) string {
-	net, direction := d.More-d.Fewer, "more "
-	if net < 0 {
-		net, direction = -net, "fewer "
-	}
 	_, nouns, _ := strings.Cut(plain.Count(2, noun), " ")
-	switch {
+	var amount string
+	switch net := d.More - d.Fewer; {
 	case d.Compared < fewestCompared:
 		return "has too few cases to compare " + nouns
-	case net == 0:
+	case d.Rolled:
+		amount = fmt.Sprintf("%s more often and %d less often", plain.Count(d.More, noun), d.Fewer)
+	case net > 0:
+		amount = plain.Count(net, "more "+noun)
+	case net < 0:
+		amount = plain.Count(-net, "fewer "+noun)
+	default:
 		return fmt.Sprintf("%s as many %s", verb, nouns)
-	case d.P < significance:
-		return fmt.Sprintf("%s %s (beyond chance, %s)", verb, plain.Count(net, direction+noun), pText(d.P))
 	}
-	return fmt.Sprintf("%s %s (may be chance, %s)", verb, plain.Count(net, direction+noun), pText(d.P))
+	if d.P < significance {
+		return fmt.Sprintf("%s %s (beyond chance, %s)", verb, amount, pText(d.P))
+	}
+	return fmt.Sprintf("%s %s (may be chance, %s)", verb, amount, pText(d.P))
 }
 
 func pText(p float64) string {

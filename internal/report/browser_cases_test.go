@@ -34,6 +34,12 @@ func (b tab) follow(selector, text string) []string {
 		[...document.querySelector(":target").parentElement.querySelectorAll(".case")].filter((c) => c.checkVisibility()).map((c) => c.firstChild.textContent)`, selector, text))
 }
 
+func (b tab) await(condition string) {
+	b.t.Helper()
+	for !testenv.Eval[bool](b.Browser, condition) { // The tab's deadline ends this.
+	}
+}
+
 func (b tab) holds(what, condition string) {
 	b.t.Helper()
 	if !testenv.Eval[bool](b.Browser, condition) {
@@ -116,6 +122,11 @@ func TestEveryLinkOfALargeReportLeadsSomewhere(t *testing.T) {
 	if shown := b.follow(".grid .count a", "2 missed"); len(shown) != 2 {
 		t.Errorf("2 missed shows %q", shown)
 	}
+	// Shelves far from view have a guessed height, which must not lead the page astray.
+	b.await(`document.querySelector(":target").checkVisibility({contentVisibilityAuto: true})`)
+	b.holds("the chosen cases are in view", `(({top}) => top >= 0 && top < innerHeight / 2)(document.querySelector(":target").getBoundingClientRect())`)
+	b.Do(chromedp.Click(`nav a[href="#cases"]`))
+	b.await(`document.querySelector(".case").checkVisibility({contentVisibilityAuto: true})`)
 }
 
 // BenchmarkLargestSuite draws and opens the report of five detectors on 600 fixes and 12,000 pushes.

@@ -28,8 +28,13 @@ func (r Report) cautions() []notice {
 			out = append(out, notice{"Controls", r.contestText(i), caution})
 		}
 	}
+	if r.private != nil && r.private.FindingsWithheld {
+		out = append(out, findingsWithheld)
+	}
 	return out
 }
+
+var findingsWithheld = notice{"Withheld", "This proof leaves out the findings, so each case has its outcome alone. A private bundle or the store has them.", caution}
 
 // warnings are the cautions, and what of an admission nobody signed or witnessed.
 func (r Report) warnings() (blocks []block) {

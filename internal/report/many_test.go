@@ -30,7 +30,7 @@ func TestTextStaysShortHoweverManyCasesThereAre(t *testing.T) {
 	r := report.Full(large(t, 2, 1, nil))
 	summary, brief := r.String(), write(t, r.Brief(), "text")
 	says(t, summary, "and 21 smaller families, in the report")
-	if lines := strings.Count(summary, "\n"); lines > 120 {
+	if lines := strings.Count(summary, "\n"); lines > 130 {
 		t.Errorf("the summary has %d lines:\n%s", lines, summary)
 	}
 	if lines := strings.Count(brief, "\n"); lines > 350 || strings.Contains(brief, "FIX-") {

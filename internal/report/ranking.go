@@ -48,6 +48,8 @@ type Difference struct {
 	More, Fewer, Compared int
 	// Share is by how much the one's rate is higher.
 	Share, P float64
+	// Rolled says that a case counts if it was flagged in a greater or smaller share of its rolls.
+	Rolled bool
 }
 
 // A Race sets the first detector against the best that it does not clearly beat or, if it beats all, the second.
@@ -66,7 +68,7 @@ func duelOf(c scoring.ScopeComparison) Duel {
 		if s.Compared() == 0 {
 			return Difference{P: 1}
 		}
-		return Difference{len(s.Gained), len(s.Lost), s.Compared(), s.Difference(), s.P()}
+		return Difference{len(s.Gained), len(s.Lost), s.Compared(), s.Difference(), s.P(), s.Unit > 1}
 	}
 	return Duel{difference(c.Recall), difference(c.FalseAlarms)}
 }
@@ -75,7 +77,7 @@ func (d Difference) higher() bool { return d.P < significance && d.More > d.Fewe
 func (d Difference) lower() bool  { return d.P < significance && d.More < d.Fewer }
 
 func (d Difference) reversed() Difference {
-	return Difference{d.Fewer, d.More, d.Compared, -d.Share, d.P}
+	return Difference{d.Fewer, d.More, d.Compared, -d.Share, d.P, d.Rolled}
 }
 
 // won reports whether the one is better beyond chance on a rate, and worse beyond chance on neither.

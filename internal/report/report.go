@@ -39,6 +39,8 @@ type Input struct {
 	Standings *outcomes.Standings
 	// CompleteRules has, by the name of its preset, each rule table that lists every rule of a tool.
 	CompleteRules map[string]RuleTable
+	// FindingsWithheld is set if the store is a publishable proof, which has outcomes and no findings.
+	FindingsWithheld bool
 	// Remarks are what judges wrote with their calls.
 	Remarks []Remark
 }

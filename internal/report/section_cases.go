@@ -108,7 +108,16 @@ func (r Report) cases() []block {
 	if book.Languages == nil {
 		book.Languages = r.shelve()
 	}
-	return []block{paragraph("This section names repositories, labels and findings. The shareable report leaves it out."), book}
+	blocks := []block{paragraph("This section names repositories, labels and findings. The shareable report leaves it out.")}
+	if r.private.FindingsWithheld {
+		blocks = append(blocks, findingsWithheld)
+	}
+	for i, arm := range r.private.Record.Arms {
+		if n := arm.Scorecard.Unlisted; n > 0 {
+			blocks = append(blocks, notice{"Unlisted", fmt.Sprintf("%s had too many findings to list. All were scored, and %d are left out here.", r.nameOf(ownArm(i)), n), caution})
+		}
+	}
+	return append(blocks, book)
 }
 
 func (r Report) shelve() (languages []*shelf) {
