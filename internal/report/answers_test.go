@@ -41,7 +41,7 @@ func TestTheOpeningSaysWhoLeadsAndHowSurely(t *testing.T) {
 		"ahead of the second, and not of the third": {[]detector{steady("a", 12, 4), steady("b", 9, 4), steady("c", 17, 120)}, []string{"In Python, a is quieter, and c finds more."}},
 		"silence is no lead":                        {[]detector{steady("a", 0, 0), steady("b", 0, 30)}, []string{"In Python, neither a nor b finds anything."}},
 		"unknown cases":                             {[]detector{steady("a", 12, 4), unfinished}, []string{"In Python, too many cases did not complete to tell a from b."}},
-		"rolls": {[]detector{steady("a", 2, 4), experimental}, []string{"finds on average 82.9% of 41 known", "finds 37 vulnerabilities more often and 0 less often"}},
+		"rolls":                                     {[]detector{steady("a", 2, 4), experimental}, []string{"finds on average 82.9% of 41 known", "finds 37 vulnerabilities more often and 0 less often"}},
 		"alone": {[]detector{steady("a", 12, 4)}, []string{
 			"In Python, a finds 24 of 41 known vulnerabilities (58.5%). On more such cases that would likely be 43.4 to 72.2%. It flags 2.0 in 100",
 			"The best showing is in sql-injection/python.",
