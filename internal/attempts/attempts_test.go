@@ -79,6 +79,39 @@ func TestOfRivalDraftsTheFirstAnswerCountsAndAStartThatIsSeenIsLeftAlone(t *test
 	})
 }
 
+func TestAnAnswerCountsOnlyUnderLimitsThatItIsKnownToMeet(t *testing.T) {
+	ctx := t.Context()
+	job, tasks := newJob(t, store.Memory())
+	r := recorder(t, job, "first")
+	check(errors.Join(r.Start(ctx, tasks[0]), r.Answer(ctx, tasks[0], answer(job, tasks[0], 1)), r.Flush(ctx)))
+	for name, test := range map[string]struct {
+		change func(*manifest.ReplayPolicy)
+		counts bool
+	}{
+		"more time":       {func(p *manifest.ReplayPolicy) { p.TimeoutSeconds++ }, true},
+		"any memory":      {func(p *manifest.ReplayPolicy) { p.MemoryMiB = 0 }, true},
+		"default output":  {func(p *manifest.ReplayPolicy) { p.OutputMiB = 0 }, true},
+		"less time":       {func(p *manifest.ReplayPolicy) { p.TimeoutSeconds-- }, false},
+		"a shorter stall": {func(p *manifest.ReplayPolicy) { p.StallSeconds-- }, false},
+		"less memory":     {func(p *manifest.ReplayPolicy) { p.MemoryMiB-- }, false},
+		"less output":     {func(p *manifest.ReplayPolicy) { p.OutputMiB-- }, false},
+	} {
+		later := job
+		test.change(&later.Policy)
+		if got := must(later.Read(ctx)).Of(tasks[0].Slot).Answered(); got != test.counts {
+			t.Errorf("with %s, the answer counts: %t", name, got)
+		}
+	}
+
+	strict := job
+	strict.Policy.TimeoutSeconds--
+	r = recorder(t, strict, "second")
+	check(errors.Join(r.Start(ctx, tasks[0]), r.Answer(ctx, tasks[0], answer(job, tasks[0], 2)), r.Flush(ctx)))
+	if got := must(strict.Collect(ctx)); len(got.Observations) != 1 || must(store.Get(ctx, job.Store, got.Observations[0])).Cost != 2 {
+		t.Errorf("with less time, collected %+v", got)
+	}
+}
+
 func TestOnlyAOneShotJobTakesAFileForEachStart(t *testing.T) {
 	for oneShot, want := range map[bool]int{false: 1, true: 2} {
 		ctx, backend := t.Context(), store.Memory()

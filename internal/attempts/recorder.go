@@ -81,7 +81,7 @@ func (b *batcher) taken(ctx context.Context, t Task) (bool, error) {
 	b.talking.Lock()
 	defer b.talking.Unlock()
 	if began := time.Now(); !began.Before(b.nextLook) {
-		sheets, err := b.job.sheets(ctx, b.seen)
+		sheets, err := b.job.usableSheets(ctx, b.seen)
 		if err != nil {
 			return false, err
 		}
@@ -154,7 +154,7 @@ func (b *batcher) closeBatch(sheets []sheet) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.lines) > 0 {
-		sheets = append(sheets, sheet{Attempts: b.lines})
+		sheets = append(sheets, sheet{Attempts: b.lines, Limits: limitsOf(b.job.Policy)})
 	}
 	for _, s := range sheets {
 		b.lastAt = max(time.Now().UnixMilli(), b.lastAt+1)

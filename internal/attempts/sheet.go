@@ -17,6 +17,8 @@ type sheet struct {
 	At       int64  `json:"at"`
 	Attempts []line `json:"attempts,omitempty"`
 	Usage    *Usage `json:"usage,omitempty"`
+	// Limits are those of the attempts.
+	Limits limits `json:"limits,omitzero"`
 	// Number is that of the record of use.
 	Number int `json:"number,omitempty"`
 }
@@ -61,6 +63,12 @@ func (j Job) sheets(ctx context.Context, seen map[store.Link]bool) ([]markedShee
 		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.link.Digest, b.link.Digest))
 	})
 	return sheets, nil
+}
+
+// usableSheets is [Job.sheets] without the attempts that had more time or room than this job allows.
+func (j Job) usableSheets(ctx context.Context, seen map[store.Link]bool) ([]markedSheet, error) {
+	sheets, err := j.sheets(ctx, seen)
+	return slices.DeleteFunc(sheets, func(s markedSheet) bool { return s.Limits != limits{} && !s.Limits.within(limitsOf(j.Policy)) }), err
 }
 
 // fold takes in sheets, oldest first. It numbers the attempts anew, since rivals may have given two the same number.

@@ -55,7 +55,7 @@ func (j Job) Read(ctx context.Context) (Snapshot, error) {
 	if err := s.readNames(ctx, j); err != nil || j.OneShot {
 		return s, err
 	}
-	sheets, err := j.sheets(ctx, s.sheets)
+	sheets, err := j.usableSheets(ctx, s.sheets)
 	s.fold(sheets)
 	return s, err
 }
