@@ -178,20 +178,38 @@ func comparePlaces(a, b scoring.Location) int {
 // maxFindingBytes bounds the findings of one observation.
 const maxFindingBytes = 8 << 20
 
-// conclude joins what was seen in a case's head, and in its base if that was looked at.
-func conclude(o manifest.Observation, head, base sighting) manifest.Observation {
-	o.Cost = head.cost + base.cost
-	if base.failed() && !head.failed() {
-		head.failure = failure{state: base.state, reason: "in the base tree, " + base.reason}
-	}
-	size := 0
-	for _, f := range slices.Concat(head.findings, base.findings) {
+func findingBytes(findings []scoring.Finding) (size int) {
+	for _, f := range findings {
 		size += 100 + len(f.Path) + len(f.Rule) + len(f.Message) + 8*len(f.CWEs) + len(f.Family)
 		for _, place := range f.Also {
 			size += 40 + len(place.Path)
 		}
 	}
-	if size > maxFindingBytes && !head.failed() {
+	return size
+}
+
+// shortenToFit cuts messages, on which no rate depends, until the findings fit in an observation or no word would be left.
+func shortenToFit(head, base []scoring.Finding) {
+	const shortest = 15
+	for limit := maxMessage / 2; limit >= shortest && findingBytes(head)+findingBytes(base) > maxFindingBytes; limit /= 2 {
+		for _, findings := range [][]scoring.Finding{head, base} {
+			for i := range findings {
+				findings[i].Message = clip(findings[i].Message, limit)
+			}
+		}
+	}
+}
+
+// conclude joins what was seen in a case's head, and in its base if that was looked at.
+func (r *rig) conclude(o manifest.Observation, head, base sighting) manifest.Observation {
+	o.Cost = head.cost + base.cost
+	if base.failed() && !head.failed() {
+		head.failure = failure{state: base.state, reason: "in the base tree, " + base.reason}
+	}
+	if !r.rules1 {
+		shortenToFit(head.findings, base.findings)
+	}
+	if findingBytes(head.findings)+findingBytes(base.findings) > maxFindingBytes && !head.failed() {
 		head.failure = failure{state: manifest.ResourceExhausted, reason: fmt.Sprintf("its findings in the changed files take more than %d MiB", maxFindingBytes>>20)}
 	}
 	if head.failed() {

@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -196,5 +197,27 @@ func TestALackOfInotifyInstancesIsNamedAsTheCause(t *testing.T) {
 	}
 	if output, err := inside(`TEST_NO_INOTIFY=1 "$0" -test.v -test.run=^` + t.Name()).CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS") {
 		t.Errorf("%v: %s", err, output)
+	}
+}
+
+func TestANoisyCaseKeepsEveryFindingWithShorterMessages(t *testing.T) {
+	for _, test := range []struct {
+		findings, said, kept int
+		want                 manifest.State
+	}{
+		{findings: 200, said: 2000, kept: 2000, want: manifest.Completed},
+		{findings: 10_000, said: 900, kept: 500 + len("…"), want: manifest.Completed},
+		{findings: 90_000, want: manifest.ResourceExhausted},
+	} {
+		f := numbered(t, 1)
+		f.Policy.Attempts = 1
+		f.useLines(fmt.Sprintf(`readall; yes "app.py:1:x$(head -c %d /dev/zero | tr '\0' y)" | head -n %d`, max(0, test.said-1), test.findings))
+		got := f.run()[0]
+		if got.State != test.want {
+			t.Fatalf("%+v: got %s (%s)", test, got.State, got.Reason)
+		}
+		if got.State == manifest.Completed && (len(got.Findings) != test.findings || len(got.Findings[0].Message) != test.kept) {
+			t.Errorf("%+v: got %d findings, with messages of %d bytes", test, len(got.Findings), len(got.Findings[0].Message))
+		}
 	}
 }

@@ -60,7 +60,7 @@ func Once(ctx context.Context, job Job, c store.Ref[manifest.Case], names attemp
 	if err != nil {
 		return manifest.Observation{}, err
 	}
-	return conclude(s.blank(t), heads[0], bases[0]), attempts.WriteEntries(out, entries, r.spec.Name, []store.Ref[manifest.Case]{c}, names)
+	return r.conclude(s.blank(t), heads[0], bases[0]), attempts.WriteEntries(out, entries, r.spec.Name, []store.Ref[manifest.Case]{c}, names)
 }
 
 // Places are the absolute paths that a checkout writes. Base and Diff may be empty. Whatever is at one is replaced.

@@ -127,7 +127,7 @@ func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
 		return err
 	}
 	for i, t := range tasks {
-		w.held = append(w.held, answer{t, conclude(w.session.blank(t), heads[i], bases[i]), w.repeats(cmp.Or(heads[i].failure, bases[i].failure))})
+		w.held = append(w.held, answer{t, w.conclude(w.session.blank(t), heads[i], bases[i]), w.repeats(cmp.Or(heads[i].failure, bases[i].failure))})
 	}
 	w.session.progress(tasks...)
 	return w.session.meter.note(ctx, nil)
