@@ -75,7 +75,7 @@ func readBundle(ctx context.Context, data io.ReaderAt, size int64) (*Store, []Li
 	}
 	s.loose.bundle = &bundleFile{name: "the bundle", data: data, places: map[sum]bundlePlace{}}
 	for r.at < r.end {
-		item, err := r.item()
+		item, err := r.item(maxRecordSize)
 		if err == nil {
 			err = s.admit(ctx, item, bundlePlace{r.at - int64(len(item)), int64(len(item))})
 		}
@@ -191,10 +191,11 @@ func (r *bundleReader) header() (bundleHeader, algorithm, error) {
 			"if it is an archive, unpack it, and if it is a file of a store, name the store's directory")
 	}
 	r.skip(len(bundleMagic))
-	item, err := r.item()
+	item, err := r.item(uint64(headerBounds.size)) //nolint:gosec // It is 1 GiB.
 	if err != nil {
 		return bundleHeader{}, 0, err
 	}
+	r.buffer = nil // No later item needs one as large.
 	for _, a := range []algorithm{blake3Code, sha256Code} {
 		if o, err := scanObject(item, a); err == nil {
 			if header, err := decode[bundleHeader](o); err == nil && header.Algorithm == a.name() {
@@ -212,7 +213,7 @@ func (r *bundleReader) skip(n int) {
 }
 
 // item returns the next byte string, which lasts until the next call.
-func (r *bundleReader) item() ([]byte, error) {
+func (r *bundleReader) item(limit uint64) ([]byte, error) {
 	const longestHead = 9
 	start, _ := r.in.Peek(longestHead) // too few bytes fail just below
 	head := scanner{data: start}
@@ -220,8 +221,8 @@ func (r *bundleReader) item() ([]byte, error) {
 	if err != nil {
 		return nil, corruptf("%w", err)
 	}
-	if size > maxRecordSize {
-		return nil, corruptf("%w: a record holds at most %d MiB", ErrTooLarge, maxRecordSize>>20)
+	if size > limit {
+		return nil, corruptf("%w: this item may hold at most %d MiB", ErrTooLarge, limit>>20)
 	}
 	r.skip(head.at)
 	if r.at += int64(size); r.at > r.end {

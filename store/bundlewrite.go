@@ -25,6 +25,9 @@ type bundleHeader struct {
 
 func (bundleHeader) Kind() Kind { return Kind{"store.bundle", 1} }
 
+// headerBounds leave room for a name for every attempt of a large admission.
+var headerBounds = bounds{dividedBounds.size, maxElements}
+
 // A carried is the data of a transient record, as an item of a bundle.
 type carried []byte
 
@@ -74,7 +77,7 @@ func (s *Store) WriteBundleOf(ctx context.Context, w io.Writer, contents BundleC
 		}
 		reachable = append(reachable, contents.Names[name])
 	}
-	data, _, err := marshalAndScan(header, s.algorithm, wholeBounds)
+	data, _, err := marshalAndScan(header, s.algorithm, headerBounds)
 	if err != nil {
 		return err
 	}

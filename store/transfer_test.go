@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
@@ -154,6 +156,20 @@ func TestABundleHoldsWhatWasAskedForAndNoMore(t *testing.T) {
 	restored := open(t, store.Memory())
 	try(store.Copy(t.Context(), restored, s)).of(t)
 	wantVerified(t, restored, store.VerifyOptions{Heads: []store.Head{sample.entries[1].Head}}, want)
+}
+
+func TestABundleHoldsMoreNamesThanOneObjectCould(t *testing.T) {
+	s := open(t, store.Memory())
+	target := try(store.Put(t.Context(), s, Note{Text: "named"})).of(t).Link()
+	contents, stem := store.BundleContents{Names: map[string]store.Link{}}, strings.Repeat(strings.Repeat("a", 200)+"/", 4)
+	for len(contents.Names)*len(stem) <= 72<<20 {
+		contents.Names[stem+strconv.Itoa(len(contents.Names))] = target
+	}
+	var data bytes.Buffer
+	check(t, s.WriteBundleOf(t.Context(), &data, contents))
+	opened, _, err := openBundle(t, t.TempDir(), data.Bytes())
+	check(t, err)
+	wantText(t, opened, store.Ref[Note](try(opened.Name(t.Context(), stem+strconv.Itoa(len(contents.Names)-1))).of(t)), "named")
 }
 
 func TestADamagedBundleDoesNotOpen(t *testing.T) {
