@@ -61,21 +61,22 @@ func diffInPieces(before, after []rune) []diffmatchpatch.Diff {
 // cutPoint picks a line from the middle of before that each text has once. Of those it
 // takes the one that moved a typical distance. Failing that, it halves both texts.
 func cutPoint(before, after []rune) (i, j int) {
-	const repeated = -1
-	index := func(text []rune) map[rune]int {
-		places := make(map[rune]int, len(text))
+	const absent, repeated = -1, -2
+	lowest, highest := min(slices.Min(before), slices.Min(after)), max(slices.Max(before), slices.Max(after))
+	index := func(text []rune) []int {
+		places := slices.Repeat([]int{absent}, int(highest-lowest)+1)
 		for i, symbol := range text {
-			if _, seen := places[symbol]; seen {
+			if places[symbol-lowest] != absent {
 				i = repeated
 			}
-			places[symbol] = i
+			places[symbol-lowest] = i
 		}
 		return places
 	}
 	inBefore, inAfter := index(before), index(after)
 	var anchors [][2]int
 	for i := len(before)/4 + 1; i < len(before)*3/4; i++ {
-		if j, ok := inAfter[before[i]]; ok && j != repeated && inBefore[before[i]] != repeated {
+		if j := inAfter[before[i]-lowest]; j >= 0 && inBefore[before[i]-lowest] != repeated {
 			anchors = append(anchors, [2]int{i, j})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // meets each revision twice for every fix in it. It serves one goroutine.
 type parseCache struct {
 	parser   Parser
-	outlines map[parsedText]Outline
+	outlines map[parsedText]keptOutline
 	// size is that of the texts whose outlines are held. An outline is a fraction of it.
 	size int
 }
@@ -19,16 +19,31 @@ type parsedText struct {
 	sum      [sha256.Size]byte
 }
 
+// A keptOutline lacks [Outline.Tokens], which holds on to the whole text.
+type keptOutline struct {
+	Outline
+	spells bool
+}
+
 const maxCachedSource = 256 << 20
 
 func newParseCache(parser Parser) *parseCache {
-	return &parseCache{parser: parser, outlines: map[parsedText]Outline{}}
+	return &parseCache{parser: parser, outlines: map[parsedText]keptOutline{}}
 }
 
 func (c *parseCache) Parse(ctx context.Context, language Language, source []byte) (Outline, error) {
 	key := parsedText{language, sha256.Sum256(source)}
-	if outline, ok := c.outlines[key]; ok {
-		return outline, nil
+	if kept, ok := c.outlines[key]; ok {
+		if kept.spells {
+			kept.Tokens = func(ctx context.Context, wanted []Span) ([]Token, error) {
+				again, err := c.parser.Parse(ctx, language, source)
+				if err != nil {
+					return nil, err
+				}
+				return again.Tokens(ctx, wanted)
+			}
+		}
+		return kept.Outline, nil
 	}
 	outline, err := c.parser.Parse(ctx, language, source)
 	if err != nil {
@@ -38,6 +53,8 @@ func (c *parseCache) Parse(ctx context.Context, language Language, source []byte
 		clear(c.outlines)
 		c.size = len(source)
 	}
-	c.outlines[key] = outline
+	kept := keptOutline{outline, outline.Tokens != nil}
+	kept.Tokens = nil
+	c.outlines[key] = kept
 	return outline, nil
 }

@@ -16,7 +16,8 @@ type touchIndex struct {
 
 // indexTouches returns an empty index if the fixes' files are few, or the copy lacks a part of the past that they may not need.
 func indexTouches(ctx context.Context, repo *git.Repo, h *history, fixes []chosenFix) (touchIndex, error) {
-	const fewestWorthIt = 12
+	// In a short history, starting git costs more than the walk.
+	const fewestWorthIt, commitsPerStart = 12, 50
 	var paths []string
 	for _, fix := range fixes {
 		var own []string
@@ -27,7 +28,7 @@ func indexTouches(ctx context.Context, repo *git.Repo, h *history, fixes []chose
 		}
 		paths = append(paths, sortedSet(own)...)
 	}
-	if len(paths) < fewestWorthIt {
+	if len(paths) < min(fewestWorthIt, 2+len(h.mainline)/commitsPerStart) {
 		return touchIndex{}, nil
 	}
 	byPath, err := repo.TouchingEach(ctx, h.commits[len(h.commits)-1], paths)

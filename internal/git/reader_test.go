@@ -131,6 +131,10 @@ func TestOpenRemovesWhatAKilledProcessLeft(t *testing.T) {
 		must(git.Open(t.Context(), dir))
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	}
+	if dir := os.Getenv("OPEN_AND_CLOSE"); dir != "" {
+		_ = must(git.Open(t.Context(), dir)).Close()
+		return
+	}
 	made, temporary := gittest.New(t), t.TempDir()
 	commit := made.Commit("First", nil)
 	t.Setenv("TMPDIR", temporary)
@@ -140,7 +144,11 @@ func TestOpenRemovesWhatAKilledProcessLeft(t *testing.T) {
 	if err := victim.Run(); len(must(os.ReadDir(temporary))) != 2 {
 		t.Fatalf("the killed process left nothing to remove: %v", err)
 	}
-	_ = must(git.Open(t.Context(), made.Dir)).Close()
+	next := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	next.Env = append(os.Environ(), "OPEN_AND_CLOSE="+made.Dir)
+	if err := next.Run(); err != nil {
+		t.Fatal(err)
+	}
 	if left := must(os.ReadDir(temporary)); len(left) != 1 {
 		t.Errorf("one repository is open, and %v are left", left)
 	}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // A shadow is the empty repository through which another's objects are read. Its
@@ -37,7 +38,9 @@ func makeShadow(sha256 bool) (*shadow, error) {
 }
 
 func makeShadowIn(parent string, sha256 bool) (*shadow, error) {
-	removeAbandoned(parent)
+	if _, done := swept.LoadOrStore(parent, true); !done {
+		removeAbandoned(parent)
+	}
 	dir, err := os.MkdirTemp(parent, shadowPrefix)
 	if err != nil {
 		return nil, err
@@ -69,7 +72,10 @@ func (s *shadow) remove() error {
 	return os.RemoveAll(s.Name())
 }
 
-// removeAbandoned removes the shadows whose owners are dead. What it cannot remove is left for the next call.
+// swept holds the directories that this process has cleared. A run opens thousands of repositories, and /tmp may be crowded.
+var swept sync.Map
+
+// removeAbandoned removes the shadows whose owners are dead. What it cannot remove is left for the next process.
 func removeAbandoned(parent string) {
 	markers, _ := fs.Glob(os.DirFS(parent), shadowPrefix+"*/"+lockedMarker)
 	for _, marker := range markers {

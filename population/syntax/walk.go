@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	sitter "github.com/smacker/go-tree-sitter"
 
@@ -27,9 +28,19 @@ type treeGrammar struct {
 // more than parsing it.
 type visitor func(*walk, node) (descend bool)
 
+// idleParsers have never been cancelled, which would leave a mark on one.
+var idleParsers = sync.Pool{New: func() any { return sitter.NewParser() }}
+
 // parse makes a revision's tree. It takes over the unchanged parts of its base's, unless there are
 // faults: how tree-sitter recovers from those depends on what it had before.
 func (g treeGrammar) parse(ctx context.Context, r *revision) (*sitter.Tree, error) {
+	if len(r.source) < shortestKept {
+		// Making a parser and watching for cancellation would cost half as much again as so short a text.
+		p := idleParsers.Get().(*sitter.Parser)
+		defer idleParsers.Put(p)
+		p.SetLanguage(g.language())
+		return p.ParseCtx(context.WithoutCancel(ctx), nil, r.source)
+	}
 	p := sitter.NewParser()
 	defer p.Close()
 	p.SetLanguage(g.language())
