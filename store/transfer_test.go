@@ -13,6 +13,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/store"
 )
 
@@ -159,6 +160,7 @@ func TestABundleHoldsWhatWasAskedForAndNoMore(t *testing.T) {
 }
 
 func TestABundleHoldsMoreNamesThanOneObjectCould(t *testing.T) {
+	testenv.Slow(t)
 	s := open(t, store.Memory())
 	target := try(store.Put(t.Context(), s, Note{Text: "named"})).of(t).Link()
 	contents, stem := store.BundleContents{Names: map[string]store.Link{}}, strings.Repeat(strings.Repeat("a", 200)+"/", 4)
