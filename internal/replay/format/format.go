@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -89,6 +90,9 @@ var cweMention = regexp.MustCompile(`(?i)\bCWE[-_ :/]?0*([1-9]\d{0,4})\b`)
 
 // CWEsIn returns the weaknesses that a text mentions, as in "CWE-89".
 func CWEsIn(text string) (cwes []scoring.CWE) {
+	if !strings.Contains(strings.ToLower(text), "cwe") {
+		return nil // The pattern is far slower.
+	}
 	for _, match := range cweMention.FindAllStringSubmatch(text, -1) {
 		number, _ := strconv.Atoi(match[1])
 		cwes = append(cwes, scoring.CWE(number))

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	// findingLine also takes a column after the line, and a range of lines.
-	findingLine = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*(.*)$`)
+	// findingLine also takes a column after the line, and a range of lines. It stops before the text, which may be long.
+	findingLine = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*`)
 	colour      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 	// crash is what Python, Node.js and Java write as they exit with 1, which is also how many tools say that they found something.
 	crash = regexp.MustCompile(`(?m)^(Traceback \(most recent call last\):|Node\.js v\d|Exception in thread "main")`)
@@ -38,7 +38,8 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 			switch match := findingLine.FindStringSubmatch(line); {
 			case line == "" || ignore != "" && ignored.MatchString(line):
 			case match != nil:
-				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: match[4], Rule: ruleIn(match[4], rules), CWEs: CWEsIn(match[4])}
+				said := line[len(match[0]):]
+				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: said, Rule: ruleIn(said, rules), CWEs: CWEsIn(said)}
 				finding.Line, _ = strconv.Atoi(match[2])
 				finding.EndLine, _ = strconv.Atoi(match[3])
 				report.Findings = append(report.Findings, finding)
