@@ -3,9 +3,12 @@ package report_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 
@@ -143,10 +146,24 @@ func BenchmarkLargestSuite(b *testing.B) {
 	})
 	b.Run("open", func(b *testing.B) {
 		browser := newTab(b)
+		if _, err := chromedp.Call(browser.Context, performance.Enable, performance.EnableParams{}); err != nil {
+			b.Fatal(err)
+		}
 		address := browser.show(page)
+		before := browser.processorSeconds()
 		for b.Loop() {
 			browser.Open(address)
 			testenv.Eval[float64](browser.Browser, "document.body.getBoundingClientRect().height") // waits for the layout
 		}
+		b.ReportMetric((browser.processorSeconds()-before)/float64(b.N), "cpu-s/op")
 	})
+}
+
+// processorSeconds is the time that the tab's process has used.
+func (b tab) processorSeconds() float64 {
+	got, err := chromedp.Call(b.Context, performance.GetMetrics, cdp.Empty{})
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return got.Metrics[slices.IndexFunc(got.Metrics, func(m *performance.Metric) bool { return m.Name == "ProcessTime" })].Value
 }

@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assaybench/assay/internal/git"
+	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -30,20 +32,27 @@ func (r Report) WithCode(ctx context.Context, sources Sources) (Report, error) {
 	}
 	r.shelves = r.shelve()
 	byRepository := map[manifest.RepositoryID][]*dossier{}
+	cases := 0
 	for _, language := range r.shelves {
 		for _, d := range language.all() {
 			if len(d.marks()) > 0 {
+				cases++
 				byRepository[d.repository] = append(byRepository[d.repository], d)
 			}
 		}
 	}
+	var colouring time.Duration
+	if cases <= mostColoured {
+		colouring = 5 * time.Minute // which only a lexer gone astray would take
+	}
+	painter := highlight.NewPainter(colouring)
 	for id, dossiers := range byRepository {
-		sources.read(ctx, id, dossiers)
+		sources.read(ctx, painter, id, dossiers)
 	}
 	return r, ctx.Err()
 }
 
-func (s Sources) read(ctx context.Context, id manifest.RepositoryID, dossiers []*dossier) {
+func (s Sources) read(ctx context.Context, painter highlight.Painter, id manifest.RepositoryID, dossiers []*dossier) {
 	var repo *git.Repo
 	dir, err := s.Locate(ctx, id)
 	if err == nil {
@@ -66,7 +75,7 @@ func (s Sources) read(ctx context.Context, id manifest.RepositoryID, dossiers []
 			}
 			head = vulnerable.Head
 		}
-		d.quote(func(path string) (string, error) { return fileIn(ctx, repo, head, path) })
+		d.quote(painter, func(path string) (string, error) { return fileIn(ctx, repo, head, path) })
 	}
 }
 

@@ -138,7 +138,7 @@ func TestACaseHasItsCodeWithSitesAndFindingsMarked(t *testing.T) {
 		`data-line="12" class="flagged site">`, "<mark>shipped rule-path-traversal</mark>", `data-line="74" class=" gap">`, `data-line="77" class="stated">`,
 		"absent.py could not be read from the repository.", "note by judge@example.test, with the call confirm on app/views.py:12: the sink is real")
 	says(t, caseIn(t, page, "FIX-sql-injection-02"), "miss; the right family elsewhere", `data-line="99" class="flagged">`, `data-line="20" class="site">`)
-	says(t, caseIn(t, page, "github.com/acme/app50@"), "false alarm", "/acme/app50/commit/"+string(f.commits[2]), `data-line="15" class="flagged"> value_15`, "# version 2")
+	says(t, caseIn(t, page, "github.com/acme/app50@"), "false alarm", "/acme/app50/commit/"+string(f.commits[2]), `data-line="15" class="flagged"> value_15`, `<span class="is-keyword">if</span>`, "# version 2")
 	says(t, caseIn(t, page, "FIX-path-traversal-03"), "The repository was not at hand", "flagged app/views.py:12")
 	if says(t, page, "not at hand for 1 of these cases"); strings.Contains(page, "/home/someone") || strings.Contains(page, "U+000D") {
 		t.Error("the page has a local path, or shows line ends")

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/assaybench/assay/internal/highlight"
 	"github.com/assaybench/assay/internal/plain"
@@ -33,12 +32,13 @@ type mark struct {
 
 // These keep a report of thousands of cases quick to open.
 const (
-	aroundMark     = 3
-	mostSiteLines  = 60
-	mostFixLines   = 160
-	mostPushLines  = 21
-	longestLine    = 300
-	colouringLimit = time.Minute
+	aroundMark    = 3
+	mostSiteLines = 60
+	mostFixLines  = 160
+	mostPushLines = 21
+	longestLine   = 300
+	// Colour takes several elements a line, so past this many cases code is plain.
+	mostColoured = 1000
 )
 
 // marks come in the order of their claim on the room: findings, stated lines, sites.
@@ -70,7 +70,7 @@ func (d *dossier) marks() (marks []mark) {
 }
 
 // quote gives a dossier the lines around its marks.
-func (d *dossier) quote(read func(path string) (string, error)) {
+func (d *dossier) quote(painter highlight.Painter, read func(path string) (string, error)) {
 	marks, room := d.marks(), mostPushLines
 	if d.IsFix() {
 		room = mostFixLines
@@ -99,7 +99,7 @@ func (d *dossier) quote(read func(path string) (string, error)) {
 		if file, err := read(path); err != nil {
 			missing = append(missing, unreadText(path, err))
 		} else {
-			d.Code = append(d.Code, d.passage(path, highlight.Lines(file), shown[path], marks))
+			d.Code = append(d.Code, passageOf(painter, path, highlight.Lines(file), shown[path], marks))
 		}
 	}
 	if left > 0 {
@@ -108,12 +108,7 @@ func (d *dossier) quote(read func(path string) (string, error)) {
 	d.NoCode = strings.Join(missing, " ")
 }
 
-func (d *dossier) passage(path string, file []string, numbers []int, marks []mark) passage {
-	// Colour takes several elements a line, and a large suite has thousands of false alarms.
-	painter := highlight.NewPainter(0)
-	if d.IsFix() {
-		painter = highlight.NewPainter(colouringLimit)
-	}
+func passageOf(painter highlight.Painter, path string, file []string, numbers []int, marks []mark) passage {
 	p := passage{Path: clip(path)}
 	numbers = slices.DeleteFunc(slices.Sorted(slices.Values(numbers)), func(n int) bool { return n > len(file) })
 	for len(numbers) > 0 {
