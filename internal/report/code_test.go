@@ -135,7 +135,7 @@ func TestACaseHasItsCodeWithSitesAndFindingsMarked(t *testing.T) {
 	page := f.draw(t, report.Full(in))
 	says(t, caseIn(t, page, "FIX-path-traversal-01"),
 		`href="https://github.com/acme/app/commit/`+string(f.commits[1]), "# version 0", `data-line="9">`, `data-line="10" class="site">`,
-		`data-line="12" class="flagged site">`, "<mark>shipped rule-path-traversal</mark>", `data-line="74" class=" gap">`, `data-line="77" class="stated">`,
+		`data-line="12" class="flagged site">`, "<mark>shipped rule-path-traversal</mark>", `data-line="75" class=" gap">`, `data-line="77" class="stated">`,
 		"absent.py could not be read from the repository.", "note by judge@example.test, with the call confirm on app/views.py:12: the sink is real")
 	says(t, caseIn(t, page, "FIX-sql-injection-02"), "miss; the right family elsewhere", `data-line="99" class="flagged">`, `data-line="20" class="site">`)
 	says(t, caseIn(t, page, "github.com/acme/app50@"), "false alarm", "/acme/app50/commit/"+string(f.commits[2]), `data-line="15" class="flagged"> value_15`, `<span class="is-keyword">if</span>`, "# version 2")

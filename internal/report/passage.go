@@ -32,10 +32,10 @@ type mark struct {
 
 // These keep a report of thousands of cases quick to open.
 const (
-	aroundMark    = 3
+	aroundMark    = 2
 	mostSiteLines = 60
 	mostFixLines  = 160
-	mostPushLines = 21
+	mostPushLines = 20
 	longestLine   = 300
 	// Colour takes several elements a line, so past this many cases code is plain.
 	mostColoured = 1000
