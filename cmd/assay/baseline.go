@@ -38,6 +38,9 @@ func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error 
 	if f.check.File == "" && (f.check != assay.Baseline{} || f.summary != "") {
 		return errors.New("--allow-lost-hits, --allow-new-alarms and --summary need --baseline")
 	}
+	if err := appendTo(f.summary, ""); err != nil {
+		return fmt.Errorf("--summary: %w; name a file in a directory that you can write to", err)
+	}
 	if plan.Baseline = f.check; f.save == "" {
 		return nil
 	}

@@ -48,7 +48,7 @@ func New(spec Spec, baseDir string) (*Arm, error) {
 		if presetArgs, err = arm.adopt(); err != nil {
 			return nil, err
 		}
-		arm.stock = spec.Prepare == nil && len(spec.Command)+len(arm.spec.Env)+len(spec.Mounts) == 0 && !arm.spec.Network
+		arm.stock = arm.spec.Prepare == nil && len(spec.Command)+len(arm.spec.Env)+len(spec.Mounts) == 0 && !arm.spec.Network
 	}
 	if len(arm.spec.Command) == 0 || arm.spec.Command[0] == "" {
 		return nil, fmt.Errorf(`an arm needs a preset (%s) or a command, as in command = ["tool", "--sarif"]`, strings.Join(preset.Names(), ", "))
