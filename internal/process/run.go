@@ -147,7 +147,9 @@ func supervise(ctx context.Context, pid int, limits Limits, stdout, stderr *capt
 	if limits.Timeout > 0 {
 		timeout = time.After(limits.Timeout)
 	}
-	ticker := time.NewTicker(100 * time.Millisecond)
+	// A look reads all of /proc, so a program that runs for long is looked at less often.
+	const soonest, latest = 100 * time.Millisecond, 400 * time.Millisecond
+	started, ticker := time.Now(), time.NewTicker(soonest)
 	defer ticker.Stop()
 	var progress int64
 	progressed := time.Now()
@@ -163,6 +165,7 @@ func supervise(ctx context.Context, pid int, limits Limits, stdout, stderr *capt
 			return Result{Ending: Exhausted, Reason: TooMuchOutput(limits.Output)}
 		case <-ticker.C:
 		}
+		ticker.Reset(min(max(time.Since(started)/10, soonest), latest))
 		memory, ticks, measured := usage(pid)
 		if limits.Memory > 0 && memory > limits.Memory {
 			return Result{Ending: Exhausted, Reason: fmt.Sprintf("the program used more than %d MiB of memory", limits.Memory>>20)}
