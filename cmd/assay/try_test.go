@@ -55,7 +55,7 @@ func TestTheCommandAndTheEngineTryAlike(t *testing.T) {
 	}
 
 	status, _, err := both(strings.Replace(picky, `["sh"`, `["no-such-shell"`, 1))
-	if !errors.Is(err, assay.ErrInstrument) || status != int(exitImpaired) || stderr.String() != "assay: "+err.Error()+"\n" {
+	if !errors.Is(err, assay.ErrInstrument) || status != int(exitImpaired) || testenv.WithoutProgress(stderr.String()) != "assay: "+err.Error()+"\n" {
 		t.Errorf("with a missing tool the engine says %v, and the command exits %d with %s", err, status, &stderr)
 	}
 	if log, err := engine.Log(ctx); err != nil || len(log) > 0 {
@@ -70,7 +70,7 @@ func TestTheCommandAndTheEngineTryAlike(t *testing.T) {
 		if status != 0 || printed.Result != result.Digest.String() {
 			t.Errorf("the command exits %d with %s, and the engine gives %s", status, printed.Result, result.Digest)
 		}
-		if strings.Contains(warnings.String(), "failed its probe") != wantsProbe || warnings.String() != stderr.String() {
+		if strings.Contains(warnings.String(), "failed its probe") != wantsProbe || warnings.String() != testenv.WithoutProgress(stderr.String()) {
 			t.Errorf("the engine warns of %q, and the command of %q", &warnings, &stderr)
 		}
 	}

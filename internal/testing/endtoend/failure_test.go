@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assaybench/assay/internal/testing/testenv"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -84,7 +85,7 @@ func TestAToolThatReadsAndFindsNothingScoresZero(t *testing.T) {
 	if ratesIn(p.stdout.String()) == nil {
 		t.Error("ratesIn finds no rate in a measured result")
 	}
-	wantEqual(t, "stderr", p.stderr.String(), "")
+	wantEqual(t, "stderr", testenv.WithoutProgress(p.stderr.String()), "")
 }
 
 func TestAFailedProbeShowsWhatTheToolSaid(t *testing.T) {
