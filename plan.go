@@ -56,8 +56,8 @@ type Plan struct {
 	Exceptions string
 	// Trial is any label. A new one runs the arms afresh instead of reusing their stored answers.
 	Trial string
-	// Baseline, if set, is what [Result.CheckBaseline] holds the primary arm to. No stored answer is then reused if an arm
-	// can change while its identity does not: one that is written in Go, or has variables, mounts or the network.
+	// Baseline, if set, is what [Result.CheckBaseline] holds the primary arm to. Since a detector can change while
+	// its identity does not, the only stored answers then reused are those of a preset that needs no network.
 	Baseline Baseline
 }
 

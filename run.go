@@ -69,7 +69,7 @@ type Run struct {
 	started time.Time
 	// probed is set once the arms have passed their probes in this process.
 	probed bool
-	reused reuse
+	reused *reuse
 }
 
 // Start registers a draft or development plan, so that its replay can be split into shards.
@@ -100,7 +100,7 @@ func (e *Engine) newRun(ctx context.Context, p *pinned, reader *store.Store) (*R
 	if err != nil {
 		return nil, err
 	}
-	return &Run{engine: e, plan: p, baseline: baseline, reader: reader, started: time.Now()}, nil
+	return &Run{engine: e, plan: p, baseline: baseline, reader: reader, started: time.Now(), reused: new(reuse)}, nil
 }
 
 // job returns the work of one arm, without its cases.

@@ -152,7 +152,8 @@ func (s Sheet) Within(cases Cases) Sheet {
 	part.Ecosystems = map[scoring.Ecosystem]Ecosystem{}
 	for scope, ids := range cases.Fixes {
 		whole, claimed := s.scope(scope)
-		family := Family{Hits: whole.Hits.only(func(id string) bool { return slices.Contains(ids, id) }), UnknownFixes: whole.UnknownFixes}
+		taken := func(id string) bool { return slices.Contains(ids, id) }
+		family := Family{Hits: whole.Hits.only(taken), UnknownFixes: whole.UnknownFixes.only(taken)}
 		if !claimed || len(family.Hits) < len(ids) {
 			continue
 		}

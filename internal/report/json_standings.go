@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/scoring"
 )
@@ -57,8 +59,12 @@ func rankingDocuments(tables []outcomes.Table) []rankingDocument {
 		for _, scope := range t.Scopes {
 			d.Families = append(d.Families, scope.Family)
 		}
+		repeated := repeatsIn(t)
+		distinct := t.Without(repeated).Rows
 		for _, row := range t.Rows {
-			rank := rankDocument{row.Arm, row.Kind, row.Version, row.Rules, row.Command, row.Best, row.Worst, row.Recall, row.FalseAlarms, nil, nil}
+			// A preset that the run repeats has the run's rank, and pushes no other row down.
+			place := distinct[slices.IndexFunc(distinct, func(r outcomes.Row) bool { return r.Arm == row.Arm && (r.Kind == row.Kind || repeated(row)) })]
+			rank := rankDocument{row.Arm, row.Kind, row.Version, row.Rules, row.Command, place.Best, place.Worst, row.Recall, row.FalseAlarms, nil, nil}
 			if row.Against != nil {
 				rank.RecallTest, rank.FalseAlarmsTest = test(row.Against.Recall), test(row.Against.FalseAlarms)
 			}
