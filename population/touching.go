@@ -33,7 +33,7 @@ func indexTouches(ctx context.Context, repo *git.Repo, h *history, fixes []chose
 	}
 	byPath, err := repo.TouchingEach(ctx, h.commits[len(h.commits)-1], paths)
 	if asObstacle(err) != nil {
-		return touchIndex{}, nil
+		return touchIndex{}, nil //nolint:nilerr // Each fix then asks for itself, and only those that meet the obstacle are left out.
 	}
 	return touchIndex{h, byPath}, err
 }

@@ -177,7 +177,7 @@ func (s Sheet) over(scopes ...scoring.Scope) scoring.ScopeScore {
 	for ecosystem, n := range pushes {
 		score.FalseAlarms.Of += n
 		for id, unknown := range s.Ecosystems[ecosystem].UnknownPushes {
-			unknownPushes[id], alarms[id] = min(unknown, s.Rolls-alarms[id]), alarms[id]
+			unknownPushes[id] = min(unknown, s.Rolls-alarms[id])
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(hits)) {
@@ -186,9 +186,11 @@ func (s Sheet) over(scopes ...scoring.Scope) scoring.ScopeScore {
 		score.Recall.Count += pair.Hits
 		score.Recall.Unknown += pair.Unknown
 	}
-	for id, n := range alarms {
-		score.Pushes = append(score.Pushes, scoring.PushOutcome{ID: id, Alarms: n, Unknown: unknownPushes[id]})
-		score.FalseAlarms.Count += n
+	listed := maps.Clone(alarms)
+	maps.Copy(listed, unknownPushes)
+	for id := range listed {
+		score.Pushes = append(score.Pushes, scoring.PushOutcome{ID: id, Alarms: alarms[id], Unknown: unknownPushes[id]})
+		score.FalseAlarms.Count += alarms[id]
 		score.FalseAlarms.Unknown += unknownPushes[id]
 	}
 	return score

@@ -93,6 +93,10 @@ func (r Report) raceAnswer(in string, race Race) answer {
 		a.Headline = fmt.Sprintf("%s, %s finds more, and %s is quieter.", in, first, rival)
 	case race.traded():
 		a.Headline = fmt.Sprintf("%s, %s is quieter, and %s finds more.", in, first, rival)
+	case race.won() && race.Hits.More < race.Hits.Fewer:
+		a.Headline = fmt.Sprintf("%s, %s is quieter, and %s may find more.", in, first, rival)
+	case race.won() && race.Alarms.Compared < fewestCompared:
+		a.Headline = fmt.Sprintf("%s, %s finds more than %s, and false alarms could not be compared.", in, first, rival)
 	default:
 		a.Headline = fmt.Sprintf("%s, the cases are too few to say whether %s or %s is better.", in, first, rival)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/performance"
@@ -40,6 +41,7 @@ func (b tab) follow(selector, text string) []string {
 func (b tab) await(condition string) {
 	b.t.Helper()
 	for !testenv.Eval[bool](b.Browser, condition) { // The tab's deadline ends this.
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 

@@ -189,7 +189,7 @@ func (r ranker) ranking(t outcomes.Table) (k Ranking) {
 		}
 		race := Race{First: r.place(t, first), Rival: r.place(t, rival), Duel: duelOf(shifts)}
 		race.Open = first.Recall.Unknown+first.FalseAlarms.Unknown+rival.Recall.Unknown+rival.FalseAlarms.Unknown > 0 && first.Lead().Low < rival.Lead().High
-		race.Clear = race.won() && !race.Open && first.Recall.Count > 0
+		race.Clear = race.won() && !race.Open && first.Recall.Count > 0 && race.Hits.More >= race.Hits.Fewer && race.Alarms.Compared >= fewestCompared
 		if k.Race == nil || k.Race.Clear && !race.Clear {
 			k.Race = &race
 		}

@@ -86,10 +86,10 @@ func (r Report) choiceLink(shelf string, arm int, o outcome, count int) string {
 
 // casesBehind links a rate to the cases that it counts.
 func (r Report) casesBehind(arm int, s Score, m scoring.Measure) string {
-	switch {
-	case m == scoring.FalseAlarms:
+	switch m {
+	case scoring.FalseAlarms:
 		return r.choiceLink(scopeID(s.Scope), arm, falseAlarm, s.Alarmed)
-	case m == scoring.Recall:
+	case scoring.Recall:
 		return r.choiceLink(scopeID(s.Scope), arm, hit, s.hits())
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -30,7 +31,14 @@ func (r Report) verdict() []block {
 // publishedRecord says what each published preset ran, and how to run it again.
 func (r Report) publishedRecord() []block {
 	var published facts
-	for _, preset := range r.names.presets {
+	for i, preset := range r.names.presets {
+		// One that has no column of its own was repeated by the run, so its name would give away an unnamed arm's.
+		if r.private == nil && !slices.ContainsFunc(r.summary.ByEcosystem, func(k Ranking) bool {
+			_, placed := k.place(Contender{Kind: termOf(outcomes.Published), Index: i})
+			return placed
+		}) {
+			continue
+		}
 		published = append(published, fact{preset.name, text(preset.version+"; "+preset.rules, preset.command)})
 	}
 	switch {

@@ -128,7 +128,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 		}
 		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
 		n.kind, w.current = w.kind(n.Symbol()), n
-		n.whole = parent.kind == "program" || parent.kind == "module" || parent.kind == "block" || parent.kind == "statement_block"
+		n.whole = holdsStatements(parent.kind)
 		if n.kind != "" || damaged {
 			n.extent = spanOf(n.Node)
 		}
@@ -161,6 +161,10 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 			parent, depth = parent.parent, depth-1
 		}
 	}
+}
+
+func holdsStatements(kind string) bool {
+	return kind == "program" || kind == "module" || kind == "block" || kind == "statement_block"
 }
 
 // kind names a symbol. Keywords get no name, since "class" and "function" are also kinds of node.

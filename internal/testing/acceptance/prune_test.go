@@ -169,11 +169,12 @@ func TestAPruneThatDiesAtAnyWriteLeavesAStoreThatVerifiesAndIsFinishedByTheNext(
 		r, left := from.clone(), new(atomic.Int64)
 		left.Store(writes)
 		_, err := rigOn(dying{r.backend, left}).Prune(r.ctx, everything(kept))
-		if err == nil && writes < 10 {
+		switch {
+		case err == nil && writes < 10:
 			t.Fatalf("a prune took only %d writes", writes)
-		} else if err == nil {
+		case err == nil:
 			return
-		} else if !errors.Is(err, fs.ErrClosed) {
+		case !errors.Is(err, fs.ErrClosed):
 			t.Fatal(err)
 		}
 		must(r.Verify(r.ctx, nil))

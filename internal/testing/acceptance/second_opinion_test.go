@@ -121,7 +121,7 @@ func TestASecondImplementationGetsTheSameRatesFromAProof(t *testing.T) {
 			for _, arm := range result.Record.Arms {
 				for _, score := range arm.Scorecard.Scopes {
 					want := scoring.Rates{Recall: score.Recall, FalseAlarms: score.FalseAlarms, Precision: score.Precision, PairCorrectness: score.PairCorrectness}
-					wantEqual(t, arm.Name+" in "+score.Scope.String(), opinion.Results[result.Digest][arm.Name][score.Scope.String()], want)
+					wantEqual(t, arm.Name+" in "+score.String(), opinion.Results[result.Digest][arm.Name][score.String()], want)
 				}
 			}
 		})
