@@ -63,7 +63,7 @@ func TestOnlyAPresetAsItComesIsTrustedToKeepItsAnswers(t *testing.T) {
 		unseen bool
 	}{
 		"a preset":                   {replay.Spec{Preset: "bandit"}, false},
-		"a preset that prepares":     {replay.Spec{Preset: "gosec"}, false},
+		"a preset that prepares":     {replay.Spec{Preset: "gosec"}, true},
 		"a preset that asks a model": {replay.Spec{Preset: "codex"}, true},
 		"a preset in a wrapper":      {replay.Spec{Preset: "bandit", Command: []string{"./wrapper"}}, true},
 		"a preset with a variable":   {replay.Spec{Preset: "bandit", Env: []string{"MODE"}}, true},
