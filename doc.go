@@ -7,6 +7,10 @@
 // histories, replays the detector and scores each family and ecosystem apart.
 // Every step is stored as it ends, so calling again after a crash resumes.
 //
+// With no advisories, give [Engine.Measure] a [Plan] that names one of the
+// shipped [Suites]. With a [Baseline] too, [Result.CheckBaseline] says whether
+// the detector got worse.
+//
 // # Grades of evidence
 //
 // Try gives a draft: nobody has reviewed its labels. For better evidence:
