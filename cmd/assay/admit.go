@@ -30,7 +30,7 @@ takes that in with "assay custody receive", and registers the same plan with --k
 
 It exits 3 if the population is a pilot or no scope is within reach.`,
 		Example: `  assay population register --check --true-recall 0.9 registration.toml
-  assay population register registration.toml --invitation first.invitation --out first.registration --key ~/.ssh/id_ed25519
+  assay population register registration.toml --invitation first.invitation --out first.terms --key ~/.ssh/id_ed25519
   assay population register registration.toml`,
 		Args: cobra.ExactArgs(1),
 	}

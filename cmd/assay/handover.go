@@ -175,7 +175,7 @@ func (a *app) receiveCommand() *cobra.Command {
 one subject, the one signed later stands. Reviews of held-out cases need --identity.
 
 It takes what it can, and exits 2 if it refused anything.`,
-		Example: "  assay custody receive first.registration fixes.reviews --identity custodian.key",
+		Example: "  assay custody receive first.terms fixes.reviews --identity custodian.key",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: a.withSession(mustExist, func(ctx context.Context, s *session, args []string) error {
 			type receivedFile struct {

@@ -10,10 +10,10 @@ import (
 // layers lists the packages from the top. An import goes to a lower layer, or stays within
 // one entry and its subpackages. "." is the root package alone.
 var layers = [][]string{
-	{"cmd/assay", "examples", "internal/compat"},
+	{"cmd/assay", "examples", "internal/compat", "internal/suite/generate"},
 	{"internal/demo", "internal/desk"},
 	{"."},
-	{"internal/config", "internal/dag"},
+	{"internal/config", "internal/dag", "manifest/audit"},
 	{"internal/custody", "internal/evaluate", "internal/replay", "internal/report", "internal/suite"},
 	{"population", "internal/attempts", "internal/outcomes", "internal/ledger"},
 	{"census", "internal/synth", "internal/testing"},
@@ -22,7 +22,7 @@ var layers = [][]string{
 }
 
 // utilities know nothing of Assay's records, so any layer may use them.
-var utilities = []string{"internal/plain", "internal/process", "internal/sshkeys", "internal/witness", "internal/input/openssf", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
+var utilities = []string{"internal/intoto", "internal/plain", "internal/process", "internal/sshkeys", "internal/witness", "internal/input/openssf", "internal/input/table", "internal/input/textfile", "internal/input/tomlfile"}
 
 // scoringData are tables that scoring's subpackages share with the rest, and so count as part of scoring.
 var scoringData = []string{"internal/starter", "internal/lang"}
@@ -114,7 +114,7 @@ func TestHeavyDependenciesStayInTheirLeaves(t *testing.T) {
 	t.Parallel()
 	leaves := map[string][]string{
 		"github.com/smacker/go-tree-sitter": {"population/syntax"},
-		"github.com/aws":                    {"store/s3store", "internal/testing/testenv", "internal/testing/gittest"},
+		"github.com/aws":                    {"store/s3store", "internal/testing/testenv", "internal/testing/gittest", "internal/testing/outside"},
 		"go.temporal.io":                    {},
 	}
 	for _, p := range listPackages(t) {
