@@ -23,7 +23,8 @@ func (a *app) copyCommand() *cobra.Command {
 		Short: "Copy a store or a bundle into another store",
 		Long: `Copy verifies the source, which is --store unless given, and adds what the
 destination lacks. Run it again to resume or to bring a copy up to date. A copy
-can be verified and read, but an admission can be spent only in the original.`,
+can be verified and read, but unless its policy names witnesses, an admission can
+be spent only in the original.`,
 		Example: "  assay store copy .assay s3://bucket/backup",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -51,8 +51,8 @@ func keyOf(folder string) []age.Identity {
 	return must(age.ParseIdentities(bytes.NewReader(must(os.ReadFile(filepath.Join(folder, compat.KeyFile))))))
 }
 
-// wantAudit verifies without the key, and then with it.
-func wantAudit(t *testing.T, folder string, s *store.Store, want compat.Audit, roots ...digest.Digest) {
+// wantAudit verifies without the key, and then with it, which leaves sealed only what a proof withholds.
+func wantAudit(t *testing.T, folder string, s *store.Store, want compat.Audit, withheld int, roots ...digest.Digest) {
 	t.Helper()
 	for _, identities := range [][]age.Identity{nil, keyOf(folder)} {
 		found, err := must(assay.Open(t.Context(), assay.Config{Store: s, Identities: identities})).Verify(t.Context(), roots, must(store.ParseHead(want.Ledger)))
@@ -63,7 +63,7 @@ func wantAudit(t *testing.T, folder string, s *store.Store, want compat.Audit, r
 		if got != want {
 			t.Errorf("with %d keys:\n got %+v\nwant %+v", len(identities), got, want)
 		}
-		want.Sealed = 0
+		want.Sealed = withheld
 	}
 }
 
@@ -74,7 +74,7 @@ func TestEveryGoldenStoreVerifiesAndRecomputes(t *testing.T) {
 			if pins.Store.Sealed == 0 || len(pins.Results) == 0 || pins.Store.Recomputed != len(pins.Results) {
 				t.Fatalf("the pins show too little: %+v", pins)
 			}
-			wantAudit(t, folder, s, pins.Store)
+			wantAudit(t, folder, s, pins.Store, 0)
 			engine := must(assay.Open(t.Context(), assay.Config{Store: s}))
 			for name, result := range pins.Results {
 				if err := engine.Report(t.Context(), io.Discard, result, assay.ReportOptions{Full: true}); err != nil {
@@ -97,7 +97,11 @@ func TestEveryGoldenBundleVerifiesAndRecomputes(t *testing.T) {
 				if roots[0].Digest != pins.Root {
 					t.Errorf("its root is %s, want %s", roots[0], pins.Root)
 				}
-				wantAudit(t, folder, s, pins.Audit, pins.Root)
+				withheld := 0
+				if name == "proof.bundle" {
+					withheld = pins.Sealed
+				}
+				wantAudit(t, folder, s, pins.Audit, withheld, pins.Root)
 			})
 		}
 	}

@@ -158,9 +158,10 @@ readall; report`, dir), replay.Spec{Sandbox: new(false)})
 	}
 }
 
-func TestACaseRunsOnlyOnceItsStartAndTheEarlierAnswersAreStored(t *testing.T) {
+func TestAnAdmissionsCaseRunsOnlyOnceItsStartAndTheEarlierAnswersAreStored(t *testing.T) {
 	testenv.Slow(t)
 	f := numbered(t, 6)
+	f.OneShot = true
 	f.Store = must(store.Open(t.Context(), slow{must(store.Dir(f.storeDir))}, store.Options{}))
 	f.useScript(fmt.Sprintf(`count() { find %s -name "*$1*" | wc -l; }
 readall; report "$(finding app.py "$(($(count start) - $(count answer)))")"`, filepath.Join(f.storeDir, "names")), replay.Spec{Sandbox: new(false)})
