@@ -71,7 +71,7 @@ export class Checker {
   add(item: Item, expected = item.digest): void {
     assert(item.digest === expected, `${expected} has other bytes`);
     if (item.kind !== "store.entry") {
-      if (item.kind !== "store.mark" && item.kind !== "store.transient" && !this.has(item.digest)) this.records.set(item.digest, item);
+      if (item.kind !== "store.transient" && !this.has(item.digest)) this.records.set(item.digest, item);
       return this.want(item.links);
     }
     const name = item.body.get("journal") as string;
