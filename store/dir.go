@@ -175,7 +175,7 @@ func (d *directory) create(ctx context.Context, key string, data []byte, durable
 	}
 	err := d.write(scratch, data, durable)
 	if err == nil {
-		err = d.disk.Publish(scratch, target)
+		err = d.publish(scratch, target)
 	}
 	if err != nil {
 		_ = d.disk.Remove(scratch) // sweep takes whatever this leaves
@@ -191,6 +191,18 @@ func (d *directory) create(ctx context.Context, key string, data []byte, durable
 		}
 	}
 	return err
+}
+
+// publish makes the target's directory again if another process's prune has removed it since this one last did.
+func (d *directory) publish(scratch, target string) error {
+	if err := d.disk.Publish(scratch, target); !absent(err) {
+		return err
+	}
+	d.made.Clear()
+	if err := d.makeDir(filepath.Dir(target)); err != nil {
+		return err
+	}
+	return d.disk.Publish(scratch, target)
 }
 
 func (d *directory) write(path string, data []byte, durable bool) error {

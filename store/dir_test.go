@@ -61,3 +61,12 @@ func TestALinkToNothingIsNamed(t *testing.T) {
 	check(t, os.Symlink("unmounted", link))
 	refused(t, try(store.Dir(link)).err, nil, "unmounted", "does not exist")
 }
+
+func TestAWriterOutlivesADirectoryThatAnotherProcessRemoved(t *testing.T) {
+	root := t.TempDir()
+	backend := dirAt(t, root)
+	for range 2 {
+		check(t, backend.Create(t.Context(), "names/a/b/c.name", []byte("x")))
+		check(t, os.RemoveAll(filepath.Join(root, "names", "a")))
+	}
+}
