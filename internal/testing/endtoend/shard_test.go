@@ -99,18 +99,21 @@ func testShardedDraft(t *testing.T, _ string, env []string) {
 func testRivalShards(t *testing.T, _ string, env []string) {
 	replay := newMachine(t, env...).sourceDraft()
 	slow, rival := newSteeredMachine(t, env...), newSteeredMachine(t, env...)
-	slow.pauseAfter(2)
+	const cases, answered = smallCases / shards, 2
+	slow.pauseAfter(answered)
 	stuck := slow.command(shard(0, replay)...).start()
 	stuck.awaitPause()
-	wantEqual(t, "completed by the rival", rival.run(0, shard(0, replay)...).document().Completed, smallCases/shards)
+	wantEqual(t, "completed by the rival", rival.run(0, shard(0, replay)...).document().Completed, cases)
+	wantEqual(t, "runs of the rival's detector", rival.calls(), cases-answered)
 	slow.unpause()
-	wantEqual(t, "completed by both", stuck.wait(0).document().Completed, smallCases/shards)
-	wantEqual(t, "runs of the detector, with one case answered twice", slow.calls()+rival.calls(), smallCases/shards+1)
+	wantEqual(t, "completed by both", stuck.wait(0).document().Completed, cases)
+	// The paused case is one. The clock decides how many more the slow one starts before it looks for rivals again.
+	answeredTwice := slow.calls() - answered
 
 	// The closing run also does the work of shards that never ran.
 	d := rival.run(0, replay...).document()
 	wantEqual(t, "result", d.Result, resultOnOneMachine(t))
-	wantEqual(t, "completed and retried", [2]int{d.Completed, len(d.Retried)}, [2]int{smallCases, 1})
+	wantEqual(t, "completed and retried", [2]int{d.Completed, len(d.Retried)}, [2]int{smallCases, answeredTwice})
 	rival.verify(d.Result)
 }
 
