@@ -28,19 +28,30 @@ type Baseline struct {
 	Saving bool
 }
 
+func (plan Plan) checkBaseline() error {
+	switch b := plan.Baseline; {
+	case b == Baseline{}:
+		return nil
+	case len(plan.Arms) > 1 && plan.Primary == "":
+		return errors.New("a baseline holds one arm; run each arm apart, with a file of its own")
+	case b == Baseline{Saving: true}:
+		return nil
+	case b.File == "" || b.LostHits < 0 || b.NewAlarms < 0:
+		return errors.New("a tolerance is 0 or more, and needs a baseline file")
+	}
+	_, err := outcomes.Read(plan.Baseline.File)
+	return err
+}
+
 // pinBaseline refuses a baseline that the run could not be checked against, before any case is run.
 func (p *pinned) pinBaseline(plan Plan) error {
 	p.distrustStoredAnswers(plan)
 	b := plan.Baseline
-	switch {
-	case b == Baseline{Saving: b.Saving}:
+	if b.File == "" {
 		return nil
-	case b.File == "" || b.LostHits < 0 || b.NewAlarms < 0:
-		return errors.New("a tolerance is 0 or more, and needs a baseline file")
-	case p.registration.Grade == manifest.Admission:
+	}
+	if p.registration.Grade == manifest.Admission {
 		return ledger.Refuse("an admission is judged by its registered thresholds; leave out the baseline")
-	case len(plan.Arms) > 1 && plan.Primary == "":
-		return errors.New("a baseline checks one arm; run each arm apart, with a file of its own")
 	}
 	sheet, err := outcomes.Read(b.File)
 	if err != nil {

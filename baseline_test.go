@@ -32,6 +32,10 @@ func TestAGoDetectorThatGetsWorseUnderOneVersionFailsItsBaseline(t *testing.T) {
 	}), assay.ArmOptions{}))
 	draft := must(engine.Draft(ctx, manifest.DrawPolicy{OrdinaryPerPositive: 1}, world.AdvisoryDir))
 
+	other := must(assay.Command("true"))
+	if _, err := engine.Measure(ctx, assay.Plan{Population: draft.String(), Arms: []assay.Arm{arm, other}, Baseline: assay.Baseline{Saving: true}}); err == nil || !strings.Contains(err.Error(), "one arm") {
+		t.Errorf("saving a baseline of two arms gave %v", err)
+	}
 	for _, rolls := range []int{1, 2} {
 		plan := assay.Plan{Population: draft.String(), Arms: []assay.Arm{arm}, Replay: manifest.ReplayPolicy{Rolls: rolls}}
 		blind = true

@@ -89,6 +89,9 @@ func (e *Engine) pin(ctx context.Context, plan Plan) (*pinned, error) {
 // pinAnew pins a plan under today's rules, unless it continues an admission that is registered
 // under earlier ones and is not to be replaced.
 func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned, error) {
+	if err := plan.check(); err != nil {
+		return nil, err
+	}
 	p := &pinned{unsaved: e.store.Batch(), registration: manifest.Registration{Rules: ledger.Rules}}
 	plan, err := e.pinSuite(ctx, p, plan)
 	if err != nil {
@@ -114,6 +117,12 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 	}
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, err
+}
+
+// check finds the faults of a plan that need no cases, which may take long to fetch.
+func (plan Plan) check() error {
+	_, err := plan.presentation()
+	return cmp.Or(err, plan.checkSample(), plan.checkBaseline())
 }
 
 // pinTerms pins all of a plan but its population.
@@ -147,9 +156,6 @@ func registeredFamilies(planned, registered map[scoring.Family][]scoring.CWE) ma
 
 func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error {
 	r := &p.registration
-	if err := plan.checkSample(); err != nil {
-		return err
-	}
 	spelt, err := e.spellDraft(ctx, plan.Population)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (e *Engine) TryPlan(ctx context.Context, plan Plan, draw manifest.DrawPolic
 		}
 		return e.Measure(ctx, plan)
 	}
-	if _, err := plan.presentation(); err != nil {
+	if err := plan.check(); err != nil {
 		return nil, err
 	}
 	// Sourcing may clone for a long time, and reserves what it touches, so a missing tool is reported first.

@@ -75,8 +75,6 @@ func (e *Engine) pinSuite(ctx context.Context, p *pinned, plan Plan) (Plan, erro
 		return plan, errors.New("a filter chooses among the fixes of a suite, and the plan names no suite")
 	case plan.Suite == "":
 		return plan, nil
-	case plan.checkSample() != nil:
-		return plan, plan.checkSample()
 	case plan.Population != "":
 		return plan, errors.New("the plan names both a suite and a population; leave one out")
 	case plan.Grade != "" && plan.Grade != manifest.Draft:
@@ -86,7 +84,6 @@ func (e *Engine) pinSuite(ctx context.Context, p *pinned, plan Plan) (Plan, erro
 	if err != nil {
 		return plan, err
 	}
-	filter.Ecosystems, filter.Families = sortedSet(filter.Ecosystems), sortedSet(filter.Families)
 	part, err := lock.Select(filter)
 	if err != nil {
 		return plan, err
@@ -113,8 +110,6 @@ func (e *Engine) pinSuite(ctx context.Context, p *pinned, plan Plan) (Plan, erro
 	plan.Population, p.registration.Suite = draft.String(), new(lock.Record(filter, part))
 	return plan, nil
 }
-
-func sortedSet[T ~string](items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
 // claimed keeps the ecosystems that some arm reads. Fetching may take long, so it first checks that the arms can run.
 func (e *Engine) claimed(ctx context.Context, plan Plan, lock suite.Lock, part manifest.Population) (manifest.Population, error) {
@@ -170,7 +165,7 @@ func unavailable(cases []manifest.Exclusion) error {
 	for _, c := range cases {
 		reasons = append(reasons, c.Detail)
 	}
-	if reasons = sortedSet(reasons); len(reasons) > mostShown {
+	if reasons = slices.Compact(slices.Sorted(slices.Values(reasons))); len(reasons) > mostShown {
 		reasons = append(reasons[:mostShown], fmt.Sprintf("and %d more, which assay report lists", len(reasons)-mostShown))
 	}
 	return fmt.Errorf("the rates will count as unknown the %s that cannot be read:\n  %s",

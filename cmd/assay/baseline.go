@@ -45,9 +45,6 @@ func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error 
 		return nil
 	}
 	plan.Baseline.Saving = true
-	if len(plan.Arms) > 1 && plan.Primary == "" {
-		return errors.New("a baseline holds one arm; run each arm apart, with a file of its own")
-	}
 	return outcomes.CheckWritable(f.save)
 }
 

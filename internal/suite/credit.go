@@ -9,6 +9,7 @@ import (
 
 // Record returns what a registration keeps of a suite whose part it runs.
 func (l Lock) Record(filter manifest.SuiteFilter, part manifest.Population) manifest.Suite {
+	filter.Ecosystems, filter.Families = sortedSet(filter.Ecosystems), sortedSet(filter.Families)
 	record := manifest.Suite{Name: l.Name, Edition: l.Edition, Population: l.Population, Filter: filter}
 	record.Fixes, record.Pushes = l.Counts()
 	chosen := map[string]bool{}
