@@ -37,6 +37,7 @@ func TestNoRuleOnTheShapeOfAFreshDiffFindsRealFixes(t *testing.T) {
 	w.builder.Mirrors, w.policy = mirrors, population.DefaultDrawPolicy()
 	var advisories []manifest.Advisory
 	for _, fix := range fixes {
+		mirrorOrSkip(t, mirrors, fix.Repository)
 		advisories = append(advisories, manifest.Advisory{ID: fix.Commit, CWEs: []scoring.CWE{22}, Fixes: []manifest.Fix{fix}})
 	}
 	draft := w.draft(advisories...)

@@ -48,22 +48,27 @@ func TestHowManyLabelledLinesFallOutsideEverySite(t *testing.T) {
 			t.Errorf("%s: the fix changed that line", row.Get("id"))
 		}
 	}
-	manual, err := os.ReadFile("../docs/results.md")
+	manual, err := os.ReadFile("../docs/validity.md")
 	if figure := fmt.Sprintf("%d of the %d labelled lines", outside, len(rows)); err != nil || !strings.Contains(string(manual), figure) {
-		t.Errorf("docs/results.md should say %q (error: %v)", figure, err)
+		t.Errorf("docs/validity.md should say %q (error: %v)", figure, err)
 	}
 }
 
 func sitesOfRow(t *testing.T, mirrors population.Mirrors, row table.Row) []manifest.ProposedSite {
 	t.Helper()
 	id := manifest.RepositoryID(strings.ToLower(strings.TrimPrefix(row.Get("repository"), "https://")))
-	dir, err := mirrors.Locate(t.Context(), manifest.Repository{ID: id})
-	if err != nil {
-		t.Fatal(err)
-	}
-	sites, err := population.Sites(t.Context(), syntax.New(), dir, row.Get("commit"))
+	sites, err := population.Sites(t.Context(), syntax.New(), mirrorOrSkip(t, mirrors, id), row.Get("commit"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return sites
+}
+
+func mirrorOrSkip(t *testing.T, mirrors population.Mirrors, id manifest.RepositoryID) string {
+	t.Helper()
+	dir, err := mirrors.Locate(t.Context(), manifest.Repository{ID: id})
+	if err != nil {
+		t.Skip(err)
+	}
+	return dir
 }
