@@ -209,10 +209,17 @@ func (b *bench) parse(ctx context.Context, raw format.Raw) (Report, failure) {
 		return Report{}, failure{state: manifest.ResourceExhausted, reason: process.TooMuchOutput(limit.Output)}
 	case len(bytes.TrimSpace(raw.Report)) == 0 && !mayBeEmpty:
 		why := broken("the program wrote no report")
-		if raw.Status == 0 && len(raw.Stderr) == 0 { // It seems to think that it is done.
+		if slices.Contains(b.spec.ExitCodes, raw.Status) && len(raw.Stderr) == 0 { // It seems to think that it is done.
 			why.cause = inFormat
+			if b.spec.Format == JSON {
+				why.reason += "; a clean scan must print a document too, so ask it for one list of findings and not a stream"
+			}
 		}
 		return Report{}, why
+	case b.spec.Stderr && raw.StderrCut:
+		return Report{}, failure{state: manifest.ResourceExhausted, reason: "it wrote more to standard error than the 1 MiB that is read"}
+	case b.spec.Stderr:
+		raw.Report = slices.Concat(raw.Report, []byte("\n"), raw.Stderr)
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.limits().Timeout)
 	defer cancel()

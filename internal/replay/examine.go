@@ -48,10 +48,14 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 		f := &result.Findings[i]
 		f.Path, f.Also = w.relative(f.Path), w.placesIn(s.head, f.Also)
 	}
+	var example string
+	if total > 0 {
+		example = fmt.Sprintf(", such as %.200q at line %d", w.tidy(result.Findings[0].Path), result.Findings[0].Line)
+	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool { return !holds(s.head, f.Path, f.Line) })
 	result.Unparsed += total - len(result.Findings)
 	if !result.failed() && result.Unparsed > 0 && len(result.Findings) == 0 {
-		result.failure = broken("none of what it reported names a place in the workspace").because(inFormat)
+		result.failure = broken("none of what it reported names a place in the workspace%s", example).because(inFormat)
 	}
 	return result, nil
 }

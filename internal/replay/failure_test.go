@@ -24,6 +24,9 @@ func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
 		"true":                                "did not read the changed file",
 		"readall; echo Traceback >&2; exit 1": "exited with status 1",
 		"readall; echo other.py:1: bad; echo 'Traceback (most recent call last):' >&2; exit 1": "crashed",
+		"readall; echo 'app.py:1: bad' >&2":                                                    "set stderr = true",
+		"readall; echo 'tool.py:1: DeprecationWarning' >&2":                                    "",
+		"readall; echo 'elsewhere.py:7: bad'":                                                  `such as "elsewhere.py" at line 7`,
 		"readall; echo Your key has been revoked":                                              `is not "path:line: text"`,
 	} {
 		f := numbered(t, 1)
@@ -35,6 +38,22 @@ func TestEmptyLinesAreCleanOnlyIfTheChangeWasRead(t *testing.T) {
 	f := numbered(t, 1)
 	if f.useLines("readall", "{output}"); f.run()[0].State == manifest.Completed {
 		t.Error("an output file that was never written passed for an empty one")
+	}
+}
+
+func TestLinesOnStandardErrorAreReadOnRequest(t *testing.T) {
+	testenv.Slow(t)
+	onlyOnLinux(t)
+	f := numbered(t, 1)
+	f.useScript("readall; printf 'app.py:1: one'; echo 'app.py:1: two' >&2; exit 1", replay.Spec{Format: replay.Lines, Stderr: true})
+	if o := f.run()[0]; o.State != manifest.Completed || len(o.Findings) != 2 {
+		t.Errorf("got %+v", o)
+	}
+	f = numbered(t, 1)
+	f.Policy.Attempts = 1
+	f.useScript("readall; yes 'app.py:1: again' | head -n 100000 >&2", replay.Spec{Format: replay.Lines, Stderr: true})
+	if o := f.run()[0]; o.State != manifest.ResourceExhausted {
+		t.Errorf("with more than is kept: got %s, %q", o.State, o.Reason)
 	}
 }
 

@@ -54,6 +54,7 @@ type configuration struct {
 	Texts         map[string]string `json:"texts,omitempty"`
 	Format        Format            `json:"format,omitempty"`
 	Ignore        string            `json:"ignore,omitempty"`
+	Stderr        bool              `json:"stderr,omitempty"`
 	JSON          *format.Fields    `json:"json,omitempty"`
 	Family        scoring.Family    `json:"family,omitempty"`
 	Git           bool              `json:"git,omitempty"`
@@ -86,7 +87,7 @@ func (a *Arm) measure(ctx context.Context, hide []string) (*instrument, error) {
 		Env: sorted(a.spec.Env), Settings: a.spec.Settings, Network: a.spec.Network, Canary: a.canary,
 		Mounts: sorted(a.spec.Mounts), Unsandboxed: a.spec.Sandbox != nil && !*a.spec.Sandbox,
 		Texts: a.spec.Texts, Format: a.spec.Format, Ignore: a.spec.Ignore, JSON: a.spec.JSON, Family: a.spec.Family, Git: a.spec.Git,
-		Ruleset: a.spec.Ruleset,
+		Ruleset: a.spec.Ruleset, Stderr: a.spec.Stderr,
 	}
 	if a.rules1 && a.spec.Preset == "eslint" {
 		config.Text, config.Texts = []byte(a.spec.Texts["config.cjs"]), nil

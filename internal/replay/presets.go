@@ -47,7 +47,7 @@ func (a *Arm) adopt() ([]string, error) {
 		Format: cmp.Or(own.Format, s.Format), Ignore: cmp.Or(own.Ignore, s.Ignore), JSON: cmp.Or(own.JSON, s.JSON),
 		Reader: cmp.Or(own.Reader, s.Reader), Family: cmp.Or(own.Family, s.Family), Prepare: cmp.Or(own.Prepare, s.Prepare),
 		Sandbox: cmp.Or(own.Sandbox, s.Sandbox), Canary: cmp.Or(own.Canary, s.Canary), Model: cmp.Or(own.Model, s.Model),
-		Ruleset: cmp.Or(own.Ruleset, s.Ruleset),
+		Ruleset: cmp.Or(own.Ruleset, s.Ruleset), Stderr: own.Stderr || s.Stderr,
 	}
 	return s.Args, nil
 }

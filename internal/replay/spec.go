@@ -33,6 +33,7 @@ type Spec struct {
 
 	Format Format         `toml:"format"`
 	Ignore string         `toml:"ignore"`
+	Stderr bool           `toml:"stderr"`
 	JSON   *format.Fields `toml:"json"`
 	Reader string         `toml:"reader"`
 
@@ -214,6 +215,8 @@ func (s Spec) newReader() (format.Reader, error) {
 		return nil, errors.New(`a [json] table needs format = "json"`)
 	case s.Format != Lines && s.Ignore != "":
 		return nil, errors.New(`ignore needs format = "lines"`)
+	case s.Format != Lines && s.Stderr:
+		return nil, errors.New(`stderr needs format = "lines"`)
 	case s.Format == Lines:
 		return format.Lines(s.Ignore, s.Rules)
 	case s.Format == JSON:

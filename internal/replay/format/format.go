@@ -2,6 +2,7 @@
 package format
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,9 @@ type Reader func(context.Context, Raw) (Report, error)
 func SARIF(_ context.Context, raw Raw) (Report, error) {
 	log, err := sarif.Read(raw.Report, raw.Root)
 	if err != nil {
+		if first, _, _ := bytes.Cut(raw.Report, []byte("\n")); findingIn(first, raw, func(string) bool { return false }) != "" {
+			err = errors.New(`it is "path:line: text" and not SARIF; use an arm file with format = "lines" (docs/arms.md)`)
+		}
 		return Report{}, err
 	}
 	report := Report{Findings: log.Findings, Read: log.Artifacts, Stages: log.Stages, Unparsed: log.Unparsed, Cost: manifest.Cost(log.Cost)}

@@ -40,6 +40,7 @@ func TestLines(t *testing.T) {
 		"\xff\xfea\x00:\x001\x00:\x00":          "a:1-0 []; 0 unparsed",
 		"a.py:3-5: bad (cwe-089)\n  ^^^\n":      "a.py:3-5 [sql-injection]; 1 unparsed",
 		"\x1b[35ma.py\x1b[m:3: bad [S307]\n":    "a.py:3-0 [code-injection]; 0 unparsed",
+		"  a.py:3: bad\n":                       "a.py:3-0 []; 0 unparsed",
 		"I could not review this.\n":            `unfinished=false: a line is not "path:line: text", and ignore does not match it: I could not`,
 	} {
 		if got := said(t, read, output, rules); !strings.HasPrefix(got, want) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ import (
 
 var (
 	// findingLine also takes a column after the line, and a range of lines. It stops before the text, which may be long.
-	findingLine = regexp.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*`)
+	findingLine = regexp.MustCompile(`^\s*(.+?):(\d{1,9})(?:-(\d{1,9}))?:(?:\d+:)?\s*`)
 	colour      = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 	// crash is what Python, Node.js and Java write as they exit with 1, which is also how many tools say that they found something.
 	crash = regexp.MustCompile(`(?m)^(Traceback \(most recent call last\):|Node\.js v\d|Exception in thread "main")`)
@@ -27,6 +28,7 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ignore: %w", err)
 	}
+	passedOver := func(line string) bool { return line == "" || ignore != "" && ignored.MatchString(line) }
 	return func(_ context.Context, raw Raw) (report Report, _ error) {
 		text, err := textfile.Decode(raw.Report)
 		if err != nil {
@@ -36,7 +38,7 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 		for line := range strings.Lines(colour.ReplaceAllString(string(text), "")) {
 			line = strings.TrimRightFunc(line, unicode.IsSpace)
 			switch match := findingLine.FindStringSubmatch(line); {
-			case line == "" || ignore != "" && ignored.MatchString(line):
+			case passedOver(line):
 			case match != nil:
 				said := line[len(match[0]):]
 				finding := scoring.Finding{Path: raw.Relative(match[1]), Message: said, Rule: ruleIn(said, rules), CWEs: CWEsIn(said)}
@@ -49,10 +51,12 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 				}
 			}
 		}
-		switch {
+		switch misplaced := findingIn(raw.Stderr, raw, passedOver); {
 		case raw.Status != 0 && crash.Match(raw.Stderr):
 			return report, fmt.Errorf("%w: the program crashed, and exited with status %d", ErrUnfinished, raw.Status)
 		case len(report.Findings) > 0:
+		case misplaced != "":
+			return report, fmt.Errorf("standard error has what looks like a finding; set stderr = true to read it, or ignore to pass it over: %s", misplaced)
 		case stray != "":
 			return report, fmt.Errorf(`a line is not "path:line: text", and ignore does not match it: %s`, stray)
 		case raw.Status != 0 && len(raw.Stderr) > 0:
@@ -61,6 +65,17 @@ func Lines(ignore string, rules map[string][]scoring.Family) (Reader, error) {
 		}
 		return report, nil
 	}, nil
+}
+
+// findingIn returns the first line of an output that reads as a finding in a changed file, and is not passed over.
+func findingIn(output []byte, raw Raw, passedOver func(line string) bool) string {
+	for line := range strings.Lines(colour.ReplaceAllString(string(output), "")) {
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		if match := findingLine.FindStringSubmatch(line); match != nil && !passedOver(line) && slices.Contains(raw.Changed, raw.Relative(match[1])) {
+			return line
+		}
+	}
+	return ""
 }
 
 func ruleIn(text string, rules map[string][]scoring.Family) string {

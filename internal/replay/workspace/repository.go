@@ -29,6 +29,7 @@ var gitFiles = map[string]string{
 	protectNTFS = false
 	protectHFS = false
 	compression = 0
+	quotePath = false
 [gc]
 	auto = 0
 [remote "origin"]
