@@ -118,6 +118,8 @@ func (l *lead) ruleOutOvertaken() {
 			case first.namesAdvisory:
 			case undone:
 				doubt(first, "%.12s is undone by %.12s, so it may have brought the defect in", later)
+			case !first.claimsFix && !together && later.Obstacle == nil && !later.continues(first) && edits[later].rewrite(edits[first]):
+				doubt(first, "%.12s is rewritten by %.12s, so it may have brought the defect in", later)
 			case far && (later.Obstacle == nil || !first.claimsFix):
 				doubt(first, "%.12s lies long before %.12s, so it may have brought the defect in", later)
 			}
@@ -182,20 +184,31 @@ func editsOf(patch string) lineEdits {
 
 func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
+const nearlyAllPercent = 80
+
+// rewrite reports whether e takes out nearly all the lines that the earlier edits added.
+func (e lineEdits) rewrite(earlier lineEdits) bool {
+	takenOut := e.takenOut(earlier)
+	return takenOut > 0 && 100*takenOut >= nearlyAllPercent*len(earlier.added)
+}
+
+func (e lineEdits) takenOut(earlier lineEdits) (lines int) {
+	for line := range e.removed {
+		lines += count(earlier.added[line])
+	}
+	return lines
+}
+
 // undo reports whether e reverses nearly all of the earlier edits, and whether reversing some is most of what it does.
 // To rewrite a line that they added is to refine them, unless the line that was there comes back.
 func (e lineEdits) undo(earlier lineEdits) (wholly, partly bool) {
-	takenOut, putBack := 0, 0
-	for line := range e.removed {
-		takenOut += count(earlier.added[line])
-	}
+	putBack := 0
 	for line := range e.added {
 		putBack += count(earlier.removed[line])
 	}
-	reversed := takenOut + putBack
+	reversed := e.takenOut(earlier) + putBack
 	if reversed == 0 || putBack == 0 && len(e.added) > 0 {
 		return false, false
 	}
-	const nearlyAllPercent = 80
 	return 100*reversed >= nearlyAllPercent*(len(earlier.added)+len(earlier.removed)), 2*reversed >= len(e.added)+len(e.removed)
 }

@@ -63,6 +63,12 @@ func TestThePairIsMadeOfTheCommitsThatFixTheDefect(t *testing.T) {
 		"the introduction, undone in part": {want: []int{1}, steps: []step{
 			{message: "Take modes", files: resized(opening("open(path, mode)"))}, {message: "Tidy", files: resized(opening("open(path)"))},
 		}},
+		"the introduction, rewritten soon after": {want: []int{1}, steps: []step{
+			{message: "Take modes", files: opening("open(path, mode)")}, {message: "Tidy", files: opening("open(confine(path), mode)"), idle: 1},
+		}},
+		"a fix that speaks of security, rewritten soon after": {want: []int{0}, steps: []step{
+			{message: "Stop a path traversal", files: opening("jail(path)")}, {message: "Tidy", files: opening("jail(path, strict)"), idle: 1},
+		}},
 		"the introduction, and a fix that is not in source": {reason: manifest.DoubtfulFix, steps: []step{
 			{message: "Take modes", files: opening("open(path, mode)")}, {message: "Tidy", files: files{"page.html": "{{ name | e }}\n"}, idle: manyCommits},
 		}},
