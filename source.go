@@ -12,6 +12,7 @@ import (
 	"github.com/assaybench/assay/census"
 	"github.com/assaybench/assay/internal/config"
 	"github.com/assaybench/assay/internal/custody"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/internal/suite"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/population"
@@ -39,6 +40,11 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 	if err != nil {
 		return "", err
 	}
+	if slices.ContainsFunc(read, statesPlaces) {
+		if err := e.warnOfUnfoundLines(ctx, sourcing); err != nil {
+			return "", err
+		}
+	}
 	state, err := e.ledger.Reserve(ctx, census.Of(census.Development, "used in a draft", sourcing.Repositories...))
 	if err != nil {
 		return "", err
@@ -57,6 +63,26 @@ func (e *Engine) Draft(ctx context.Context, draw manifest.DrawPolicy, advisories
 		return "", err
 	}
 	return cases.Digest, e.noteDraft(ctx, cases)
+}
+
+func statesPlaces(a manifest.Advisory) bool { return len(a.Stated) > 0 }
+
+func (e *Engine) warnOfUnfoundLines(ctx context.Context, sourcing manifest.Sourcing) error {
+	var ids []string
+	for _, ref := range sourcing.Candidates {
+		c, err := store.Get(ctx, e.store, ref)
+		if err != nil {
+			return err
+		}
+		if len(c.Stated) == 0 && slices.ContainsFunc(c.Advisories, statesPlaces) {
+			ids = append(ids, c.ID)
+		}
+	}
+	if len(ids) > 0 {
+		e.config.Warn(fmt.Errorf("the stated lines of %s, such as %s, were not found, and are left out of recall at stated lines; "+
+			"give paths and lines as they stood just before the fix", plain.Count(len(ids), "fix"), ids[0]))
+	}
+	return nil
 }
 
 func (e *Engine) readAdvisories(paths []string) ([]manifest.Advisory, error) {

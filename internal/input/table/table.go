@@ -77,6 +77,9 @@ func (r Row) cell(at int) string {
 // Cells returns the whole row, with the columns that nobody asked for. The caller must not change it.
 func (r Row) Cells() []string { return r.cells }
 
+// Headings returns the headings above [Row.Cells]. The caller must not change them.
+func (r Row) Headings() []string { return r.header.cells }
+
 // Heading returns a column's heading as the table has it.
 func (r Row) Heading(column string) string {
 	if at, ok := r.header.position[column]; ok && at < len(r.header.cells) {

@@ -184,6 +184,8 @@ func TestWarningsSayWhatMayBeMissing(t *testing.T) {
 		{files{"a.json": stub, "b.json": record}, 1, ""},
 		{files{"a.json": record, "b.json": `{"cveMetadata": {}}`}, 1, "passed over 1 file"},
 		{files{"a.csv": "commit,family\n" + fixLink + ",nonsense"}, 1, `a.csv:2: "nonsense" is not a built-in family`},
+		{files{"a.csv": "commit,cwe,sequel\n" + fixLink + ",22," + other}, 1, `a.csv:2: the fixes are taken from the column "commit", but "sequel" names another`},
+		{files{"a.csv": "commit,cwe,parent,copy,ticket\n" + fixLink + ",22," + other + "," + fix + ",20990101"}, 1, ""},
 	} {
 		got, fixes := "", 0
 		advisories, err := advisory.Read(func(problem error) { got += problem.Error() }, tc.input.save(t))

@@ -26,6 +26,8 @@ type content struct {
 	replied, unfinished bool
 	// passedOver says why a file that was found among others was not read.
 	passedOver error
+	// doubt says how a table may have been misread.
+	doubt error
 }
 
 // Read returns the advisories in some files, directories and archives, sorted by id.

@@ -73,7 +73,11 @@ func parseTable(name string, text []byte) (content, error) {
 		}
 		statements[i].table = name
 	}
-	return content{statements: statements}, nil
+	found := content{statements: statements}
+	if fixes == "commit" {
+		found.doubt = doubtPlainCommit(rows)
+	}
+	return found, nil
 }
 
 func cell(row table.Row, column string) string { return value(row.Get(column)) }

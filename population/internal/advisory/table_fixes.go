@@ -17,14 +17,14 @@ import (
 
 // Data sets put the commit that has the defect beside the one that fixes it, under any of these words.
 const (
-	fixWord    = `(fix|fixe[ds]|fixing|patch|patched|patching|postpatch|postfix|after|new|good|safe|remediation)`
+	fixWord    = `(fix|fixe[ds]|fixing|patch|patched|patching|postpatch|postfix|after|new|post|good|safe|secure|remediat(ion|ed)|resol(ution|ved|ving)|repair(ed)?|mitigat(ion|ed)|correct(ion|ed)|solution)`
 	commitWord = `((commit|sha|hash|rev|revision)(e?s|1)?(ids?|shas?|hash(es)?)?)`
 	linkWord   = `((url|link|ref)s?)`
 )
 
 var (
 	// fixHeading names a fix's commit beyond doubt. maybeFixHeading may as well head a diff, a version or a pull request.
-	fixHeading = regexp.MustCompile(`^((security|vuln|vulnerability|bug)?` + fixWord + `(by|in)?` + commitWord + `|` +
+	fixHeading = regexp.MustCompile(`^((security|vuln|vulnerability|bug|after)?` + fixWord + `(by|in)?` + commitWord + `|` +
 		commitWord + `(of|with)?(the)?` + fixWord + commitWord + `?|vfcs?(id|sha|hash)?)\d?$`)
 	maybeFixHeading = regexp.MustCompile(`^(security)?` + fixWord + `(by|in|id)?` + commitWord + `?` + linkWord + `?\d?$`)
 	plainFixHeading = regexp.MustCompile(`(?i)^(fix|patch)(.?(url|link))?$`)
@@ -64,6 +64,21 @@ func fixColumn(rows []table.Row) (string, error) {
 		return "maybe fix", nil
 	}
 	return "", nil
+}
+
+// doubtPlainCommit warns of a column that Assay does not know, and that names another commit than the plain one.
+func doubtPlainCommit(rows []table.Row) error {
+	for _, row := range rows {
+		plain, headings := commitsIn(cell(row, "commit")), row.Headings()
+		for i, text := range row.Cells()[:min(len(headings), len(row.Cells()))] {
+			others := slices.DeleteFunc(commitsIn(text), isNumber)
+			if len(plain) > 0 && len(others) > 0 && !hasCommit(plain, others[0]) && !defectHeading.MatchString(headings[i]) {
+				return row.Errorf(`the fixes are taken from the column %q, but %.60q names another commit; head the one that holds the fix "fix commit"`,
+					row.Heading("commit"), headings[i])
+			}
+		}
+	}
+	return nil
 }
 
 func hasCommit(commits []string, commit string) bool {

@@ -12,7 +12,7 @@ var cells = strings.NewReplacer("REPO", "https://"+mill, "FIX", fix, "BAD", othe
 func TestTheVulnerableCommitIsNeverTakenForTheFix(t *testing.T) {
 	for _, heading := range []string{
 		"fix_commit", "Fixing Commit", "fix_commit_ids", "patch_commit_hash", "fixed_sha", "commit_after", "Commit (fix)", "postPatch commit",
-		"fixed_by", "fix", "patch", "fix_url",
+		"fixed_by", "fix", "patch", "fix_url", "resolved_by", "repair commit", "after_fix_sha",
 	} {
 		for _, plain := range []string{"sha", "commit_id", "revision (vulnerable)"} {
 			files{"a.csv": cells.Replace("id,repo," + plain + "," + heading + "\nT-1,REPO,BAD,FIX\nT-2,REPO,BAD,")}.expect(t, "T-1 "+mill+"@"+fix, "T-2")

@@ -11,7 +11,13 @@ import (
 
 // warnings says how the files may hold less than their reader takes them to.
 func warnings(files []content) []error {
-	return slices.Concat(missingPages(files), passedOver(files), unusable(files))
+	all := slices.Concat(missingPages(files), passedOver(files), unusable(files))
+	for _, file := range files {
+		if file.doubt != nil {
+			all = append(all, file.doubt)
+		}
+	}
+	return all
 }
 
 // missingPages takes files whose names differ only in their digits for the pages of one query.
