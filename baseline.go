@@ -57,11 +57,20 @@ func (p *pinned) pinBaseline(plan Plan) error {
 	if err != nil {
 		return err
 	}
-	if err := sheet.Fits(outcomes.MethodOf(p.registration)); err != nil {
+	if err = sheet.Fits(p.method()); err == nil && p.registration.Suite != nil {
+		err = sheet.FitsCases(p.cases)
+	}
+	if err != nil {
 		return fmt.Errorf("the baseline %s: %w", b.File, err)
 	}
 	p.baseline = &pinnedBaseline{b, sheet}
 	return nil
+}
+
+func (p *pinned) method() outcomes.Method {
+	method := outcomes.MethodOf(p.registration)
+	method.Sample = p.sample
+	return method
 }
 
 // distrustStoredAnswers gives a run for a baseline a trial of its own, if the store could hold an earlier detector's answers.
@@ -77,11 +86,15 @@ type pinnedBaseline struct {
 	sheet outcomes.Sheet
 }
 
-func (b *pinnedBaseline) check(r *Result) error {
+// gate gives the result of a run its own baseline, and checks that against the plan's, if it has one.
+func (p *pinned) gate(r *Result) error {
+	r.saved = new(r.unjudged[r.Primary().Name])
+	r.saved.Method = p.method()
+	b := p.baseline
 	if b == nil {
 		return nil
 	}
-	check, err := b.sheet.Check(r.sheet(r.Primary()), outcomes.Tolerance{LostHits: b.LostHits, NewAlarms: b.NewAlarms})
+	check, err := b.sheet.Check(*r.saved, outcomes.Tolerance{LostHits: b.LostHits, NewAlarms: b.NewAlarms})
 	if err != nil {
 		return fmt.Errorf("the baseline %s: %w", b.File, err)
 	}
@@ -89,19 +102,16 @@ func (b *pinnedBaseline) check(r *Result) error {
 	return nil
 }
 
-func (r *Result) sheet(arm manifest.ArmResult) outcomes.Sheet {
-	sheet := outcomes.Of(arm.Name, arm.Scorecard)
-	sheet.Version, sheet.Method = r.identities[arm.Name].Version, outcomes.MethodOf(r.Registration)
-	return sheet
-}
-
 // SaveBaseline writes what the primary arm did on each case to a small file, for [Plan.Baseline].
-// It replaces an earlier baseline, and no other kind of file.
+// It counts no judgment, and replaces no other kind of file. The result must be one that a run returned.
 func (r *Result) SaveBaseline(file string) error {
+	if r.saved == nil {
+		return fmt.Errorf("%s was not written, since a stored result does not say all that a baseline needs; run its plan with Baseline.Saving", file)
+	}
 	if left := r.Primary().Work.Deferred; left > 0 {
 		return fmt.Errorf("%w: %s was not written, since %d rolls were never tried; run again with a larger budget", ErrInstrument, file, left)
 	}
-	err := r.sheet(r.Primary()).Write(file)
+	err := r.saved.Write(file)
 	if errors.Is(err, outcomes.ErrNothingKnown) {
 		return fmt.Errorf("%w: %w", cmp.Or(r.impairment(), ErrInsufficient), err)
 	}

@@ -60,10 +60,13 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result.Reused = r.reused.of(r.baseline)
+	if err := result.setAsideJudgments(ctx, r.baseline); err != nil {
+		return result, err
+	}
 	if result.Registration.Suite != nil {
 		err = result.rank(ctx, r.baseline)
 	}
-	return result, errors.Join(err, r.plan.baseline.check(result))
+	return result, errors.Join(err, r.plan.gate(result))
 }
 
 func (r *Run) finish(ctx context.Context) (*Result, error) {

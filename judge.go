@@ -89,7 +89,10 @@ func (e *Engine) Rescore(ctx context.Context, previous digest.Digest) (*Result, 
 	if err := e.ledger.Receipt(ctx, scored, started, result.Receipt.Efforts); err != nil {
 		return nil, err
 	}
-	return e.Result(ctx, scored.Result)
+	if result, err = e.Result(ctx, scored.Result); err != nil {
+		return nil, err
+	}
+	return result, result.prepareReport(ctx, e.store, false)
 }
 
 // eligibility lists the scopes in which a current, reviewed GO lets the primary arm advise or block.

@@ -16,6 +16,7 @@ import (
 	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/lang"
 	"github.com/assaybench/assay/internal/ledger"
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -69,6 +70,9 @@ type pinned struct {
 	identities   []manifest.Arm
 	exceptions   census.Exceptions
 	counts       manifest.Counts
+	// cases and sample are those of a draft.
+	cases  outcomes.Cases
+	sample outcomes.Sample
 	// collection is empty for a draft.
 	collection string
 	// onlyUndone is set for a population whose cases have no fresh base.
@@ -92,7 +96,7 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 	if err := plan.check(); err != nil {
 		return nil, err
 	}
-	p := &pinned{unsaved: e.store.Batch(), registration: manifest.Registration{Rules: ledger.Rules}}
+	p := &pinned{unsaved: e.store.Batch(), registration: manifest.Registration{Rules: ledger.Rules}, sample: outcomes.Sample{Fixes: plan.Sample, Seed: plan.SampleSeed}}
 	plan, err := e.pinSuite(ctx, p, plan)
 	if err != nil {
 		return nil, err
@@ -170,7 +174,7 @@ func (e *Engine) pinPopulation(ctx context.Context, p *pinned, plan Plan) error 
 			cases = sample(cases, plan.Sample, plan.SampleSeed)
 			r.Population, err = store.Add(p.unsaved, cases)
 		}
-		if p.counts = cases.Counts(); err == nil && r.Suite == nil {
+		if p.counts, p.cases = cases.Counts(), casesOf(cases); err == nil && r.Suite == nil {
 			p.onlyUndone, err = e.lacksFreshBases(ctx, cases)
 		}
 		return err

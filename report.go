@@ -9,7 +9,6 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/assaybench/assay/internal/evaluate"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/internal/report"
 	"github.com/assaybench/assay/manifest"
@@ -31,7 +30,7 @@ func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
-		Identities: r.identities, Check: r.check, Standings: r.standings, CompleteRules: completeRules(),
+		Identities: r.identities, Check: r.check, Unjudged: r.unjudged, Standings: r.standings, CompleteRules: completeRules(),
 	}
 }
 
@@ -85,14 +84,8 @@ func (e *Engine) Report(ctx context.Context, w io.Writer, result digest.Digest, 
 		return err
 	}
 	format := cmp.Or(options.Format, FormatText)
-	if r.Registration.Suite != nil || format == FormatHTML {
-		baseline, err := evaluate.Load(ctx, e.store, r.Record.Registration)
-		if err != nil {
-			return err
-		}
-		if err := r.rank(ctx, baseline); err != nil {
-			return err
-		}
+	if err := r.prepareReport(ctx, e.store, format == FormatHTML); err != nil {
+		return err
 	}
 	in := r.reportInput()
 	published, err := report.Publish(in, options.Publish)

@@ -35,7 +35,10 @@ type Result struct {
 	sourcing *manifest.Sourcing
 	// identities is keyed by the name of the arm. A combination has none.
 	identities map[string]manifest.Arm
-	// check is set by a run that had a baseline.
+	// unjudged has the outcomes of each arm with no judgment counted. It is set by a run or for a report.
+	unjudged map[string]outcomes.Sheet
+	// saved is set by a run, and check by one that had a baseline.
+	saved *outcomes.Sheet
 	check *outcomes.Check
 	// standings are set for a suite, by a run or for a report.
 	standings *outcomes.Standings

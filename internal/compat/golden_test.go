@@ -114,9 +114,9 @@ func TestEveryGoldenSuiteAndBaselineStillFitsItsResult(t *testing.T) {
 		if lock, err := suite.Read(filepath.Join(folder, compat.SuiteFile)); err != nil || lock.Population != result.Registration.Suite.Population {
 			t.Errorf("the suite of %s is of %s: %v", folder, lock.Population, err)
 		}
-		today := filepath.Join(t.TempDir(), compat.BaselineFile)
-		check(result.SaveBaseline(today))
-		if gate, err := must(outcomes.Read(filepath.Join(folder, compat.BaselineFile))).Check(must(outcomes.Read(today)), outcomes.Tolerance{}); err != nil || gate.Verdict != outcomes.Passed {
+		today := outcomes.Of(result.Primary().Name, result.Primary().Scorecard)
+		today.Method = outcomes.MethodOf(result.Registration)
+		if gate, err := must(outcomes.Read(filepath.Join(folder, compat.BaselineFile))).Check(today, outcomes.Tolerance{}); err != nil || gate.Verdict != outcomes.Passed {
 			t.Errorf("against the baseline of %s: %q, %v", folder, gate.Faults, err)
 		}
 	}

@@ -104,31 +104,39 @@ func (b *Baseline) scoreArm(ctx context.Context, run armRun) (manifest.ArmResult
 	return scored, err
 }
 
-func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Combination, runs map[string]armRun) (manifest.ArmResult, error) {
-	scored := manifest.ArmResult{Name: combination.Name}
+// contributors returns the evidence of those arms of a combination that have a scope, on the cases of them all.
+func (b *Baseline) contributors(ctx context.Context, combination manifest.Combination, runs map[string]armRun, failure *error) (contributors []scoring.Contributor, _ error) {
 	var scopes []scoring.Scope
 	for _, name := range combination.Of {
 		scopes = append(scopes, b.Scopes(runs[name].arm)...)
 	}
-	var contributors []scoring.Contributor
-	var unread error
 	for _, name := range combination.Of {
-		run := runs[name]
-		contributor, err := b.contributor(ctx, run, scopes, &unread)
+		contributor, err := b.contributor(ctx, runs[name], scopes, failure)
 		if err != nil {
-			return scored, err
+			return nil, err
 		}
 		// An arm with no scopes would be read as claiming them all.
 		if len(contributor.Method.Scopes) > 0 {
 			contributors = append(contributors, contributor)
 		}
-		work := b.work(run.arm, run.observed)
+	}
+	return contributors, nil
+}
+
+func (b *Baseline) scoreCombination(ctx context.Context, combination manifest.Combination, runs map[string]armRun) (manifest.ArmResult, error) {
+	scored := manifest.ArmResult{Name: combination.Name}
+	for _, name := range combination.Of {
+		work := b.work(runs[name].arm, runs[name].observed)
 		scored.Work.Completed += work.Completed
 		scored.Work.Deferred += work.Deferred
 		scored.Work.Cost += work.Cost
 		scored.Work.Failures = append(scored.Work.Failures, work.Failures...)
 	}
-	var err error
+	var unread error
+	contributors, err := b.contributors(ctx, combination, runs, &unread)
+	if err != nil {
+		return scored, err
+	}
 	if scored.Scorecard, err = scoring.Combine(combination.Rule, contributors...); err != nil || unread != nil {
 		return scored, cmp.Or(err, unread)
 	}

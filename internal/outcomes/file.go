@@ -72,9 +72,10 @@ func (s Sheet) validate() error {
 	if s.Rolls < 1 || s.Rolls > maxRolls {
 		return fmt.Errorf("rolls must be from 1 to %d, not %d", maxRolls, s.Rolls)
 	}
-	for _, scope := range s.Scopes() {
+	for _, scope := range slices.Concat(s.Scopes(), s.UnscoredScopes()) {
 		family, _ := s.scope(scope)
-		for _, counts := range []Rolls{family.Hits, family.UnknownFixes, family.Alarms, s.Ecosystems[scope.Ecosystem].UnknownPushes} {
+		ecosystem := s.Ecosystems[scope.Ecosystem]
+		for _, counts := range []Rolls{family.Hits, family.UnknownFixes, family.Alarms, ecosystem.UnknownPushes, ecosystem.Unscored[scope.Family]} {
 			for id, n := range counts {
 				if n < 0 || n > s.Rolls {
 					return fmt.Errorf("in %s, the count of %s must be from 0 to %d, not %d", scope, id, s.Rolls, n)

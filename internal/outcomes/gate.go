@@ -2,6 +2,7 @@ package outcomes
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,9 +33,14 @@ type Check struct {
 	Verdict   Verdict
 	Tolerance Tolerance
 	Was, Is   Sheet
-	// Overall counts each case once, over all the baseline's scopes.
+	// Overall counts each case once, over the baseline's scopes. The run's rates, and the shift in false alarms, leave out those that it dropped.
 	Overall scoring.ScopeComparison
-	Scopes  []scoring.ScopeComparison
+	// Scopes has the baseline's, and then Unscored. One whose pushes the run did not measure has no shift in false alarms.
+	Scopes []scoring.ScopeComparison
+	// Unscored are scopes that neither side scores, and in which one of them flagged a push. Their false alarms are checked like any other.
+	Unscored []scoring.Scope
+	// Unrecorded are those in which the run flagged a push, and of which the baseline knows nothing. They are not checked.
+	Unrecorded []scoring.Scope
 	// Faults say what is beyond the tolerance or, if that is undecided, what could be.
 	Faults []string
 	// Failing lists the cases that the baseline knew and that did not complete this time.
@@ -49,12 +55,30 @@ func (s Sheet) Fits(method Method) error {
 	if is, _, _ := strings.Cut(string(method.Population), ":"); was != is && was != "" {
 		return fmt.Errorf("%w: its cases are named by %s, and this run's by %s; use a new store with --digest %[2]s, or write it again with --save-baseline", scoring.ErrNotComparable, was, is)
 	}
-	if s.Method.Population != method.Population {
+	// Outside a suite, another sample is another population, and its digest would not say why.
+	if s.Method.Population != method.Population && s.Method.Sample == method.Sample {
 		return fmt.Errorf("%w: it is of the cases %s, and this run's are %s; run on its suite and edition, or write it again with --save-baseline. "+
 			"Cases from --advisories change as their repositories grow, until assay suite save fixes them", scoring.ErrNotComparable, s.Method.Population, method.Population)
 	}
 	if changes := s.Method.changesTo(method); len(changes) > 0 {
 		return fmt.Errorf("%w: %s; run as it was run, or write it again with --save-baseline", scoring.ErrNotComparable, strings.Join(changes, ", and "))
+	}
+	return nil
+}
+
+// FitsCases returns an error unless the cases are the sheet's own, in each ecosystem that both have.
+func (s Sheet) FitsCases(cases Cases) error {
+	shared := map[scoring.Ecosystem]bool{}
+	for scope := range cases.Fixes {
+		shared[scope.Ecosystem] = true
+	}
+	for _, scope := range s.Scopes() {
+		family, _ := s.scope(scope)
+		same := slices.Equal(slices.Sorted(maps.Keys(family.Hits)), slices.Sorted(slices.Values(cases.Fixes[scope]))) &&
+			s.Ecosystems[scope.Ecosystem].Pushes == len(cases.Pushes[scope.Ecosystem])
+		if shared[scope.Ecosystem] && !same {
+			return fmt.Errorf("%w: its cases in %s are not this run's, as when a sample is drawn for an arm that reads other ecosystems; write it again with --save-baseline", scoring.ErrNotComparable, scope)
+		}
 	}
 	return nil
 }
@@ -68,10 +92,20 @@ func (s Sheet) Check(run Sheet, tolerance Tolerance) (Check, error) {
 	c := Check{Verdict: Passed, Tolerance: tolerance, Was: s, Is: run}
 	c.Dropped = slices.DeleteFunc(s.Scopes(), func(scope scoring.Scope) bool { return run.claims(scope) })
 	c.Added = slices.DeleteFunc(run.Scopes(), func(scope scoring.Scope) bool { return s.claims(scope) })
+	for _, scope := range slices.Concat(s.UnscoredScopes(), run.UnscoredScopes()) {
+		switch {
+		case s.claims(scope) || run.claims(scope) || !run.knowsAlarms(scope) || slices.Contains(c.Unscored, scope):
+		case s.knowsAlarms(scope):
+			c.Unscored = append(c.Unscored, scope)
+		default:
+			c.Unrecorded = append(c.Unrecorded, scope)
+		}
+	}
 	var err error
 	if c.Overall, c.Scopes, err = c.compare(func(score scoring.ScopeScore) scoring.ScopeScore { return score }); err != nil {
-		return Check{}, fmt.Errorf("%w; run with the sample that it had, or write it again with --save-baseline", err)
+		return Check{}, fmt.Errorf("%w; %s", err, saveAnew)
 	}
+	c.Overall.Recall.After, c.Overall.FalseAlarms.Before = run.over(c.kept()...).Recall, s.over(s.Scopes()...).FalseAlarms
 	atWorst, _, _ := c.compare(settled(false))
 	c.Failing = slices.Concat(without(c.Overall.Recall.Unknown, atWorst.Recall.Unknown), without(c.Overall.FalseAlarms.Unknown, atWorst.FalseAlarms.Unknown))
 	if c.Faults = c.faults(settled(true)); len(c.Faults) > 0 {
@@ -116,35 +150,48 @@ func settled(inFavour bool) reading {
 	}
 }
 
+func (c Check) kept() []scoring.Scope {
+	return slices.DeleteFunc(c.Was.Scopes(), func(scope scoring.Scope) bool { return !c.Is.claims(scope) })
+}
+
 func (c Check) compare(read reading) (overall scoring.ScopeComparison, scopes []scoring.ScopeComparison, err error) {
-	is := c.Is.silentIn(c.Dropped, c.Was)
-	for _, scope := range c.Was.Scopes() {
-		shifts, err := paired(c.Was.over(scope), read(is.over(scope)))
+	was, is := c.widened(c.Was), c.widened(c.Is)
+	over := func(scopes ...scoring.Scope) (scoring.ScopeComparison, error) {
+		return paired(was.over(scopes...), read(is.over(scopes...)))
+	}
+	for _, scope := range slices.Concat(c.Was.Scopes(), c.Unscored) {
+		shifts, err := over(scope)
 		if err != nil {
 			return overall, nil, fmt.Errorf("%w in %s", err, scope)
 		}
-		shifts.Scope = scope
+		if shifts.Scope = scope; !c.Is.knowsAlarms(scope) {
+			shifts.FalseAlarms = scoring.Shift{}
+		}
 		scopes = append(scopes, shifts)
 	}
-	overall, err = paired(c.Was.over(c.Was.Scopes()...), read(is.over(c.Was.Scopes()...)))
+	overall, err = over(c.Was.Scopes()...)
+	kept, _ := over(c.kept()...) // Each scope was found to have the same cases.
+	overall.FalseAlarms = kept.FalseAlarms
 	return overall, scopes, err
 }
 
-// silentIn returns the sheet with some more scopes, of another's cases, in which it flags nothing.
-func (s Sheet) silentIn(scopes []scoring.Scope, other Sheet) Sheet {
+// widened returns one side with every scope that is compared. In one that it does not score, it misses the baseline's fixes.
+func (c Check) widened(s Sheet) Sheet {
 	all := s
 	all.Ecosystems = map[scoring.Ecosystem]Ecosystem{}
-	for _, scope := range s.Scopes() {
-		family, _ := s.scope(scope)
-		all.put(scope, family, s.Ecosystems[scope.Ecosystem])
-	}
-	for _, scope := range scopes {
-		family, _ := other.scope(scope)
-		missed := Rolls{}
-		for id := range family.Hits {
-			missed[id] = 0
+	for _, scope := range slices.Concat(c.Was.Scopes(), c.Unscored) {
+		pushes, ran := s.Ecosystems[scope.Ecosystem]
+		if !ran {
+			pushes.Pushes = c.Was.Ecosystems[scope.Ecosystem].Pushes
 		}
-		all.put(scope, Family{Hits: missed}, Ecosystem{Pushes: other.Ecosystems[scope.Ecosystem].Pushes})
+		family, claimed := s.scope(scope)
+		if !claimed {
+			family = Family{Hits: Rolls{}, Alarms: pushes.Unscored[scope.Family]}
+			for id := range c.Was.Ecosystems[scope.Ecosystem].Families[scope.Family].Hits {
+				family.Hits[id] = 0
+			}
+		}
+		all.put(scope, family, pushes)
 	}
 	return all
 }
@@ -152,7 +199,7 @@ func (s Sheet) silentIn(scopes []scoring.Scope, other Sheet) Sheet {
 // put adds a scope. The first of an ecosystem brings the pushes.
 func (s Sheet) put(scope scoring.Scope, family Family, pushes Ecosystem) {
 	if _, begun := s.Ecosystems[scope.Ecosystem]; !begun {
-		s.Ecosystems[scope.Ecosystem] = Ecosystem{pushes.Pushes, pushes.UnknownPushes, map[scoring.Family]Family{}}
+		s.Ecosystems[scope.Ecosystem] = Ecosystem{Pushes: pushes.Pushes, UnknownPushes: pushes.UnknownPushes, Families: map[scoring.Family]Family{}}
 	}
 	s.Ecosystems[scope.Ecosystem].Families[scope.Family] = family
 }
@@ -178,7 +225,7 @@ func (c Check) lostOutright(read reading, scopes []scoring.ScopeComparison) int 
 	lost, fewHits := Rolls{}, c.FewHits()
 	for _, scope := range scopes {
 		if fewHits || slices.Contains(c.Dropped, scope.Scope) {
-			for _, pair := range read(c.Is.silentIn(c.Dropped, c.Was).over(scope.Scope)).Pairs {
+			for _, pair := range read(c.widened(c.Is).over(scope.Scope)).Pairs {
 				if pair.Hits == 0 && slices.Contains(scope.Recall.Lost, pair.ID) {
 					lost[pair.ID]++
 				}

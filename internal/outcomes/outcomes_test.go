@@ -93,6 +93,38 @@ func TestTheGate(t *testing.T) {
 	}
 }
 
+func TestPushesThatWereNotRunOffsetNoNewAlarm(t *testing.T) {
+	java := scoring.Scope{Family: "xxe", Ecosystem: "java"}
+	was := sheet("was", 3, scopes{xss: {"3", "0000003333333"}, java: {"0", "000000"}})
+	was.Ecosystems["java"].Families["xxe"] = outcomes.Family{Hits: outcomes.Rolls{"xxe0": 0}, Alarms: outcomes.Rolls{"a": 3, "b": 3, "c": 3, "d": 3, "e": 3, "f": 3}}
+	check, err := was.Check(sheet("is", 3, scopes{xss: {"3", "3333333333333"}}), outcomes.Tolerance{})
+	if err != nil || check.Verdict != outcomes.Worse || len(check.Overall.FalseAlarms.Lost) > 0 {
+		t.Errorf("%s, with the alarms %v gone: %v", check.Verdict, check.Overall.FalseAlarms.Lost, err)
+	}
+}
+
+func TestAlarmsInAnUnscoredFamilyAreHeldToTheSameRules(t *testing.T) {
+	scored := scoring.Scorecard{Scopes: []scoring.ScopeScore{{Scope: xss}}}
+	for name, test := range map[string]struct {
+		rolls   int
+		was, is string
+		want    outcomes.Verdict
+	}{
+		"one that moved":      {1, "10000000", "01000000", outcomes.Passed},
+		"one more":            {1, "10000000", "11000000", outcomes.Worse},
+		"within chance":       {3, "00000000", "11000000", outcomes.Passed},
+		"too many for chance": {3, "00000000", "11111111", outcomes.Worse},
+	} {
+		side := func(pushes string) outcomes.Sheet {
+			return sheet("mine", test.rolls, scopes{xss: {"1", "00000000"}, ssrf: {"", pushes}}).ScoredAs(scored)
+		}
+		check, err := side(test.was).Check(side(test.is), outcomes.Tolerance{})
+		if err != nil || check.Verdict != test.want || check.Overall.FalseAlarms.After.Count > 0 {
+			t.Errorf("%s: %s %q, %v; want %s", name, check.Verdict, check.Faults, err, test.want)
+		}
+	}
+}
+
 func TestChanceSeldomFailsTheGate(t *testing.T) {
 	const trials, rolls = 100, 3
 	random := rand.New(rand.NewPCG(1, 2))

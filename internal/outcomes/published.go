@@ -23,7 +23,7 @@ var presetRules = map[string]string{
 
 // PublishedOn returns the outcomes that come with Assay for the whole of a method's suite.
 func PublishedOn(method Method) (entrants []Entrant, _ error) {
-	method.Filter = ""
+	method.Filter, method.Sample = "", Sample{}
 	files, err := fs.Glob(published, "published/*/*.json")
 	if err != nil {
 		return nil, err

@@ -29,21 +29,38 @@ type Sheet struct {
 // A Method is what must be the same for two sheets to be compared.
 type Method struct {
 	// Population is that of the whole suite, if the cases are from one, and Filter says which of them were taken.
-	Population      digest.Digest         `json:"population"`
-	Filter          string                `json:"filter,omitempty"`
-	Rules           int                   `json:"rules"`
-	Presentation    manifest.Presentation `json:"presentation"`
-	Attribution     scoring.Attribution   `json:"attribution"`
-	Match           scoring.Match         `json:"match,omitempty"`
-	MaxFamilies     int                   `json:"max_families,omitempty"`
-	RequireJudgment bool                  `json:"require_judgment,omitempty"`
+	Population   digest.Digest         `json:"population"`
+	Filter       string                `json:"filter,omitempty"`
+	Sample       Sample                `json:"sample,omitzero"`
+	Rules        int                   `json:"rules"`
+	Presentation manifest.Presentation `json:"presentation"`
+	Attribution  scoring.Attribution   `json:"attribution"`
+	Match        scoring.Match         `json:"match,omitempty"`
+	MaxFamilies  int                   `json:"max_families,omitempty"`
 }
 
-// MethodOf returns the method of a registration.
+// A Sample is the size and seed by which some of the fixes were chosen. The zero value is all of them.
+type Sample struct {
+	Fixes int    `json:"fixes"`
+	Seed  string `json:"seed,omitempty"`
+}
+
+// String returns the flags that draw it.
+func (s Sample) String() string {
+	switch {
+	case s.Fixes == 0:
+		return "none"
+	case s.Seed == "":
+		return fmt.Sprintf("--sample %d", s.Fixes)
+	}
+	return fmt.Sprintf("--sample %d --sample-seed %q", s.Fixes, s.Seed)
+}
+
+// MethodOf returns the method of a registration, which does not say whether its cases are a sample.
 func MethodOf(r manifest.Registration) Method {
 	m := Method{
 		Population: r.Population.Digest, Rules: max(r.Rules, 1), Presentation: cmp.Or(r.Presentation, manifest.Undone), Attribution: r.Method.Attribution,
-		Match: r.Method.Match, MaxFamilies: r.Method.Vocabulary.MaxFamilies, RequireJudgment: r.Method.RequireJudgment,
+		Match: r.Method.Match, MaxFamilies: r.Method.Vocabulary.MaxFamilies,
 	}
 	if r.Suite != nil {
 		m.Population, m.Filter = r.Suite.Population, filterFlags(r.Suite.Filter)
@@ -69,12 +86,12 @@ func filterFlags(f manifest.SuiteFilter) string {
 func (m Method) changesTo(other Method) (changes []string) {
 	for _, part := range [][3]string{
 		{"the filter", cmp.Or(m.Filter, "none"), cmp.Or(other.Filter, "none")},
+		{"the sample", m.Sample.String(), other.Sample.String()},
 		{"the version of Assay's rules", fmt.Sprint(m.Rules), fmt.Sprint(other.Rules)},
 		{"the presentation", string(m.Presentation), string(other.Presentation)},
 		{"the attribution", string(m.Attribution), string(other.Attribution)},
 		{"the match rule", string(m.Match), string(other.Match)},
 		{"the most families to a finding", fmt.Sprint(m.MaxFamilies), fmt.Sprint(other.MaxFamilies)},
-		{"the need for a judgment", fmt.Sprint(m.RequireJudgment), fmt.Sprint(other.RequireJudgment)},
 	} {
 		if part[1] != part[2] {
 			changes = append(changes, fmt.Sprintf("%s was %s and is %s", part[0], part[1], part[2]))
@@ -89,6 +106,8 @@ type Ecosystem struct {
 	// UnknownPushes did not complete, in any family.
 	UnknownPushes Rolls                     `json:"unknown_pushes,omitempty"`
 	Families      map[scoring.Family]Family `json:"families"`
+	// Unscored has the pushes that were flagged in each of the other families, which are in no rate. It is nil if they are not known.
+	Unscored map[scoring.Family]Rolls `json:"unscored_alarms,omitzero"`
 }
 
 // A Family holds the outcomes of one scope.
@@ -111,7 +130,7 @@ func Of(arm string, card scoring.Scorecard) Sheet {
 	for _, score := range card.Scopes {
 		ecosystem, begun := s.Ecosystems[score.Ecosystem]
 		if !begun {
-			ecosystem = Ecosystem{score.FalseAlarms.Of, Rolls{}, map[scoring.Family]Family{}}
+			ecosystem = Ecosystem{Pushes: score.FalseAlarms.Of, UnknownPushes: Rolls{}, Families: map[scoring.Family]Family{}}
 		}
 		family := Family{Rolls{}, Rolls{}, Rolls{}}
 		for _, pair := range score.Pairs {

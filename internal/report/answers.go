@@ -80,7 +80,7 @@ func (r Report) raceAnswer(in string, race Race) answer {
 	if race.Clear {
 		subject = "It"
 	}
-	a := answer{Detail: fmt.Sprintf("%s %s and %s. Against %s, it %s and %s.", subject, findsText(race.First.Recall), flagsText(race.First.FalseAlarms), rival,
+	a := answer{Detail: fmt.Sprintf("%s %s and %s. Against %s, it %s and %s.", subject, findsText(race.First.Recall), flagsText(race.First.FalseAlarms, scoredFamilies), rival,
 		race.Hits.sentence("vulnerability", "finds"), race.Alarms.sentence("false alarm", "raises"))}
 	switch {
 	case race.Clear:
@@ -112,7 +112,7 @@ func (r Report) soleAnswer(in string, detectors []Place) answer {
 	p := detectors[i]
 	a := answer{
 		fmt.Sprintf("%s, %s %s.", in, r.titleOf(p.Contender), findsText(p.Recall)),
-		fmt.Sprintf("On more such cases that would likely be %s. It %s.", spanText(p.Recall.Interval(), "%"), flagsText(p.FalseAlarms)),
+		fmt.Sprintf("On more such cases that would likely be %s. It %s.", spanText(p.Recall.Interval(), "%"), flagsText(p.FalseAlarms, scoredFamilies)),
 	}
 	for _, other := range slices.Delete(detectors, i, i+1) {
 		a.Detail += " " + r.record(other)
@@ -121,11 +121,15 @@ func (r Report) soleAnswer(in string, detectors []Place) answer {
 }
 
 // record is a sentence with a detector's two rates.
-func (r Report) record(p Place) string {
+func (r Report) record(p Place) string { return r.recordIn(p, scoredFamilies) }
+
+const scoredFamilies = "scored families"
+
+func (r Report) recordIn(p Place, families string) string {
 	if p.NoRule {
 		return r.titleOf(p.Contender) + " has no rule for these kinds of defect."
 	}
-	return fmt.Sprintf("%s %s and %s.", r.titleOf(p.Contender), findsText(p.Recall), flagsText(p.FalseAlarms))
+	return fmt.Sprintf("%s %s and %s.", r.titleOf(p.Contender), findsText(p.Recall), flagsText(p.FalseAlarms, families))
 }
 
 func findsText(recall scoring.Rate) string {
@@ -143,14 +147,14 @@ func findsText(recall scoring.Rate) string {
 	return fmt.Sprintf("finds %s of %s (%s)", countSpan(recall, " to "), defects, rateText(scoring.Recall, recall))
 }
 
-func flagsText(alarms scoring.Rate) string {
+func flagsText(alarms scoring.Rate, families string) string {
 	switch {
 	case !alarms.Measured():
 		return "was not measured on ordinary commits"
 	case alarms.CountsOnly():
-		return "flags " + countsText(alarms) + " ordinary commits"
+		return "flags " + countsText(alarms) + " ordinary commits in " + families
 	}
-	return "flags " + spanText(alarms.Bounds(), " in 100 ordinary commits")
+	return "flags " + spanText(alarms.Bounds(), " in 100 ordinary commits in ") + families
 }
 
 // sentence says by how much the one detector differs, and how sure that is.
@@ -227,7 +231,7 @@ func (r Report) strengthsAnswer() answer {
 		return answer{}
 	}
 	p := best.detectors()[0]
-	a := answer{fmt.Sprintf("The best showing is in %s.", r.scope(best.Scopes[0])), r.record(p)}
+	a := answer{fmt.Sprintf("The best showing is in %s.", r.scope(best.Scopes[0])), r.recordIn(p, "that family")}
 	if unruled > 0 {
 		a.Detail += fmt.Sprintf(" There is no rule for %s.", plain.Count(unruled, "other kind"))
 	}

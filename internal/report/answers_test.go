@@ -27,7 +27,7 @@ func TestTheOpeningSaysWhoLeadsAndHowSurely(t *testing.T) {
 		says      []string
 	}{
 		"a clear lead by the second arm": {[]detector{steady("a", 2, 4), steady("b", 12, 4)}, []string{
-			"In Python, b leads. It finds 24 of 41 known vulnerabilities (58.5%) and flags 2.0 in 100 ordinary commits.",
+			"In Python, b leads. It finds 24 of 41 known vulnerabilities (58.5%) and flags 2.0 in 100 ordinary commits in scored families.",
 			"Against a, it finds 20 more vulnerabilities (beyond chance, p < 0.001) and raises as many false alarms.",
 			"clearly leads in 2 of 3", "In sql-injection/python, b finds 10 more vulnerabilities (beyond chance, p = 0.002) than a.",
 		}},

@@ -45,6 +45,9 @@ func checkBlocks(c outcomes.Check) []block {
 	rates.add(text("detector"), text(sheetTitle(c.Was)), text(sheetTitle(c.Is)))
 	rates.add(text("recall"), text(sideText(scoring.Recall, c.Overall.Recall.Before)), text(sideText(scoring.Recall, c.Overall.Recall.After)))
 	rates.add(text("false alarms"), text(sideText(scoring.FalseAlarms, c.Overall.FalseAlarms.Before)), text(sideText(scoring.FalseAlarms, c.Overall.FalseAlarms.After)))
+	if len(c.Unscored)+len(c.Unrecorded) > 0 {
+		rates.add(text("flagged in unscored families"), text(unscoredPushes(c.Was)), text(unscoredPushes(c.Is)))
+	}
 	blocks = append(blocks, rates)
 	moved := movedCases(c)
 	for _, kind := range []struct {
@@ -62,6 +65,15 @@ func checkBlocks(c outcomes.Check) []block {
 		blocks = append(blocks, paragraph(strings.Join(notes, " ")))
 	}
 	return blocks
+}
+
+func unscoredPushes(s outcomes.Sheet) string {
+	for _, ecosystem := range s.Ecosystems {
+		if ecosystem.Unscored == nil {
+			return notMeasured
+		}
+	}
+	return plain.Count(s.UnscoredPushes(), "push")
 }
 
 func sheetTitle(s outcomes.Sheet) string {
@@ -85,8 +97,11 @@ func checkNotes(c outcomes.Check) []string {
 	if len(c.Added) > 0 {
 		notes = append(notes, "Not checked, since the baseline does not have them: "+scopesText(c.Added)+".")
 	}
+	if len(c.Unrecorded) > 0 {
+		notes = append(notes, "Not checked, since the baseline does not know them: false alarms in the unscored "+scopesText(c.Unrecorded)+". Save it again to check them.")
+	}
 	if len(c.Dropped) > 0 {
-		notes = append(notes, "No longer claimed, so their hits are lost: "+scopesText(c.Dropped)+".")
+		notes = append(notes, "No longer claimed, so they are not in this run's rates, and their hits count as lost: "+scopesText(c.Dropped)+".")
 	}
 	return notes
 }

@@ -24,14 +24,33 @@ func (r Report) cautions() []notice {
 				"%s reported %s and none has a family, so none counts toward any rate. If its rules carry no CWE, use a preset, or give their families under [rules] in an arm file.",
 				r.armName(i), plain.Count(c.Findings, "finding")), caution})
 		}
+		if arm.Unscored > 0 {
+			out = append(out, notice{"Unscored", r.unscoredText(i), caution})
+		}
 		if arm.trails() {
 			out = append(out, notice{"Controls", r.contestText(i), caution})
 		}
+	}
+	if r.summary.RankedUnjudged {
+		out = append(out, notice{"Judged", "The standings count no judgment, so that they are the same in any store. Each scope's four rates and its cases count them.", caution})
 	}
 	if r.private != nil && r.private.FindingsWithheld {
 		out = append(out, findingsWithheld)
 	}
 	return out
+}
+
+func (r Report) unscoredText(i int) string {
+	const mostFamilies = 4
+	sentence := fmt.Sprintf("%s flags %s in families that are not scored here, which no rate counts", r.armName(i), plain.Count(r.summary.Arms[i].Unscored, "ordinary commit"))
+	if r.private == nil {
+		return sentence + "."
+	}
+	var scopes []string
+	for _, scope := range r.private.Unjudged[r.private.Record.Arms[i].Name].UnscoredScopes() {
+		scopes = append(scopes, clip(scope.String()))
+	}
+	return sentence + ": " + some(scopes, mostFamilies) + "."
 }
 
 var findingsWithheld = notice{"Withheld", "This proof leaves out the findings, so each case has its outcome alone. A private bundle or the store has them.", caution}

@@ -77,7 +77,7 @@ func (r Report) isGated() bool {
 func (r Report) showsEveryRate() bool { return r.isGated() || len(r.summary.Scopes) <= 3 }
 
 func (r Report) gridKey(controls []Term) string {
-	key := []string{"Recall is the share of known vulnerabilities found; a false alarm is a flag on an ordinary commit, or push. Square brackets hold 95% intervals."}
+	key := []string{"Recall is the share of known vulnerabilities found; a false alarm is a flag of a scored family on an ordinary commit, or push. Square brackets hold 95% intervals."}
 	for _, control := range controls {
 		key = append(key, fmt.Sprintf("The control %s knows nothing of security, and flags %s.", control, meaning(controlMeanings, control)))
 	}

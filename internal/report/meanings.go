@@ -22,7 +22,7 @@ var wordsUsed = [][2]string{
 	{"family, scope", "A family is a kind of defect, such as SQL injection. A scope is one family in one language."},
 	{"site", "A function or statement that the fix changed."},
 	{"hit, recall", "A hit is a finding of the right family at a site. Recall is the share of the fixes that were hit."},
-	{"false alarm", "An ordinary push that was flagged."},
+	{"false alarm", "An ordinary push that was flagged in a scored family."},
 	{"precision", "The share of flagged cases that held a vulnerability. It holds only at this mix of fixes and pushes."},
 	{"pair correctness", "The share of vulnerabilities that were flagged before their fix, and not after it."},
 	{"arm", "One detector in one configuration. The first, or primary, one is the one that gates judge."},

@@ -100,6 +100,11 @@ func (k Ranking) detectors() []Place {
 	return slices.DeleteFunc(slices.Clone(k.Places), func(p Place) bool { return p.is(outcomes.Control) })
 }
 
+// RanksUnjudged reports whether judgments bear on the result's rates and must be kept out of its standings, as on a suite.
+func (in Input) RanksUnjudged() bool {
+	return in.Registration.Suite != nil && (len(in.Record.Judgments) > 0 || in.Registration.Method.RequireJudgment)
+}
+
 func (in Input) standings() outcomes.Standings {
 	if in.Standings != nil {
 		return *in.Standings

@@ -35,6 +35,8 @@ type Input struct {
 	Reused int
 	// Check is set if the run had a baseline.
 	Check *outcomes.Check
+	// Unjudged has, by its name, the outcomes of each arm with no judgment counted, if its answers were read.
+	Unjudged map[string]outcomes.Sheet
 	// Standings set the arms beside the controls and a suite's published presets. Without them the arms are ranked alone.
 	Standings *outcomes.Standings
 	// CompleteRules has, by the name of its preset, each rule table that lists every rule of a tool.

@@ -43,6 +43,7 @@ func Summarize(in Input) Summary {
 		s.Arms = append(s.Arms, in.arm(i, scopes))
 	}
 	s.ByEcosystem, s.ByScope = in.rankings(s.Arms)
+	s.RankedUnjudged = in.Standings != nil && in.RanksUnjudged()
 	for _, earlier := range in.Record.Earlier {
 		outcomes := countBy(slices.Collect(maps.Values(earlier.Statuses)), func(s manifest.Status) manifest.Status { return s })
 		s.Earlier = append(s.Earlier, Attempt{digestOf(earlier.Registration), digestOf(earlier.Result), outcomes})
@@ -173,7 +174,7 @@ func (in Input) arm(i int, scopes []scoring.Scope) Arm {
 		Identity: digestOf(result.Arm.Digest), Program: digestOf(identity.Program), Configuration: digestOf(identity.Configuration),
 		UsesModel: identity.Model != nil, ShipsAsRolls: card.ShipsAsRolls, Rolls: max(card.Rolls, 1),
 		TrainingCutoff: unixSeconds(time.DateOnly, string(card.TrainingCutoff)),
-		Work:           in.work(result), Coverage: card.Coverage, Overall: card.Overall,
+		Work:           in.work(result), Coverage: card.Coverage, Overall: card.Overall, Unscored: in.Unjudged[result.Name].UnscoredPushes(),
 	}
 	for _, control := range result.Controls {
 		arm.Controls = append(arm.Controls, Control{termOf(control.Name), control.Rates})

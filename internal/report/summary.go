@@ -23,6 +23,8 @@ type Summary struct {
 	Earlier []Attempt
 	// ByEcosystem ranks the detectors in each ecosystem, and ByScope in each scope that was run.
 	ByEcosystem, ByScope []Ranking
+	// RankedUnjudged says that those leave out judgments which the arms' own rates count.
+	RankedUnjudged bool
 }
 
 // Standing says whether the result may still be cited.
@@ -132,6 +134,8 @@ type Arm struct {
 	Work           Work
 	Coverage       scoring.Coverage
 	Scores         []Score
+	// Unscored counts the pushes that were flagged in a family that is not scored, as far as that is known.
+	Unscored int
 	// Overall and Controls are empty under rules 1.
 	Overall  scoring.Rates
 	Controls []Control
