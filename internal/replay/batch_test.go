@@ -88,3 +88,22 @@ func TestARetryAnalysesOnlyTheFilesThatFailed(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestBatchesAreLargeButLeaveEveryWorkerAShare(t *testing.T) {
+	const cases = 130
+	for workers, want := range map[int]int{1: cases, 2: cases / 2} {
+		f := numbered(t, cases)
+		var mu sync.Mutex
+		largest := 0
+		f.Workers = workers
+		f.use(replay.FromFunc(replay.Func{Spec: fileByFile, Detect: func(ctx context.Context, view *replay.View) (replay.Report, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			largest = max(largest, len(view.Changed))
+			return flagEval(ctx, view)
+		}}))
+		if seen := f.run(); len(seen) != cases || largest != want {
+			t.Errorf("%d workers answered %d cases, at most %d at once", workers, len(seen), largest)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,10 +17,12 @@ import (
 // A queue hands out one pass's tasks in random order, a repository at a time.
 type queue struct {
 	session  *session
+	workers  int
 	answered atomic.Int64
 
 	mu    sync.Mutex
 	lanes []*lane
+	left  int
 }
 
 // A lane is the tasks of one repository. The queue's lock guards tasks, users and caches.
@@ -50,7 +53,7 @@ type cacheKey struct {
 func newQueue(s *session, todo []task) *queue {
 	rand.Shuffle(len(todo), func(i, j int) { todo[i], todo[j] = todo[j], todo[i] })
 	slices.SortStableFunc(todo, func(a, b task) int { return cmp.Compare(a.Roll, b.Roll) })
-	q := &queue{session: s}
+	q := &queue{session: s, workers: min(cmp.Or(max(s.Workers, 0), runtime.GOMAXPROCS(0)), len(todo)), left: len(todo)}
 	lanes := map[manifest.RepositoryID]*lane{}
 	for _, t := range todo {
 		l := lanes[t.Push.Repository]
@@ -61,6 +64,13 @@ func newQueue(s *session, todo []task) *queue {
 		l.tasks, l.order = append(l.tasks, t), append(l.order, t.Push)
 	}
 	return q
+}
+
+// share returns one worker's part of the tasks that are left.
+func (q *queue) share() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.left / q.workers
 }
 
 // take returns up to limit tasks of one roll, from the worker's own lane while that lasts.
@@ -81,7 +91,7 @@ func (q *queue) take(own *lane, limit int, previous manifest.GitID) (*lane, []ta
 	for count < min(limit, len(tasks)) && tasks[count].Roll == tasks[0].Roll && !q.session.last(tasks[0]) {
 		count++
 	}
-	own.tasks = tasks[count:]
+	own.tasks, q.left = tasks[count:], q.left-count
 	own.taken.Add(int64(count))
 	select {
 	case own.advanced <- struct{}{}:

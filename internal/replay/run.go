@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -222,7 +221,7 @@ func (s *session) pass(ctx context.Context, todo []task) (int, error) {
 	q := newQueue(s, todo)
 	defer q.close()
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(cmp.Or(max(s.Workers, 0), runtime.GOMAXPROCS(0)), len(todo)) {
+	for range q.workers {
 		group.Go(func() error {
 			w := &worker{bench: s.rig.newBench(), session: s, queue: q}
 			defer w.close()

@@ -17,10 +17,11 @@ import (
 	"github.com/assaybench/assay/manifest"
 )
 
-// How many cases a file-by-file arm is given at once. A kill abandons them all,
-// which costs attempts only in a one-shot job.
+// How many cases a file-by-file arm is given at once. A kill abandons them all, which costs attempts
+// only in a one-shot job. More than batchCases are taken only while as many are left for every other worker.
 const (
 	batchCases        = 64
+	mostBatchCases    = batchFiles
 	oneShotBatchCases = 8
 )
 
@@ -69,7 +70,7 @@ func (a *Arm) guardedUnder(policy manifest.ReplayPolicy) bool {
 }
 
 func (w *worker) batchLimit() int {
-	limit := batchCases
+	limit := min(max(w.queue.share(), batchCases), mostBatchCases)
 	switch {
 	case !w.spec.FileByFile:
 		return 1
@@ -188,7 +189,7 @@ func (w *worker) claim(ctx context.Context, tasks []task) ([]task, error) {
 		}
 	}
 	outcomes := make([]error, len(tasks))
-	err := eachAtOnce(len(tasks), func(i int) error {
+	err := w.eachAtOnce(len(tasks), func(i int) error {
 		outcomes[i] = w.session.Start(ctx, tasks[i])
 		return unlessTaken(outcomes[i])
 	})
@@ -209,10 +210,13 @@ func (w *worker) flush(ctx context.Context) error {
 	return w.session.Flush(ctx)
 }
 
-// eachAtOnce lets writes share their waits for the disk or the network.
-func eachAtOnce(count int, write func(i int) error) error {
-	if count == 1 {
-		return write(0)
+// eachAtOnce lets a one-shot job's writes share their waits for the disk or the network. Any other's wait only in a flush.
+func (w *worker) eachAtOnce(count int, write func(i int) error) (err error) {
+	if count == 1 || !w.session.OneShot {
+		for i := range count {
+			err = cmp.Or(err, write(i))
+		}
+		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(storeWriters)
@@ -285,7 +289,7 @@ func (w *worker) settle(ctx context.Context) error {
 }
 
 func (w *worker) record(ctx context.Context, answers []answer, vouched bool, log []byte) error {
-	err := eachAtOnce(len(answers), func(i int) error {
+	err := w.eachAtOnce(len(answers), func(i int) error {
 		a := answers[i]
 		if !vouched && a.observation.State == manifest.Completed {
 			a.observation = failed(a.observation, broken("the canary after it failed"))
