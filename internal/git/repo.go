@@ -44,6 +44,7 @@ type Repo struct {
 	gitDir    string
 	commonDir string
 	shadow    *shadow
+	giveBack  func() error
 	sha256    bool
 	readers   *readerPool
 
@@ -67,7 +68,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, errors.Join(ctx.Err(), err)
 	}
 	r.sha256 = format == "sha256"
-	if r.shadow, err = makeShadow(r.sha256); err != nil {
+	if r.shadow, r.giveBack, err = borrowShadow(r.sha256); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
 	return r, nil
@@ -100,7 +101,7 @@ func readSmall(file string) (text string, ok bool) {
 // Close ends the repository's git processes.
 func (r *Repo) Close() error {
 	r.readers.close()
-	return r.shadow.remove()
+	return r.giveBack()
 }
 
 // Dir returns the absolute git directory of the repository at dir.

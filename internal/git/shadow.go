@@ -28,6 +28,48 @@ packedGitLimit = 96m
 deltaBaseCacheLimit = 32m
 `
 
+// lent holds the shadows that repositories are being read through. Reading writes nothing there, so one serves them all.
+var lent = struct {
+	sync.Mutex
+	loans map[shadowKind]*loan
+}{loans: map[shadowKind]*loan{}}
+
+type shadowKind struct {
+	parent string
+	sha256 bool
+}
+
+type loan struct {
+	*shadow
+	borrowers int
+}
+
+// borrowShadow returns a shadow for reading, which the last borrower to give it back removes.
+func borrowShadow(sha256 bool) (_ *shadow, giveBack func() error, _ error) {
+	kind := shadowKind{os.TempDir(), sha256}
+	lent.Lock()
+	defer lent.Unlock()
+	l := lent.loans[kind]
+	if l == nil {
+		s, err := makeShadow(sha256)
+		if err != nil {
+			return nil, nil, err
+		}
+		l = &loan{shadow: s}
+		lent.loans[kind] = l
+	}
+	l.borrowers++
+	return l.shadow, sync.OnceValue(func() error {
+		lent.Lock()
+		defer lent.Unlock()
+		if l.borrowers--; l.borrowers > 0 {
+			return nil
+		}
+		delete(lent.loans, kind)
+		return l.remove()
+	}), nil
+}
+
 func makeShadow(sha256 bool) (*shadow, error) {
 	// Git runs in another directory.
 	parent, err := filepath.Abs(os.TempDir())
