@@ -82,6 +82,7 @@ func pushesPerPositive(policy manifest.DrawPolicy) int {
 func (b *Builder) draw(ctx context.Context, batch *store.Batch, q drawQuestion) (d draw, final bool, err error) {
 	local := &localCopy{mirrors: b.Mirrors, repository: q.Repository}
 	defer local.close()
+	local.takeHistory()
 	s, err := newSieve(ctx, local, newParseCache(b.Parser), q)
 	if err != nil {
 		return draw{}, false, err

@@ -117,6 +117,7 @@ func (b *Builder) survey(ctx context.Context, policy manifest.DrawPolicy, s *sur
 		}
 		s.fixes[commit] = record
 	}
+	local.leaveHistory()
 	return batch.Commit(ctx)
 }
 
