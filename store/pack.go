@@ -30,6 +30,7 @@ type pack struct {
 	size int64
 	// written is the file, if it is small and this store wrote it to a server. Searching and merging it then cost no request.
 	written []byte
+	filter  filter
 	// durable is set once the file is known to have been synced.
 	durable atomic.Bool
 
@@ -193,8 +194,11 @@ func (p *pack) rewind(ctx context.Context, index *packIndex, at int, id sum) (in
 	return 0, nil
 }
 
-// from shows more the entries from id on, in order, until it returns false.
+// from shows more the entries from id on, in order, until it returns false. It may show none if none has id's rank.
 func (p *pack) from(ctx context.Context, id sum, more func(indexEntry) bool) error {
+	if p.filter.rulesOut(id) {
+		return nil
+	}
 	index, err := p.load(ctx)
 	if err != nil {
 		return err

@@ -111,7 +111,7 @@ func (c *core) addPack(name sum, data []byte) {
 	c.packs.grown.Store(true)
 	packs := c.packs.snapshot()
 	if !slices.ContainsFunc(packs, func(p *pack) bool { return p.name == name }) {
-		p := &pack{core: c, name: name, key: packKey(name), size: int64(len(data))}
+		p := &pack{core: c, name: name, key: packKey(name), size: int64(len(data)), filter: filterOf(data)}
 		if c.local == nil && p.size <= wholePackSize {
 			p.written = data
 		}
