@@ -50,7 +50,8 @@ type PrunedRun struct {
 
 // Prune drops old drafts, the runs on them, and development runs with a [Plan.Trial]. Their results, answers and raw
 // output go, unless a run that stays uses them. It never drops an admission, a reviewed population, a reservation,
-// or a run that someone has judged or retired. The ledger keeps every entry, and records the prune.
+// a run that someone has judged or retired, or one under rules 1, which could not be made again. The ledger
+// keeps every entry, and records the prune.
 //
 // It fails with [ErrRefused] during one of this engine's runs, and with [store.ErrConflict] while
 // others use the store. It is safe to stop: see [store.Store.Prune].
@@ -161,7 +162,7 @@ func (e *Engine) oldRuns(ctx context.Context, state *ledger.State, options Prune
 			continue
 		}
 		registration, err := store.Get(ctx, e.store, store.Ref[manifest.Registration]{Digest: d})
-		if errors.Is(err, store.ErrNotFound) || err == nil && r.Grade != manifest.Draft && registration.Trial == "" {
+		if errors.Is(err, store.ErrNotFound) || err == nil && (registration.Rules == 0 || r.Grade != manifest.Draft && registration.Trial == "") {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -58,7 +58,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	}
 	scored, ok := state.Result(result)
 	if !ok && state.Dropped()[result] {
-		return nil, fmt.Errorf("result %s: %w, since it was pruned; run it again to have it back", result, store.ErrNotFound)
+		return nil, fmt.Errorf("result %s: %w, since it was pruned; running it again gives it back only if the detector and its answers are the same", result, store.ErrNotFound)
 	} else if !ok {
 		return nil, fmt.Errorf("result %s: %w in the ledger; assay status lists the results", result, store.ErrNotFound)
 	}

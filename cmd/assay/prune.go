@@ -27,8 +27,9 @@ answers and raw output, and also does what expire does. Running one again costs
 what it cost the first time.
 
 Admissions, reviewed populations, reservations, the ledger and any run that someone
-has judged or retired always stay. Prune is refused while another command uses the
-store. It is safe to stop, and the next prune finishes its work.`,
+has judged or retired always stay. So do runs under rules 1, which this release
+cannot make again. Prune is refused while another command uses the store. It is
+safe to stop, and the next prune finishes its work.`,
 		Example: "  assay store prune\n  assay store prune --older-than 7d --keep 5f1c0a --yes",
 		Args:    cobra.NoArgs,
 	}

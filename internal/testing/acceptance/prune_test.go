@@ -74,6 +74,17 @@ func TestPruningEveryDraftLeavesTheLedgerAndLittleElse(t *testing.T) {
 	wantEqual(t, "results recomputed", must(r.Verify(r.ctx, nil)).Results, 1)
 }
 
+func TestAResultUnderRules1IsNotPrunedSinceItCannotBeMadeAgain(t *testing.T) {
+	r := underRules1(t, "halfway", "closed", "seeds-and-strangers")
+	before := must(r.Status(r.ctx))
+	if !slices.ContainsFunc(before.Drafts, func(d assay.DraftStatus) bool { return d.Results > 0 }) {
+		t.Fatal("the store has no draft's result")
+	}
+	pruned := must(r.Prune(r.ctx, everything()))
+	wantEqual(t, "runs and drafts dropped", len(pruned.Runs)+len(pruned.Drafts), 0)
+	wantEqual(t, "results recomputed", must(r.Verify(r.ctx, nil)).Results, len(before.Results))
+}
+
 func TestAKeptResultKeepsItsAnswersAndItsSourcing(t *testing.T) {
 	var calls atomic.Int64
 	r, some := empty(), advisoriesOf(smallWorld())[:2]
