@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"sync"
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/assaybench/assay/internal/replay"
 	"github.com/assaybench/assay/internal/replay/preset"
 	"github.com/assaybench/assay/internal/report"
 	"github.com/assaybench/assay/manifest"
@@ -30,8 +32,18 @@ func (r *Result) reportInput() report.Input {
 	return report.Input{
 		Digest: r.Digest, Record: r.Record, Registration: r.Registration,
 		Population: r.Population, Receipt: r.Receipt, Standing: r.Standing, Sourcing: r.sourcing, Reused: r.Reused,
-		Identities: r.identities, Check: r.check, Unjudged: r.unjudged, Standings: r.standings, CompleteRules: completeRules(),
+		Identities: r.identities, Check: r.check, Unjudged: r.unjudged, Standings: r.standings, CompleteRules: completeRules(), SoleFamilies: r.soleFamilies(),
 	}
+}
+
+func (r *Result) soleFamilies() map[string]scoring.Family {
+	families := map[string]scoring.Family{}
+	for name, identity := range r.identities {
+		if family, ok := replay.SoleFamily(identity, maps.Keys(r.Registration.Method.Vocabulary.Families)); ok {
+			families[name] = family
+		}
+	}
+	return families
 }
 
 // completeRules are the tables of the presets that list every rule of their tool. Semgrep's lists only corrections.

@@ -4,7 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
+
+	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
 )
 
 // parts names each piece of a configuration, so that two identities can be told apart by more than their digests.
@@ -43,6 +47,16 @@ func (c configuration) parts() (map[string]string, error) {
 		parts[name] = mark(string(value))
 	}
 	return parts, err
+}
+
+// SoleFamily returns the one of some families that an arm's file gives to every finding whose rule is not listed.
+func SoleFamily(identity manifest.Arm, among iter.Seq[scoring.Family]) (scoring.Family, bool) {
+	for family := range among {
+		if encoded, err := json.Marshal(family); err == nil && identity.Parts["the key family"] == mark(string(encoded)) {
+			return family, true
+		}
+	}
+	return "", false
 }
 
 const versionPart = "the output of the version command"

@@ -261,8 +261,15 @@ func recordedControls(arm Arm) (places []Place) {
 // A RuleTable gives the families of a detector's rules.
 type RuleTable map[string][]scoring.Family
 
-// completeRules returns an arm's table if it is a preset's complete one, unchanged, and otherwise nil.
+// completeRules returns a table with every family that an arm can report, or nil if those are not known.
+// They are if it has a sole family, which only a listed rule overrides, or a preset's complete table, unchanged.
 func (in Input) completeRules(arm string) RuleTable {
+	if family, ok := in.SoleFamilies[arm]; ok {
+		table := RuleTable{}
+		maps.Copy(table, in.Identities[arm].Rules)
+		table[""] = slices.Concat(table[""], []scoring.Family{family})
+		return table
+	}
 	table := in.CompleteRules[arm]
 	same := func(a, b []scoring.Family) bool {
 		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))

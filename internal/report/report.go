@@ -17,6 +17,7 @@ import (
 
 	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/manifest"
+	"github.com/assaybench/assay/scoring"
 )
 
 // An Input is a result with the records behind it.
@@ -41,6 +42,8 @@ type Input struct {
 	Standings *outcomes.Standings
 	// CompleteRules has, by the name of its preset, each rule table that lists every rule of a tool.
 	CompleteRules map[string]RuleTable
+	// SoleFamilies has, by its name, the family of each arm that gives one to all its findings, whatever their CWEs.
+	SoleFamilies map[string]scoring.Family
 	// FindingsWithheld is set if the store is a publishable proof, which has outcomes and no findings.
 	FindingsWithheld bool
 	// Remarks are what judges wrote with their calls.
