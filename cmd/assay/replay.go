@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,6 +87,9 @@ func planFrom(command *cobra.Command, args []string, population string, arms arm
 		plan, err := arms.build(argv)
 		plan.Population = population
 		return plan, err
+	}
+	if _, err := os.Stat(files[0]); errors.Is(err, fs.ErrNotExist) {
+		return assay.Plan{}, fmt.Errorf("there is no registration file %s; for a population's name or a draft's digest, write --population %[1]s with --arm", files[0])
 	}
 	var ignored []string
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {

@@ -26,7 +26,7 @@ func (r Report) String() string {
 	}
 	var digests facts
 	digests.digest("Result", r.summary.Result)
-	digests.digest("Population", r.summary.Population)
+	r.addPopulation(&digests, "Population")
 	digests.digest("Registration", r.summary.Registration)
 	digests.digest("Freeze", r.summary.Freeze)
 	digests.digest("Release", r.summary.Standing.Release)

@@ -116,7 +116,7 @@ func (r Report) methodRecord() facts {
 func (r Report) placeRecord() facts {
 	const layout = "2006-01-02 15:04:05 UTC"
 	f := r.suiteFacts()
-	f.digest("Target population", r.summary.Population)
+	r.addPopulation(&f, "Target population")
 	run := r.summary.Run
 	if run == nil {
 		f.add("Environment and times", notMeasured+": the result has no receipt")

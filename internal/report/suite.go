@@ -17,6 +17,14 @@ func (in Input) population() Digest {
 	return digestOf(in.Record.Population.Digest)
 }
 
+// addPopulation gives the digest that other commands take. That of a whole suite need not be in the store.
+func (r Report) addPopulation(f *facts, label string) {
+	f.digest(label, r.summary.Part)
+	if r.summary.Population != r.summary.Part {
+		f.digest("Whole suite", r.summary.Population)
+	}
+}
+
 type suiteDocument struct {
 	manifest.Suite
 	// Part is the stored population that was run. It is the suite's if that ran whole.
@@ -28,7 +36,7 @@ func (r Report) suiteDocument() *suiteDocument {
 	if r.private == nil || r.private.Registration.Suite == nil {
 		return nil
 	}
-	return &suiteDocument{*r.private.Registration.Suite, digestOf(r.private.Record.Population.Digest), list(r.private.Population.Unavailable)}
+	return &suiteDocument{*r.private.Registration.Suite, r.summary.Part, list(r.private.Population.Unavailable)}
 }
 
 // suiteFacts say which suite the cases are from, and who labelled them.

@@ -20,6 +20,7 @@ func Summarize(in Input) Summary {
 		Result:       digestOf(in.Digest),
 		Registration: digestOf(in.Record.Registration.Digest),
 		Population:   in.population(),
+		Part:         digestOf(in.Record.Population.Digest),
 		Freeze:       digestOf(in.Record.Freeze.Digest),
 		Manifest:     digestOf(in.Registration.Manifest.Digest),
 		Source:       digestOf(in.Registration.Source),

@@ -7,6 +7,9 @@ import "github.com/assaybench/assay/scoring"
 type Summary struct {
 	Result, Registration, Population, Freeze, Manifest, Source Digest
 
+	// Part is the population that was run and stored. Population is that of the whole suite, if it is from one.
+	Part Digest
+
 	Grade     Term
 	Synthetic bool
 	// Pilot is set when the population is too small or too narrow to be a full one.
