@@ -35,7 +35,7 @@ func (r *Repo) metadata(ctx context.Context, cache *objectCache, kind string, id
 	if data, known := cache.get(id); known {
 		return data, ctx.Err()
 	}
-	data, err := r.read(ctx, id, kind, maxMetadata)
+	data, err := r.read(ctx, id, kind, maxMetadata, nil)
 	if err == nil {
 		cache.put(id, data)
 	}
@@ -68,7 +68,7 @@ func (r *Repo) fill(ctx context.Context, cache *objectCache, kind string, ids []
 		_, known := cache.get(id)
 		return known
 	})
-	r.readEach(ctx, unread, kind, largest, func(id ID, data []byte, err error) bool {
+	r.readEach(ctx, unread, kind, largest, nil, func(id ID, data []byte, err error) bool {
 		if err == nil {
 			cache.put(id, data)
 		}

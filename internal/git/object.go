@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,16 +54,21 @@ const maxMetadata = 64 << 20
 
 // Blob returns a file's content.
 func (r *Repo) Blob(ctx context.Context, id ID) ([]byte, error) {
-	return r.read(ctx, id, "blob", math.MaxInt64)
+	return r.read(ctx, id, "blob", math.MaxInt64, nil)
 }
 
 // SmallBlob is like [Repo.Blob], but gives [ErrTooLarge] for more than limit bytes.
 func (r *Repo) SmallBlob(ctx context.Context, id ID, limit int64) ([]byte, error) {
+	return r.SmallBlobOver(ctx, id, limit, nil)
+}
+
+// SmallBlobOver is [Repo.SmallBlob], but writes over a buffer if the content fits in it.
+func (r *Repo) SmallBlobOver(ctx context.Context, id ID, limit int64, buffer []byte) ([]byte, error) {
 	const largestKept = 64 << 10
-	if content, known := r.blobs.get(id); known && int64(len(content)) <= limit {
-		return bytes.Clone(content), ctx.Err()
+	if content, known := r.blobs.get(id); known && len(content) > 0 && int64(len(content)) <= limit {
+		return append(buffer[:0], content...), ctx.Err()
 	}
-	content, err := r.read(ctx, id, "blob", limit)
+	content, err := r.read(ctx, id, "blob", limit, buffer)
 	if err == nil && len(content) <= largestKept {
 		r.blobs.put(id, bytes.Clone(content))
 	}
@@ -84,26 +90,36 @@ func (r *Repo) AssumeMissingAreLarge() (assumed func() bool) {
 // EachBlob is [Repo.SmallBlob] for many files, without a round trip to git for each. It shows visit
 // the outcomes in order, until visit returns false. Visit must not read from the repository.
 func (r *Repo) EachBlob(ctx context.Context, ids []ID, limit int64, visit func(id ID, content []byte, err error) bool) {
-	r.readEach(ctx, ids, "blob", limit, visit)
+	r.readEach(ctx, ids, "blob", limit, nil, visit)
 }
 
 // Tree returns the entries of one directory, in stored order.
 func (r *Repo) Tree(ctx context.Context, id ID) ([]TreeEntry, error) {
+	return r.entries(ctx, id, func([]byte) bool { return true })
+}
+
+// entries returns those of a directory whose names are wanted. It checks them all.
+func (r *Repo) entries(ctx context.Context, id ID, wanted func(name []byte) bool) ([]TreeEntry, error) {
 	data, err := r.metadata(ctx, &r.trees, "tree", id)
 	if err != nil {
 		return nil, err
 	}
 	idSize := len(id) / 2
-	entries := make([]TreeEntry, 0, len(data)/(idSize+16))
+	entries := []TreeEntry{}
 	for len(data) > 0 {
 		head, rest, _ := bytes.Cut(data, []byte{0})
-		octal, name, _ := strings.Cut(string(head), " ")
-		mode, err := strconv.ParseUint(octal, 8, 32)
-		if err != nil || name == "" || len(rest) < idSize {
+		octal, name, _ := bytes.Cut(head, []byte{' '})
+		mode, err := strconv.ParseUint(string(octal), 8, 32)
+		if err != nil || len(name) == 0 || len(rest) < idSize {
 			return nil, fmt.Errorf("tree %s: %w", id, ErrCorrupt)
 		}
-		entries = append(entries, TreeEntry{Name: name, Mode: canonical(Mode(mode)), ID: ID(hex.EncodeToString(rest[:idSize]))})
-		data = rest[idSize:]
+		if data = rest[idSize:]; !wanted(name) {
+			continue
+		}
+		if len(entries) == 1 {
+			entries = slices.Grow(entries, 1+len(data)/(idSize+16))
+		}
+		entries = append(entries, TreeEntry{Name: string(name), Mode: canonical(Mode(mode)), ID: ID(hex.EncodeToString(rest[:idSize]))})
 	}
 	return entries, nil
 }
@@ -156,16 +172,14 @@ func (r *Repo) Lookup(ctx context.Context, tree ID, path string) (TreeEntry, err
 		if found.Mode != ModeTree {
 			return TreeEntry{}, nil
 		}
-		entries, err := r.Tree(ctx, found.ID)
+		entries, err := r.entries(ctx, found.ID, func(other []byte) bool { return string(other) == name })
 		if err != nil {
 			return TreeEntry{}, err
 		}
-		found = TreeEntry{}
-		for _, entry := range entries {
-			if entry.Name == name {
-				found = entry
-			}
+		if len(entries) == 0 {
+			return TreeEntry{}, nil
 		}
+		found = entries[len(entries)-1]
 	}
 	return found, nil
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,8 +93,8 @@ func (p *readerPool) close() {
 }
 
 // read returns an object of the wanted kind, checked against its id.
-func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) (content []byte, err error) {
-	r.readEach(ctx, []ID{id}, kind, limit, func(_ ID, data []byte, fault error) bool {
+func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64, buffer []byte) (content []byte, err error) {
+	r.readEach(ctx, []ID{id}, kind, limit, buffer, func(_ ID, data []byte, fault error) bool {
 		content, err = data, fault
 		return true
 	})
@@ -104,7 +105,8 @@ func (r *Repo) read(ctx context.Context, id ID, kind string, limit int64) (conte
 // smallest pipe, so writing them never waits for answers to be read.
 const maxRequests = 60
 
-func (r *Repo) readEach(ctx context.Context, ids []ID, kind string, limit int64, visit func(ID, []byte, error) bool) {
+// readEach shows visit each object in turn. One that fits in the buffer is written over it.
+func (r *Repo) readEach(ctx context.Context, ids []ID, kind string, limit int64, buffer []byte, visit func(ID, []byte, error) bool) {
 	for more := true; more && len(ids) > 0; {
 		asked := ids[:min(len(ids), maxRequests)]
 		err := r.withReader(ctx, func(rd *reader) error {
@@ -116,7 +118,7 @@ func (r *Repo) readEach(ctx context.Context, ids []ID, kind string, limit int64,
 				return err
 			}
 			for _, id := range asked {
-				content, inStep, err := rd.answer(r.newHash(), id, kind, limit)
+				content, inStep, err := rd.answer(r.newHash(), id, kind, limit, buffer)
 				if !inStep {
 					return err
 				}
@@ -185,7 +187,7 @@ func (r *Repo) request(id ID) string {
 var errEndedEarly = errors.New("git cat-file ended early")
 
 // answer reads the answer to one request. It also reports whether all of it was consumed.
-func (rd *reader) answer(sum hash.Hash, id ID, kind string, limit int64) (content []byte, inStep bool, err error) {
+func (rd *reader) answer(sum hash.Hash, id ID, kind string, limit int64, buffer []byte) (content []byte, inStep bool, err error) {
 	header, err := rd.out.ReadString('\n')
 	if err != nil {
 		return nil, false, errEndedEarly
@@ -203,12 +205,14 @@ func (rd *reader) answer(sum hash.Hash, id ID, kind string, limit int64) (conten
 	case size > limit:
 		return nil, false, ErrTooLarge
 	}
-	content = []byte{}
+	if content = buffer[:0]; content == nil {
+		content = []byte{}
+	}
 	// The size is only what the object claims, so memory is taken as the bytes arrive.
 	const step = 16 << 20
 	for left := size; left > 0; left -= step {
-		at := len(content)
-		content = append(content, make([]byte, min(left, step))...)
+		at, more := len(content), int(min(left, step))
+		content = slices.Grow(content, more)[:at+more]
 		if _, err := io.ReadFull(rd.out, content[at:]); err != nil {
 			return nil, false, errEndedEarly
 		}

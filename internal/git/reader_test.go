@@ -188,3 +188,18 @@ func TestADamagedPackNeverGivesWrongContent(t *testing.T) {
 		t.Error("no damage was met")
 	}
 }
+
+func TestABlobReadOverAnotherIsTheSameAsOneReadAfresh(t *testing.T) {
+	made := gittest.New(t)
+	files := gittest.Files{"empty": "", "short": "a\n", "long": strings.Repeat("b\n", 50_000), "longer": strings.Repeat("c\n", 60_000)}
+	tip := made.Commit("Start", files)
+	repo := made.Open()
+	tree := must(repo.Commit(t.Context(), tip)).Tree
+	var buffer []byte
+	for _, name := range []string{"short", "long", "short", "longer", "empty", "long", "short"} {
+		id := must(repo.Lookup(t.Context(), tree, name)).ID
+		if buffer = must(repo.SmallBlobOver(t.Context(), id, 1<<20, buffer)); string(buffer) != files[name] {
+			t.Errorf("%s was read as %d other bytes", name, len(buffer))
+		}
+	}
+}
