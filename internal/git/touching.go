@@ -11,7 +11,10 @@ func (r *Repo) TouchingEach(ctx context.Context, tip ID, files []string) (map[st
 	if !isHex(string(tip)) {
 		return nil, fmt.Errorf("commit %q: %w", tip, ErrMissing)
 	}
-	listing, err := output(r.onObjects(ctx, "log", "--first-parent", "-m", "--root", "--raw", "--no-renames", "-z", "--format=%H", string(tip), "--"))
+	// Git would otherwise search for the shortest name of each file, and flush after each commit.
+	cmd := r.onObjects(ctx, "log", "--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "-z", "--format=%H", string(tip), "--")
+	cmd.Env = append(cmd.Env, "GIT_FLUSH=0")
+	listing, err := output(cmd)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
