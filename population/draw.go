@@ -179,7 +179,7 @@ func (s *sieve) first(ctx context.Context, want int) (drawn []drawnPush, unreada
 			for _, place := range order[i:min(len(order), i+readAhead, i+want-len(drawn))] {
 				next = append(next, commitAt(place))
 			}
-			s.repo.ReadAhead(ctx, next)
+			s.openAhead(ctx, next)
 		}
 		id := commitAt(place)
 		met := len(s.met)

@@ -35,6 +35,8 @@ type sieve struct {
 	lacksFix bool
 	// met gathers [draw.Met].
 	met []string
+	// opened holds the next pushes in order of rank.
+	opened map[git.ID]*push
 
 	pairs map[manifest.GitID]casePair
 }
@@ -163,7 +165,7 @@ func (s *sieve) admit(ctx context.Context, id git.ID) (*push, error) {
 	if err != nil || s.isSecurityChange(id, commit) || slices.Contains(q.Dropped, manifest.GitID(id)) || slices.Contains(q.Taken, manifest.GitID(id)) {
 		return nil, err
 	}
-	p, err := openPush(ctx, s.repo, commit)
+	p, err := s.open(ctx, id, commit)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"slices"
 	"sync"
 )
 
@@ -40,38 +39,4 @@ func (r *Repo) metadata(ctx context.Context, cache *objectCache, kind string, id
 		cache.put(id, data)
 	}
 	return data, err
-}
-
-// ReadAhead reads some commits, their first parents and the top trees of both, without a
-// round trip to git for each. What cannot be read is met again by whoever asks for it.
-func (r *Repo) ReadAhead(ctx context.Context, commits []ID) {
-	var trees []ID
-	for range 2 {
-		r.fill(ctx, &r.commits, "commit", commits)
-		var parents []ID
-		for _, id := range commits {
-			if _, known := r.commits.get(id); !known {
-				continue
-			}
-			if commit, err := r.Commit(ctx, id); err == nil {
-				trees, parents = append(trees, commit.Tree), append(parents, commit.Parents[:min(1, len(commit.Parents))]...)
-			}
-		}
-		commits = parents
-	}
-	r.fill(ctx, &r.trees, "tree", trees)
-}
-
-func (r *Repo) fill(ctx context.Context, cache *objectCache, kind string, ids []ID) {
-	const largest = 256 << 10 // Larger ones could crowd each other out before they were used.
-	unread := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id ID) bool {
-		_, known := cache.get(id)
-		return known
-	})
-	r.readEach(ctx, unread, kind, largest, nil, func(id ID, data []byte, err error) bool {
-		if err == nil {
-			cache.put(id, data)
-		}
-		return err == nil
-	})
 }

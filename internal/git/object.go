@@ -95,11 +95,11 @@ func (r *Repo) EachBlob(ctx context.Context, ids []ID, limit int64, visit func(i
 
 // Tree returns the entries of one directory, in stored order.
 func (r *Repo) Tree(ctx context.Context, id ID) ([]TreeEntry, error) {
-	return r.entries(ctx, id, func([]byte) bool { return true })
+	return r.entries(ctx, id, func([]byte, Mode) bool { return true })
 }
 
-// entries returns those of a directory whose names are wanted. It checks them all.
-func (r *Repo) entries(ctx context.Context, id ID, wanted func(name []byte) bool) ([]TreeEntry, error) {
+// entries returns those of a directory that are wanted. It checks them all.
+func (r *Repo) entries(ctx context.Context, id ID, wanted func(name []byte, mode Mode) bool) ([]TreeEntry, error) {
 	data, err := r.metadata(ctx, &r.trees, "tree", id)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (r *Repo) entries(ctx context.Context, id ID, wanted func(name []byte) bool
 		if err != nil || len(name) == 0 || len(rest) < idSize {
 			return nil, fmt.Errorf("tree %s: %w", id, ErrCorrupt)
 		}
-		if data = rest[idSize:]; !wanted(name) {
+		if data = rest[idSize:]; !wanted(name, canonical(Mode(mode))) {
 			continue
 		}
 		if len(entries) == 1 {
@@ -172,7 +172,7 @@ func (r *Repo) Lookup(ctx context.Context, tree ID, path string) (TreeEntry, err
 		if found.Mode != ModeTree {
 			return TreeEntry{}, nil
 		}
-		entries, err := r.entries(ctx, found.ID, func(other []byte) bool { return string(other) == name })
+		entries, err := r.entries(ctx, found.ID, func(other []byte, _ Mode) bool { return string(other) == name })
 		if err != nil {
 			return TreeEntry{}, err
 		}

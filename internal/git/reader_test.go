@@ -203,3 +203,30 @@ func TestABlobReadOverAnotherIsTheSameAsOneReadAfresh(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsReadAheadNeedsGitNoMore(t *testing.T) {
+	made := gittest.New(t)
+	made.Commit("First", gittest.Files{"a/b/c.py": "old\n", "same/d.py": "same\n"})
+	id := made.Commit("Second", gittest.Files{"a/b/c.py": "new\n", "long.py": strings.Repeat("pass\n", 1<<14)})
+	plain, ctx := made.Open(), t.Context()
+	commit := must(plain.Commit(ctx, id))
+	from := must(plain.Commit(ctx, commit.Parents[0])).Tree
+	want := must(plain.Diff(ctx, from, commit.Tree))
+
+	repo := must(git.Open(ctx, made.Dir))
+	repo.ReadDiffsAhead(ctx, []git.ID{id, commit.Parents[0], git.ID(strings.Repeat("1", len(id)))})
+	repo.ReadDiffsAhead(ctx, []git.ID{id})
+	repo.ReadFilesAhead(ctx, []git.ID{want[0].New.ID})
+	repo.ReadFilesAhead(ctx, []git.ID{want[1].New.ID})
+	if long, err := repo.SmallBlob(ctx, want[1].New.ID, 1<<20); err != nil || len(long) != 5<<14 {
+		t.Errorf("the long file has %d bytes: %v", len(long), err)
+	}
+	_ = repo.Close()
+	t.Setenv("PATH", "")
+	if got, err := repo.Diff(ctx, from, commit.Tree); err != nil || !slices.Equal(got, want) {
+		t.Errorf("the diff is %v: %v", got, err)
+	}
+	if got, err := repo.SmallBlob(ctx, want[0].New.ID, 100); string(got) != "new\n" {
+		t.Errorf("the file is %q: %v", got, err)
+	}
+}

@@ -49,6 +49,7 @@ type Repo struct {
 	readers   *readerPool
 
 	commits, trees, blobs objectCache
+	hasLongFiles          atomic.Bool
 
 	missingAreLarge atomic.Bool
 	assumed         atomic.Int64
