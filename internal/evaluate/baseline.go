@@ -31,6 +31,8 @@ type Baseline struct {
 	unavailable map[string]string
 	// cases holds those that have been read, by reference. Nobody may change one.
 	cases sync.Map
+	// slots holds the answers of [Baseline.Slots], and observed the latest of [Baseline.Observed] for each arm.
+	slots, observed sync.Map
 	// wordless is set in a publishable proof, where standIns has the bare form of each observation that is withheld.
 	wordless bool
 	standIns map[digest.Digest]store.Ref[manifest.Observation]
@@ -105,8 +107,12 @@ func (b *Baseline) Scopes(arm manifest.Arm) []scoring.Scope {
 	return slices.DeleteFunc(scopes, func(scope scoring.Scope) bool { return !arm.Reads(scope.Ecosystem) })
 }
 
-// Slots returns the cases that the scopes need.
+// Slots returns the cases that the scopes need. Nobody may change them.
 func (b *Baseline) Slots(scopes []scoring.Scope) []Slot {
+	key := fmt.Sprintf("%#v", scopes)
+	if known, ok := b.slots.Load(key); ok {
+		return known.([]Slot)
+	}
 	var slots []Slot
 	for _, positive := range b.Population.Positives {
 		var own []scoring.Scope
@@ -125,6 +131,7 @@ func (b *Baseline) Slots(scopes []scoring.Scope) []Slot {
 			slots = append(slots, Slot{push.ID(), scoring.Ordinary, own, push.Case})
 		}
 	}
+	b.slots.Store(key, slots)
 	return slots
 }
 

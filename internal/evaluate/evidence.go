@@ -19,6 +19,7 @@ type roll struct {
 
 // Observed is what one arm said, by case and roll.
 type Observed struct {
+	listed  []store.Ref[manifest.Observation]
 	rolls   int
 	refs    map[roll]store.Ref[manifest.Observation]
 	records map[digest.Digest]manifest.Observation
@@ -42,7 +43,13 @@ func weight(o manifest.Observation) (bytes int) {
 
 // Observed reads an arm's observations, and refuses any set from which a best try could be picked.
 func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], refs []store.Ref[manifest.Observation]) (Observed, error) {
-	observed := Observed{b.Registration.Method.Rolls, map[roll]store.Ref[manifest.Observation]{}, map[digest.Digest]manifest.Observation{}, map[digest.Digest]bool{}, nil, b}
+	if last, ok := b.observed.Load(arm); ok && slices.Equal(last.(Observed).listed, refs) {
+		return last.(Observed), nil
+	}
+	observed := Observed{
+		listed: slices.Clone(refs), rolls: b.Registration.Method.Rolls, from: b, shed: map[digest.Digest]bool{},
+		refs: make(map[roll]store.Ref[manifest.Observation], len(refs)), records: make(map[digest.Digest]manifest.Observation, len(refs)),
+	}
 	held := 0
 	for i, ref := range refs {
 		record, err := b.observation(ctx, ref)
@@ -63,6 +70,7 @@ func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], re
 		}
 		observed.refs[key], observed.records[refs[i].Digest] = refs[i], record
 	}
+	b.observed.Store(arm, observed)
 	return observed, nil
 }
 
