@@ -48,7 +48,11 @@ type stripe struct {
 }
 
 func buildStripe(items []packItem) stripe {
-	entries, blocks := make([]indexEntry, 0, len(items)), make([]byte, 0, min(len(items)*blockTarget, stripeTarget))
+	size := 0
+	for _, item := range items {
+		size += len(item.data)
+	}
+	entries, blocks := make([]indexEntry, 0, len(items)), make([]byte, 0, min(size, stripeTarget))
 	var content []byte
 	for _, run := range cut(items, blockTarget, 0) {
 		first, start := len(entries), len(blocks)
