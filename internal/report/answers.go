@@ -63,13 +63,13 @@ func (r Report) languageAnswer(k Ranking) answer {
 	case race != nil:
 		a := r.raceAnswer(in, *race)
 		if own.Contender != race.First.Contender && own.Contender != race.Rival.Contender {
-			a.Detail += " " + r.record(own)
+			a.Detail += " " + r.record(own, "")
 		}
 		return a
 	case !slices.ContainsFunc(detectors, func(p Place) bool { return p.Recall.Measured() }):
 		return answer{in + ", recall is " + notMeasured + ".", "No detector completed a vulnerable case."}
 	case own.Recall.CountsOnly():
-		return answer{in + ", the cases are too few to tell.", joinEach(detectors, " ", r.record)}
+		return answer{in + ", the cases are too few to tell.", r.records(detectors)}
 	}
 	return r.soleAnswer(in, detectors)
 }
@@ -107,7 +107,7 @@ func (r Report) raceAnswer(in string, race Race) answer {
 func (r Report) soleAnswer(in string, detectors []Place) answer {
 	i := slices.IndexFunc(detectors, func(p Place) bool { return hasRate(p.Recall) && !p.NoRule })
 	if i < 0 {
-		return answer{in + ", nothing was found.", joinEach(detectors, " ", r.record)}
+		return answer{in + ", nothing was found.", r.records(detectors)}
 	}
 	p := detectors[i]
 	a := answer{
@@ -115,17 +115,26 @@ func (r Report) soleAnswer(in string, detectors []Place) answer {
 		fmt.Sprintf("On more such cases that would likely be %s. It %s.", spanText(p.Recall.Interval(), "%"), flagsText(p.FalseAlarms, scoredFamilies)),
 	}
 	for _, other := range slices.Delete(detectors, i, i+1) {
-		a.Detail += " " + r.record(other)
+		a.Detail += " " + r.record(other, "")
 	}
 	return a
 }
 
+// scoredFamilies follows the first false alarms that an answer gives.
+const scoredFamilies = " in scored families"
+
+func (r Report) records(places []Place) string {
+	sentences, families := []string{}, scoredFamilies
+	for _, p := range places {
+		if sentences = append(sentences, r.record(p, families)); !p.NoRule && p.FalseAlarms.Measured() {
+			families = ""
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
 // record is a sentence with a detector's two rates.
-func (r Report) record(p Place) string { return r.recordIn(p, scoredFamilies) }
-
-const scoredFamilies = "scored families"
-
-func (r Report) recordIn(p Place, families string) string {
+func (r Report) record(p Place, families string) string {
 	if p.NoRule {
 		return r.titleOf(p.Contender) + " has no rule for these kinds of defect."
 	}
@@ -152,9 +161,9 @@ func flagsText(alarms scoring.Rate, families string) string {
 	case !alarms.Measured():
 		return "was not measured on ordinary commits"
 	case alarms.CountsOnly():
-		return "flags " + countsText(alarms) + " ordinary commits in " + families
+		return "flags " + countsText(alarms) + " ordinary commits" + families
 	}
-	return "flags " + spanText(alarms.Bounds(), " in 100 ordinary commits in ") + families
+	return "flags " + spanText(alarms.Bounds(), " in 100 ordinary commits") + families
 }
 
 // sentence says by how much the one detector differs, and how sure that is.
@@ -231,7 +240,7 @@ func (r Report) strengthsAnswer() answer {
 		return answer{}
 	}
 	p := best.detectors()[0]
-	a := answer{fmt.Sprintf("The best showing is in %s.", r.scope(best.Scopes[0])), r.recordIn(p, "that family")}
+	a := answer{fmt.Sprintf("The best showing is in %s.", r.scope(best.Scopes[0])), r.record(p, " in that family")}
 	if unruled > 0 {
 		a.Detail += fmt.Sprintf(" There is no rule for %s.", plain.Count(unruled, "other kind"))
 	}

@@ -118,7 +118,7 @@ func (r Report) panel(k Ranking) panel {
 		}
 		known := boxOf(p.FalseAlarms.Bounds(), p.Recall.Bounds())
 		// An unknown roll counts against a detector.
-		mark := point{Kind: p.Kind.String(), Label: r.record(p), X: known.Right, Y: known.Bottom, Known: known, Interval: boxOf(p.FalseAlarms.Interval(), p.Recall.Interval())}
+		mark := point{Kind: p.Kind.String(), Label: r.record(p, scoredFamilies), X: known.Right, Y: known.Bottom, Known: known, Interval: boxOf(p.FalseAlarms.Interval(), p.Recall.Interval())}
 		if !p.is(outcomes.Control) {
 			mark.Name, mark.Colour = shorten(r.nameOf(p.Contender), longestName), p.Index%colours+1
 			described = append(described, mark.Label)
