@@ -55,7 +55,10 @@ func (t *tracer) trace(ctx context.Context, from git.ID, name string, functions 
 	if err != nil {
 		return err
 	}
-	for _, id := range commits {
+	for i, id := range commits {
+		if i%readAhead == 0 {
+			t.readAhead(ctx, commits[i:])
+		}
 		commit, err := t.commit(ctx, id)
 		if err != nil || len(commit.Parents) == 0 {
 			return err
@@ -94,25 +97,29 @@ func (t *tracer) step(ctx context.Context, from, to git.ID, name string, functio
 	if gained, known := t.gained[change]; known && !mayHaveArrived(functions, gained) {
 		return name, nil
 	}
-	here, err := t.read(ctx, name, hereVersion)
-	if err != nil || here == nil {
+	later, err := t.read(ctx, name, hereVersion)
+	if err != nil || later.dialect == nil {
 		return name, err
 	}
-	there, err := t.read(ctx, name, thereVersion)
-	if err == nil && there == nil {
-		there, err = t.renamed(ctx, here, fromTree, toTree)
-	}
+	earlier, err := t.read(ctx, name, thereVersion)
 	if err != nil {
 		return "", err
 	}
-	if there != nil {
-		gained := gainedWords(there.text, here.text)
-		if there.path == name {
-			t.gained[change] = gained
+	if earlier.dialect != nil {
+		if t.gained[change] = gainedWords(earlier.text, later.text); !mayHaveArrived(functions, t.gained[change]) {
+			return name, nil
 		}
-		if !mayHaveArrived(functions, gained) {
+	}
+	here, there := later.file(), earlier.file()
+	if there == nil {
+		if there, err = t.renamed(ctx, here, fromTree, toTree); err != nil {
+			return "", err
+		}
+		if there != nil && !mayHaveArrived(functions, gainedWords([]byte(there.text), later.text)) {
 			return there.path, nil
 		}
+	}
+	if there != nil {
 		if kept, err := t.keepsNames(ctx, here, there, functions); err != nil || kept {
 			return there.path, unlessTooLarge(err)
 		}
@@ -147,6 +154,9 @@ func (t *tracer) keepsNames(ctx context.Context, here, there *file, functions ma
 				surplus[function.Name] += 1 - 2*side
 			}
 		}
+		if len(surplus) == 0 {
+			break // There is no name to keep.
+		}
 	}
 	return !slices.ContainsFunc(slices.Collect(maps.Values(surplus)), func(n int) bool { return n > 0 }), nil
 }
@@ -177,7 +187,7 @@ func (t *tracer) traceMoves(ctx context.Context, id, parent git.ID, shortNames m
 		return unlessTooLarge(err)
 	}
 	for _, change := range p.files {
-		if change.before == nil || !mayHaveArrived(shortNames, gainedWords(change.after.source(), change.before.text)) {
+		if change.before == nil || !mayHaveArrived(shortNames, gainedWords([]byte(change.after.source()), []byte(change.before.text))) {
 			continue
 		}
 		if err := t.matchFunctions(ctx, change); unlessTooLarge(err) != nil {
@@ -205,6 +215,10 @@ func unlessTooLarge(err error) error {
 
 // renamed returns the file most like f among those that only the other tree has, or nil.
 func (t *tracer) renamed(ctx context.Context, f *file, tree, other git.ID) (*file, error) {
+	asked := renaming{treePath{tree, f.path}, other}
+	if was, known := t.renames[asked]; known {
+		return readFile(ctx, t.repo, was.Path, was.New, t.ecosystem)
+	}
 	changes, err := t.repo.Diff(ctx, tree, other)
 	if err != nil {
 		return nil, unlessTooLarge(err)
@@ -216,6 +230,7 @@ func (t *tracer) renamed(ctx context.Context, f *file, tree, other git.ID) (*fil
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.Old.ID != "" })
 	slices.SortStableFunc(changes, func(a, b git.Change) int { return cmp.Compare(distance(a), distance(b)) })
 	var best *file
+	var was git.Change
 	lines, most := bagOf(f.lines()), renameLikeness-1
 	for _, change := range changes[:min(len(changes), maxFixFiles)] {
 		rival, err := readFile(ctx, t.repo, change.Path, change.New, t.ecosystem)
@@ -223,9 +238,10 @@ func (t *tracer) renamed(ctx context.Context, f *file, tree, other git.ID) (*fil
 			return nil, err
 		}
 		if likeness := lines.likeness(bagOf(rival.lines())); likeness > most {
-			best, most = rival, likeness
+			best, was, most = rival, change, likeness
 		}
 	}
+	t.renames[asked] = was
 	return best, nil
 }
 

@@ -64,7 +64,7 @@ func fileDiff(ctx context.Context, repo *git.Repo, change git.Change) (string, e
 			if !isText {
 				return "(not shown: the file is binary)\n", nil
 			}
-			sides[i] = splitLines(text)
+			sides[i] = splitLines(string(text))
 		}
 	}
 	switch body := hunks(sides[0], sides[1]); {

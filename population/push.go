@@ -2,7 +2,6 @@ package population
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -192,30 +191,6 @@ func (p *push) readChange(ctx context.Context, edit git.Change, ecosystem scorin
 		return fileChange{}, nil
 	}
 	return change, nil
-}
-
-// readFile returns nil for anything but source of the ecosystem, or of any if it is empty.
-func readFile(ctx context.Context, repo *git.Repo, name string, version git.Version, ecosystem scoring.Ecosystem) (*file, error) {
-	wanted := func(dialect *lang.Dialect) bool {
-		return dialect != nil && (ecosystem == "" || dialect.Ecosystem == ecosystem)
-	}
-	if !version.Mode.IsFile() || !lang.MayBeScript(name) && !wanted(lang.OfPath(name)) {
-		return nil, nil
-	}
-	content, err := repo.SmallBlob(ctx, version.ID, maxSourceBytes)
-	switch {
-	case errors.Is(err, git.ErrTooLarge) && lang.MayBeScript(name):
-		return nil, nil
-	case errors.Is(err, git.ErrTooLarge):
-		return nil, excludef(manifest.TooLarge, "%q is larger than %d MiB", name, maxSourceBytes>>20)
-	case err != nil:
-		return nil, err
-	}
-	text, isText := decodeSource(content)
-	if dialect := lang.OfFile(name, text); isText && wanted(dialect) {
-		return &file{path: name, dialect: dialect, text: text}, nil
-	}
-	return nil, nil
 }
 
 // size counts the source lines that the push adds and removes.

@@ -16,13 +16,14 @@ type revisionReader struct {
 	repo      *git.Repo
 	ecosystem scoring.Ecosystem
 	touches   touchIndex
-	// last is the latest file read, and lastVersion where from. One step back in history starts where the last ended.
-	last        file
-	lastVersion git.Version
+	// last are the two latest versions read, the latest first. One step back in history starts where the last ended.
+	last [2]*reading
 	// gained has the words that a change uses more often than before.
 	gained   map[git.Change]map[string]bool
 	commits  map[git.ID]git.Commit
 	versions map[treePath]git.Version
+	// renames has the file that each turned out to be, or nothing.
+	renames map[renaming]git.Change
 }
 
 type treePath struct {
@@ -30,10 +31,17 @@ type treePath struct {
 	path string
 }
 
+// A renaming asks what a file is called in another tree.
+type renaming struct {
+	treePath
+	other git.ID
+}
+
 func newRevisionReader(repo *git.Repo, ecosystem scoring.Ecosystem) *revisionReader {
 	return &revisionReader{
-		repo: repo, ecosystem: ecosystem,
+		repo: repo, ecosystem: ecosystem, last: [2]*reading{{}, {}},
 		gained: map[git.Change]map[string]bool{}, commits: map[git.ID]git.Commit{}, versions: map[treePath]git.Version{},
+		renames: map[renaming]git.Change{},
 	}
 }
 
@@ -46,6 +54,14 @@ func (r *revisionReader) commit(ctx context.Context, id git.ID) (git.Commit, err
 		r.commits[id] = commit
 	}
 	return commit, err
+}
+
+// readAhead readies the first few of some commits, unless an earlier reading has.
+func (r *revisionReader) readAhead(ctx context.Context, commits []git.ID) {
+	commits = commits[:min(len(commits), readAhead)]
+	if _, known := r.commits[commits[len(commits)-1]]; !known {
+		r.repo.ReadAhead(ctx, commits)
+	}
 }
 
 // versionAt returns what a commit has at a path, and the commit's tree.
@@ -64,27 +80,24 @@ func (r *revisionReader) versionAt(ctx context.Context, id git.ID, name string) 
 	return version, commit.Tree, nil
 }
 
-// read returns a file that is not yet parsed, or nil if it is not source or is too large.
-func (r *revisionReader) read(ctx context.Context, name string, version git.Version) (*file, error) {
-	if r.last.path == name && r.lastVersion == version {
-		return new(r.last), nil
+// read returns a version that outlasts one more call. One that is too large counts as no source.
+func (r *revisionReader) read(ctx context.Context, name string, version git.Version) (*reading, error) {
+	if last := r.last[0]; last.dialect != nil && last.path == name && last.version == version {
+		return last, nil
 	}
-	f, err := readFile(ctx, r.repo, name, version, r.ecosystem)
-	if f != nil {
-		r.last, r.lastVersion = *f, version
-	}
-	return f, unlessTooLarge(err)
+	r.last[0], r.last[1] = r.last[1], r.last[0]
+	return r.last[0], unlessTooLarge(r.last[0].read(ctx, r.repo, name, version, r.ecosystem))
 }
 
 // gainedWords returns the words that are used more often after a change than before.
-func gainedWords(before, after string) map[string]bool {
+func gainedWords(before, after []byte) map[string]bool {
 	// Most lines are on both sides, and cancel out before they are split.
 	lines := map[string]int{}
 	for _, hunk := range align.Hunks(before, after) {
-		for line := range strings.Lines(after[hunk.NewStart:hunk.NewEnd]) {
+		for line := range strings.Lines(string(after[hunk.NewStart:hunk.NewEnd])) {
 			lines[line]++
 		}
-		for line := range strings.Lines(before[hunk.OldStart:hunk.OldEnd]) {
+		for line := range strings.Lines(string(before[hunk.OldStart:hunk.OldEnd])) {
 			lines[line]--
 		}
 	}

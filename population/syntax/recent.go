@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"hash/crc32"
 	"slices"
-	"strings"
 	"sync"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -32,7 +31,7 @@ const (
 // A keptTree never changes. Its tree is used only under the lock.
 type keptTree struct {
 	language  sitter.Language
-	text      string
+	text      []byte
 	sample    []uint32
 	tree      *sitter.Tree
 	outline   population.Outline
@@ -45,7 +44,6 @@ type keptTree struct {
 type revision struct {
 	language sitter.Language
 	source   []byte
-	text     string
 	sample   []uint32
 
 	base  *keptTree
@@ -59,7 +57,7 @@ func (t *recentTrees) nearest(g treeGrammar, source []byte) *revision {
 	if len(source) < shortestKept {
 		return r
 	}
-	r.text, r.sample = string(source), sampleLines(source)
+	r.sample = sampleLines(source)
 	t.mu.Lock()
 	most := len(r.sample) / 4
 	for _, kept := range slices.Backward(t.kept) {
@@ -75,7 +73,7 @@ func (t *recentTrees) nearest(g treeGrammar, source []byte) *revision {
 	}
 	t.mu.Unlock()
 	if r.base != nil {
-		r.hunks = align.Hunks(r.base.text, r.text)
+		r.hunks = align.Hunks(r.base.text, source)
 		r.edit()
 	}
 	return r
@@ -86,8 +84,8 @@ func (r *revision) edit() {
 	var start sitter.Point
 	done := 0
 	for _, hunk := range r.hunks {
-		removed, added := r.base.text[hunk.OldStart:hunk.OldEnd], r.text[hunk.NewStart:hunk.NewEnd]
-		start, done = advanced(start, r.text[done:hunk.NewStart]), hunk.NewStart
+		removed, added := r.base.text[hunk.OldStart:hunk.OldEnd], r.source[hunk.NewStart:hunk.NewEnd]
+		start, done = advanced(start, r.source[done:hunk.NewStart]), hunk.NewStart
 		r.edited.Edit(sitter.EditInput{
 			StartIndex: narrow(done), OldEndIndex: narrow(done + len(removed)), NewEndIndex: narrow(hunk.NewEnd),
 			StartPoint: start, OldEndPoint: advanced(start, removed), NewEndPoint: advanced(start, added),
@@ -96,8 +94,8 @@ func (r *revision) edit() {
 }
 
 // advanced returns where a text ends if it starts a line.
-func advanced(start sitter.Point, text string) sitter.Point {
-	return sitter.Point{Row: start.Row + narrow(strings.Count(text, "\n")), Column: narrow(len(text) - 1 - strings.LastIndexByte(text, '\n'))}
+func advanced(start sitter.Point, text []byte) sitter.Point {
+	return sitter.Point{Row: start.Row + narrow(bytes.Count(text, []byte{'\n'})), Column: narrow(len(text) - 1 - bytes.LastIndexByte(text, '\n'))}
 }
 
 func narrow(n int) uint32 { return uint32(n) } //nolint:gosec // Tree-sitter counts bytes in 32 bits.
@@ -109,7 +107,7 @@ func (t *recentTrees) keep(r *revision, tree *sitter.Tree, outline population.Ou
 	// The caller owns the outline.
 	outline.Functions, outline.Statements = slices.Clone(outline.Functions), slices.Clone(outline.Statements)
 	outline.Comments, outline.Errors = slices.Clone(outline.Comments), slices.Clone(outline.Errors)
-	weight := len(r.text)
+	weight := len(r.source)
 	for _, comment := range outline.Comments {
 		weight -= (comment.End - comment.Start) * 9 / 10
 	}
@@ -119,7 +117,7 @@ func (t *recentTrees) keep(r *revision, tree *sitter.Tree, outline population.Ou
 	if i := slices.Index(t.kept, r.base); i >= 0 && 50*countShared(r.base.sample, r.sample) >= 49*len(r.base.sample) {
 		t.drop(i)
 	}
-	t.kept = append(t.kept, &keptTree{r.language, r.text, r.sample, tree.Copy(), outline, interiors, weight})
+	t.kept = append(t.kept, &keptTree{r.language, bytes.Clone(r.source), r.sample, tree.Copy(), outline, interiors, weight})
 	size := 0
 	for i := len(t.kept) - 1; i >= 0; i-- {
 		if size += t.kept[i].weight; size > maxKeptCode || len(t.kept)-i > maxKeptTrees {

@@ -27,7 +27,7 @@ func TestHunksOfWholeLinesTurnOneTextIntoTheOther(t *testing.T) {
 		}
 		before, after := strings.Join(old, "\n"), strings.Join(edited, "\n")
 		rebuilt, done := "", 0
-		for _, h := range align.Hunks(before, after) {
+		for _, h := range align.Hunks([]byte(before), []byte(after)) {
 			rebuilt += before[done:h.OldStart]
 			if len(rebuilt) != h.NewStart || rebuilt != "" && !strings.HasSuffix(rebuilt, "\n") {
 				t.Fatalf("%+v is out of place between %q and %q", h, before, after)
@@ -46,7 +46,7 @@ func TestEditsFarApartAreHunksOfTheirOwn(t *testing.T) {
 		fmt.Fprintln(&middle, "line", i)
 	}
 	n := middle.Len()
-	got := align.Hunks("a\n"+middle.String()+"y\n", "bb\n"+middle.String()+"z\n")
+	got := align.Hunks([]byte("a\n"+middle.String()+"y\n"), []byte("bb\n"+middle.String()+"z\n"))
 	if want := []align.Hunk{{OldEnd: 2, NewEnd: 3}, {OldStart: 2 + n, OldEnd: 4 + n, NewStart: 3 + n, NewEnd: 5 + n}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
