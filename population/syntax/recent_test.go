@@ -15,18 +15,18 @@ import (
 
 func TestAnOutlineDoesNotDependOnWhatWasParsedBefore(t *testing.T) {
 	t.Parallel()
-	// Each language has a frame, and pieces to put in it. N is a number. The last piece is broken.
+	// Each language has frames, parted by "|", and pieces to put in one. N is a number. The last piece is broken.
 	for language, parts := range map[population.Language][]string{
 		population.JavaScript: {
-			"function outerN() {\n%s}\n",
+			"function outerN() {\n%s}\n|(function () {\n%s})()\n|namespace: {\n%s}\n|%s",
 			"function plainN(a) {\n  // about the number N, at some length\n  const inner = () => {\n    return a + N\n  }\n  return { get() { return inner } }\n}\n",
 			"exports.someValueN = function () { return /[{]N/.test(`${N}`) }\n", "class ShapeN {\n  area() { return N * this.widthOfIt }\n}\n",
-			"const aRatherLongNameN = someOtherName\n", "(function () { /* runs at once */ go(N) })()\n", "function brokenN( {\n",
+			"const aRatherLongNameN = someOtherName\n", "const moduleN = require('./the/module/N');\n", "(function () { /* runs at once */ go(N) })()\n", "function brokenN( {\n",
 		},
 		population.Python: {
-			"class OuterN:\n%s",
+			"class OuterN:\n%s|def Outer0():\n%s|class Outer0:\n  if a:\n%s",
 			"    def plainN(self):\n        \"\"\"About the number N, at some length.\"\"\"\n        def inner():\n            return N  # why\n        return inner\n",
-			"    @decorated\n    def oldN(self):\n        print 'the number is N, it seems'\n", "    class InnerN: pass\n",
+			"    @decorated\n    def oldN(self):\n        print 'the number is N, it seems'\n", "    class InnerN: pass\n", "    'a docstring, or else statement N'\n",
 			"    if a_rather_long_condition(N):\n        x = N\n", "        deeper_than_the_rest = N\n", "    def brokenN(:\n",
 		},
 		"java": {
@@ -55,7 +55,8 @@ func TestAnOutlineDoesNotDependOnWhatWasParsedBefore(t *testing.T) {
 			if round%10 == 9 {
 				shown[random.IntN(len(shown))] = parts[len(parts)-1]
 			}
-			source := []byte(strings.Replace(numbered(parts[0], 2), "%s", strings.Join(shown, ""), 1))
+			frames := strings.Split(parts[0], "|")
+			source := []byte(strings.Replace(numbered(frames[round/3%len(frames)], 2), "%s", strings.Join(shown, ""), 1))
 			var outlines [2]population.Outline
 			for i, parser := range []population.Parser{syntax.New(), seasoned} {
 				var err error

@@ -63,7 +63,8 @@ func (g treeGrammar) outline(ctx context.Context, recent *recentTrees, source []
 		return population.Outline{}, err
 	}
 	defer tree.Close()
-	w := walk{draft: draft{source: source}, revision: r, language: g.language(), kinds: map[sitter.Symbol]string{}}
+	w := walk{draft: draft{source: source}, revision: r, kinds: kindsOf(g.language())}
+	w.reserve()
 	if err := w.run(ctx, tree.RootNode(), g.visit); err != nil {
 		return population.Outline{}, err
 	}
@@ -89,6 +90,8 @@ type node struct {
 	whole bool
 	// extent spares a call into C each time that it is asked for.
 	extent population.Span
+	// knownSetting is shared by the interiors of its children.
+	knownSetting *setting
 }
 
 func (n node) span() population.Span { return n.extent }
@@ -106,8 +109,7 @@ func (n node) is(field string) bool {
 // A walk visits a tree once, and collects its outline.
 type walk struct {
 	draft
-	language *sitter.Language
-	kinds    map[sitter.Symbol]string
+	kinds []string
 	// current is the node being visited. What a visit sets on it, its children inherit.
 	current *node
 
@@ -122,11 +124,17 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 	parent := &node{Node: root, extent: spanOf(root)}
 	// open indexes the interiors that are around the current node.
 	var open []int
+	var nodes []*node
 	for depth := 0; ; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		n := &node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
+		// Only its ancestors are ever asked about, so a node takes the place of the last at its depth.
+		if depth == len(nodes) {
+			nodes = append(nodes, new(node))
+		}
+		n := nodes[depth]
+		*n = node{Node: cursor.CurrentNode(), parent: parent, scope: parent.scope, inFunction: parent.inFunction}
 		n.kind, w.current = w.kind(n.Symbol()), n
 		n.whole = holdsStatements(parent.kind)
 		if n.kind != "" || damaged {
@@ -141,13 +149,13 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 		case n.kind != "":
 			descend = visit(w, *n) || descend
 		}
-		if descend && (!n.whole || !w.recall(n)) && cursor.GoToFirstChild() {
+		if descend && (!n.whole || !w.recall(n, cursor)) && cursor.GoToFirstChild() {
 			if depth++; depth > nesting.Limit {
 				return nesting.ErrTooDeep
 			}
 			if parent = n; n.whole {
 				open = append(open, len(w.interiors))
-				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, inFunction: n.inFunction, from: w.mark()})
+				w.interiors = append(w.interiors, interior{span: n.span(), kind: n.kind, scope: n.scope, inFunction: n.inFunction, among: n.parent.setting(), from: w.mark()})
 			}
 			continue
 		}
@@ -167,16 +175,29 @@ func holdsStatements(kind string) bool {
 	return kind == "program" || kind == "module" || kind == "block" || kind == "statement_block"
 }
 
-// kind names a symbol. Keywords get no name, since "class" and "function" are also kinds of node.
-func (w *walk) kind(symbol sitter.Symbol) string {
-	kind, known := w.kinds[symbol]
-	if !known {
-		if w.language.SymbolType(symbol) == sitter.SymbolTypeRegular {
-			kind = w.language.SymbolName(symbol)
-		}
-		w.kinds[symbol] = kind
+// knownKinds has each language's [kindsOf].
+var knownKinds sync.Map
+
+// kindsOf names each symbol. Keywords get no name, since "class" and "function" are also kinds of node.
+func kindsOf(language *sitter.Language) []string {
+	if kinds, known := knownKinds.Load(*language); known {
+		return kinds.([]string)
 	}
-	return kind
+	kinds := make([]string, language.SymbolCount())
+	for symbol := range sitter.Symbol(len(kinds)) { //nolint:gosec // Symbols number them all.
+		if language.SymbolType(symbol) == sitter.SymbolTypeRegular {
+			kinds[symbol] = language.SymbolName(symbol)
+		}
+	}
+	knownKinds.Store(*language, kinds)
+	return kinds
+}
+
+func (w *walk) kind(symbol sitter.Symbol) string {
+	if int(symbol) >= len(w.kinds) {
+		return "ERROR" // Its symbol is the same in every language, and the highest.
+	}
+	return w.kinds[symbol]
 }
 
 // mentions reports whether a node's text holds any of the markers.
