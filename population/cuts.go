@@ -44,8 +44,9 @@ func newCutter(f *file) cutter {
 		c.comments = append(c.comments, f.within(comment))
 	}
 	slices.SortFunc(c.comments, outerFirst)
-	parent := c.root
-	for _, s := range slices.SortedFunc(slices.Values(f.outline.Statements), func(a, b Statement) int { return outerFirst(a.Span, b.Span) }) {
+	parent, statements := c.root, slices.Clone(f.outline.Statements)
+	slices.SortFunc(statements, func(a, b Statement) int { return outerFirst(a.Span, b.Span) })
+	for _, s := range statements {
 		s.Span, s.Block = f.within(s.Span), f.within(s.Block)
 		for parent != c.root && parent.Span.End < s.Span.End {
 			parent = parent.parent

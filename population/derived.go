@@ -39,7 +39,17 @@ func (f *file) looksDerived() bool {
 }
 
 func (f *file) looksCompiled() bool {
-	return slices.ContainsFunc(f.dialect.CompilerMarks, func(mark string) bool { return strings.Contains(f.text, "\n"+mark) })
+	if len(f.dialect.CompilerMarks) == 0 {
+		return false
+	}
+	_, rest, _ := strings.Cut(f.text, "\n")
+	for line := range strings.Lines(rest) {
+		// Most lines are indented, and no mark is.
+		if line[0] > ' ' && slices.ContainsFunc(f.dialect.CompilerMarks, func(mark string) bool { return strings.HasPrefix(line, mark) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // dropBuilt leaves out the scripts that carry no notice, but that the rest of the push shows to be a build's output.

@@ -103,8 +103,16 @@ func sharedSymbols(before, after []string) (ofBefore, ofAfter []rune) {
 		firsts[i] = at
 	}
 	next := rune(firstSymbol)
+	// Most lines follow the same one on both sides, and need not be looked up.
+	expected := 0
 	for j, line := range after {
-		if at, shared := first[line]; shared {
+		at, shared := expected, expected < len(before) && before[expected] == line
+		if shared {
+			at, expected = firsts[at], at+1
+		} else if at, shared = first[line]; shared {
+			expected = at + 1
+		}
+		if shared {
 			if ofBefore[at] == 0 {
 				ofBefore[at], next = next, next+1
 			}

@@ -25,7 +25,8 @@ type keptOutline struct {
 	spells bool
 }
 
-const maxCachedSource = 256 << 20
+// maxCachedSource is small since a text is mostly met again soon, and fresh memory costs as much as parsing it again.
+const maxCachedSource = 8 << 20
 
 func newParseCache(parser Parser) *parseCache {
 	return &parseCache{parser: parser, outlines: map[parsedText]keptOutline{}}

@@ -56,8 +56,11 @@ func matchFunctions(before, after []*unit) {
 
 // matchBy joins the unmatched units that share a key: the most alike first, and the rest in order.
 func matchBy[K comparable](before, after []*unit, key func(*unit) K, parts func(*unit) []string, join func(a, b *unit)) {
-	others := groupBy(unmatched(after), key)
-	for key, units := range groupBy(unmatched(before), key) {
+	if before, after = unmatched(before), unmatched(after); len(before) == 0 || len(after) == 0 {
+		return
+	}
+	others := groupBy(after, key)
+	for key, units := range groupBy(before, key) {
 		restBefore, restAfter := pairAlike(units, others[key], 0, parts, join)
 		for i := range min(len(restBefore), len(restAfter)) {
 			join(restBefore[i], restAfter[i])

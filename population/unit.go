@@ -1,6 +1,7 @@
 package population
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -78,7 +79,7 @@ func (f *file) parse(ctx context.Context, parser Parser) (err error) {
 	if f.outline, err = f.outlineWith(ctx, parser); err != nil {
 		return err
 	}
-	f.code, f.lineEnds, f.damaged = withoutComments(f.text, f.outline.Comments), nil, nil
+	f.code, f.lineEnds, f.damaged = withoutComments(f.text, f.outline.Comments), make([]int, 0, strings.Count(f.text, "\n")), nil
 	end := 0
 	for line := range strings.Lines(f.text) {
 		if end += len(line); strings.HasSuffix(line, "\n") {
@@ -86,8 +87,14 @@ func (f *file) parse(ctx context.Context, parser Parser) (err error) {
 		}
 	}
 	f.nest(f.outlinedUnits())
+	room := len(f.lineEnds) + len(f.units)
+	code, numbers := make([]string, 0, room), make([]int, 0, room)
 	for _, u := range slices.Backward(f.units) {
+		// Each unit's lines follow the last one's, in the same memory.
+		u.code, u.numbers = code, numbers
 		u.fill()
+		code, numbers = u.code[len(u.code):], u.numbers[len(u.numbers):]
+		u.code, u.numbers = slices.Clip(u.code), slices.Clip(u.numbers)
 	}
 	f.units[0].extent = scoring.Lines{Start: 1, End: f.lineOf(len(f.text) - 1)}
 	f.faulty = len(f.outline.Errors) > 0
@@ -106,21 +113,35 @@ func (f *file) linesOf(span Span) scoring.Lines {
 	return scoring.Lines{Start: f.lineOf(span.Start), End: f.lineOf(span.End - 1)}
 }
 
-// outlinedUnits returns the functions, and the statements that are more than a function.
-func (f *file) outlinedUnits() []*unit {
-	var statements, functions []*unit
-	ends := map[int]int{}
-	for _, function := range f.outline.Functions {
-		u := &unit{file: f, name: function.Name, span: f.within(function.Span)}
-		functions, ends[u.span.Start] = append(functions, u), max(ends[u.span.Start], u.span.End)
+// An outlined is what an outline says of a unit. Most statements lie in functions, and never become one.
+type outlined struct {
+	name     string
+	isImport bool
+	span     Span
+}
+
+// outlinedUnits returns the functions, and the statements that are more than a function, the outer first.
+func (f *file) outlinedUnits() []outlined {
+	functions := make([]outlined, len(f.outline.Functions))
+	ends := make(map[int]int, len(functions))
+	for i, function := range f.outline.Functions {
+		span := f.within(function.Span)
+		functions[i], ends[span.Start] = outlined{name: function.Name, span: span}, max(ends[span.Start], span.End)
 	}
+	units := make([]outlined, 0, len(f.outline.Statements)+len(functions))
 	for _, statement := range f.outline.Statements {
 		span := f.within(statement.Span)
+		// Both lists come nearly in order, and sorting is quick if they are joined so.
+		for len(functions) > 0 && functions[0].span.Start < span.Start {
+			units, functions = append(units, functions[0]), functions[1:]
+		}
 		if end, shared := ends[span.Start]; !shared || end < span.End && !isPadding(f.code[end:span.End], ",;") {
-			statements = append(statements, &unit{file: f, name: scoring.Module, isImport: statement.Import, span: span})
+			units = append(units, outlined{name: scoring.Module, isImport: statement.Import, span: span})
 		}
 	}
-	return append(statements, functions...)
+	units = append(units, functions...)
+	slices.SortStableFunc(units, func(a, b outlined) int { return outerFirst(a.span, b.span) })
+	return units
 }
 
 // within keeps a parser's span to the text.
@@ -131,6 +152,9 @@ func (f *file) within(span Span) Span {
 
 // isPadding reports whether code holds only spaces, comments and the given marks.
 func isPadding(code, marks string) bool {
+	for strings.HasPrefix(code, longBlank) {
+		code = code[len(longBlank):]
+	}
 	for _, b := range []byte(code) {
 		if b != blanked[0] && b != '\n' && !isSpace(rune(b)) && strings.IndexByte(marks, b) < 0 {
 			return false
@@ -142,22 +166,25 @@ func isPadding(code, marks string) bool {
 func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\f' }
 
 func outerFirst(a, b Span) int {
-	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
+	if a.Start != b.Start {
+		return cmp.Compare(a.Start, b.Start)
+	}
+	return cmp.Compare(b.End, a.End)
 }
 
 // nest arranges units under the file and under each other. A statement in a function is just that function's code.
-func (f *file) nest(units []*unit) {
-	slices.SortStableFunc(units, func(a, b *unit) int { return outerFirst(a.span, b.span) })
+func (f *file) nest(units []outlined) {
 	parent := &unit{file: f, name: scoring.Module, span: Span{End: len(f.text)}}
 	f.units = []*unit{parent}
-	for _, u := range units {
-		for parent.parent != nil && parent.span.End <= u.span.Start {
+	for _, o := range units {
+		for parent.parent != nil && parent.span.End <= o.span.Start {
 			parent = parent.parent
 		}
-		if u.span.End = min(u.span.End, parent.span.End); u.span.Start >= u.span.End || u.isModule() && !parent.isModule() {
+		if o.span.End = min(o.span.End, parent.span.End); o.span.Start >= o.span.End || o.name == scoring.Module && !parent.isModule() {
 			continue
 		}
-		u.parent, parent.children, f.units = parent, append(parent.children, u), append(f.units, u)
+		u := &unit{file: f, name: o.name, isImport: o.isImport, span: o.span, parent: parent}
+		parent.children, f.units = append(parent.children, u), append(f.units, u)
 		parent = u
 	}
 }
@@ -165,12 +192,15 @@ func (f *file) nest(units []*unit) {
 // blanked stands for a byte of a comment. Decoded source never holds it.
 const blanked = "\x00"
 
+// longBlank lets a comment be passed over in strides.
+const longBlank = "\x00\x00\x00\x00\x00\x00\x00\x00"
+
 func withoutComments(text string, comments []Span) string {
 	code := []byte(text)
 	for _, span := range comments {
-		for i := max(0, span.Start); i < min(span.End, len(code)); i++ {
-			if code[i] != '\n' {
-				code[i] = blanked[0]
+		if start, end := max(0, span.Start), min(span.End, len(code)); start < end {
+			for line := range bytes.SplitSeq(code[start:end], []byte{'\n'}) {
+				clear(line)
 			}
 		}
 	}
@@ -216,17 +246,22 @@ func (u *unit) fill() {
 }
 
 func (u *unit) take(from, to int) {
-	first := u.file.lineOf(from)
-	for i, line := range strings.Split(u.file.code[from:to], "\n") {
+	for number, start := u.file.lineOf(from), from; start < to; number++ {
+		end := to
+		if number <= len(u.file.lineEnds) {
+			end = min(to, u.file.lineEnds[number-1])
+		}
+		line, afterChild := u.file.code[start:end], start == from && from > u.span.Start
+		start = end + 1
 		// The comma or bracket that follows a unit is not worth calling the parent's code, nor is a stray semicolon.
-		if afterChild := i == 0 && from > u.span.Start; isPadding(line, ";") || afterChild && isPadding(line, ",;)") {
+		if isPadding(line, ";") || afterChild && isPadding(line, ",;)") {
 			continue
 		}
 		line = strings.TrimRightFunc(dropBlanked(line), isSpace)
-		if !u.file.dialect.IndentMatters {
-			line = strings.TrimLeftFunc(line, isSpace)
+		for !u.file.dialect.IndentMatters && line != "" && isSpace(rune(line[0])) {
+			line = line[1:]
 		}
-		u.code, u.numbers = append(u.code, line), append(u.numbers, first+i)
+		u.code, u.numbers = append(u.code, line), append(u.numbers, number)
 	}
 }
 
