@@ -118,7 +118,7 @@ func (l *lead) ruleOutOvertaken() {
 			case first.namesAdvisory:
 			case undone:
 				doubt(first, "%.12s is undone by %.12s, so it may have brought the defect in", later)
-			case !first.claimsFix && !together && later.Obstacle == nil && !later.continues(first) && edits[later].rewrite(edits[first]):
+			case !together && l.mayPrecedeItsFix(first, later) && edits[later].rewrite(edits[first]):
 				doubt(first, "%.12s is rewritten by %.12s, so it may have brought the defect in", later)
 			case far && (later.Obstacle == nil || !first.claimsFix):
 				doubt(first, "%.12s lies long before %.12s, so it may have brought the defect in", later)
@@ -131,6 +131,15 @@ func (l *lead) ruleOutOvertaken() {
 	for fix, o := range doubts {
 		fix.Obstacle = cmp.Or(fix.Obstacle, o)
 	}
+}
+
+// mayPrecedeItsFix reports whether nothing says that first is a fix: not its message, not its place
+// just before a later one, and no source that states the defect's lines in its parent.
+func (l *lead) mayPrecedeItsFix(first, later *foundFix) bool {
+	inParent := func(s manifest.StatedPlace) bool {
+		return s.Commit != "" && strings.HasPrefix(string(first.Parent), s.Commit)
+	}
+	return !first.claimsFix && later.Obstacle == nil && !later.continues(first) && !slices.ContainsFunc(l.advisory.Stated, inParent)
 }
 
 // precedes reports whether f may be an ancestor of other. A backport's branch left before its original landed.

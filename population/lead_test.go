@@ -23,6 +23,8 @@ type step struct {
 	files                      files
 	idle                       int
 	unnamed, part, fromVersion bool
+	// hasDefect makes the advisory state a line in this commit.
+	hasDefect bool
 }
 
 // takeSteps returns the advisory SHOP-SA-1, and each step's commit.
@@ -38,6 +40,9 @@ func takeSteps(repo *gittest.Repo, steps []step) (advisory manifest.Advisory, co
 	for i, s := range steps {
 		if commits = append(commits, manifest.GitID(ids[at[i]])); !s.unnamed {
 			advisory.Fixes = append(advisory.Fixes, manifest.Fix{Repository: repositoryID("shop"), Commit: string(commits[i]), Part: s.part, FromVersion: s.fromVersion})
+		}
+		if s.hasDefect {
+			advisory.Stated = []manifest.StatedPlace{{Path: "app.py", Line: 2, Commit: string(commits[i])}}
 		}
 	}
 	return advisory, commits
@@ -68,6 +73,9 @@ func TestThePairIsMadeOfTheCommitsThatFixTheDefect(t *testing.T) {
 		}},
 		"a fix that speaks of security, rewritten soon after": {want: []int{0}, steps: []step{
 			{message: "Stop a path traversal", files: opening("jail(path)")}, {message: "Tidy", files: opening("jail(path, strict)"), idle: 1},
+		}},
+		"a fix whose parent is stated to have the defect, rewritten soon after": {want: []int{1}, steps: []step{
+			{files: files{"other.py": "a()\n"}, unnamed: true, hasDefect: true}, {files: opening("jail(path)")}, {files: opening("jail(path, strict)"), idle: 1},
 		}},
 		"the introduction, and a fix that is not in source": {reason: manifest.DoubtfulFix, steps: []step{
 			{message: "Take modes", files: opening("open(path, mode)")}, {message: "Tidy", files: files{"page.html": "{{ name | e }}\n"}, idle: manyCommits},
