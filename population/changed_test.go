@@ -97,17 +97,22 @@ func TestAnImportIsASiteOnlyIfItIsTheWholeFix(t *testing.T) {
 
 func TestAVersionIsNoSite(t *testing.T) {
 	checkSites(t, map[string]revision{
-		"a string":         {"a.py", "__version__ = '1.4'\n", edits("1.4", "1.5.dev0"), ""},
-		"a tuple":          {"a.py", "VERSION = (1, 4, 'beta')\n", edits("4, 'beta'", "5, 'final', 0"), ""},
-		"a part":           {"a.py", "VERSION_MINOR = 4\nPATCH = 1\n", edits("4", "5", "1", "0"), ""},
-		"an argument":      {"setup.py", "setup(\n  name='a',\n  version='0.9',\n  needs=['b>=1.0.1'])\n", edits("0.9", "1.0", "1.0.1", "1.0.2"), ""},
-		"newly stated":     {"a.py", "run()\n", edits("run", "__version__ = '1'\nrun"), ""},
-		"in a function":    {"a.js", "function v() {\n  return 'v1.2.3-rc.1'\n}\n", edits("3-rc.1", "3"), ""},
-		"typed":            {"a.ts", "export const VERSION: string = '2.1';\n", edits("2.1", "2.2"), ""},
-		"of a protocol":    {"a.py", "MIN_TLS_VERSION = '1.0'\n", edits("1.0", "1.2"), "<module> 1-1"},
-		"an address":       {"a.py", "HOST = '0.0.0.0'\n", edits("0.0.0.0", "127.0.0.1"), "<module> 1-1"},
-		"a pattern":        {"a.js", "const VERSION = /(\\d+)+/\n", edits(")+", ")"), "<module> 1-1"},
-		"found by running": {"a.py", "version = eval(text)\n", edits("eval", "str"), "<module> 1-1"},
+		"a string":          {"a.py", "__version__ = '1.4'\n", edits("1.4", "1.5.dev0"), ""},
+		"a tuple":           {"a.py", "VERSION = (1, 4, 'beta')\n", edits("4, 'beta'", "5, 'final', 0"), ""},
+		"a part":            {"a.py", "VERSION_MINOR = 4\nPATCH = 1\n", edits("4", "5", "1", "0"), ""},
+		"an argument":       {"setup.py", "setup(\n  name='a',\n  version='0.9',\n  needs=['b>=1.0.1'])\n", edits("0.9", "1.0", "1.0.1", "1.0.2"), ""},
+		"newly stated":      {"a.py", "run()\n", edits("run", "__version__ = '1'\nrun"), ""},
+		"in a function":     {"a.js", "function v() {\n  return 'v1.2.3-rc.1'\n}\n", edits("3-rc.1", "3"), ""},
+		"typed":             {"a.ts", "export const VERSION: string = '2.1';\n", edits("2.1", "2.2"), ""},
+		"among others":      {"setup.py", "setup(name='a', version='1.4',\n  author='b')\n", edits("1.4", "1.5"), ""},
+		"set in a function": {"a.js", "function v(o) {\n  o.version = '1.4'\n}\n", edits("1.4", "1.5"), ""},
+		"a protocol's name": {"a.py", "def f(c):\n  c.version = 'SSLv3'\n", edits("SSLv3", "TLSv1.2"), "f 1-2"},
+		"a build's number":  {"a.js", "function f(o) {\n  o.version = 1400\n}\n", edits("1400", "1500"), ""},
+		"a network":         {"a.py", "def f(h):\n  return h.startswith('10.1.0.')\n", edits("10.1", "10.0"), "f 1-2"},
+		"of a protocol":     {"a.py", "MIN_TLS_VERSION = '1.0'\n", edits("1.0", "1.2"), "<module> 1-1"},
+		"an address":        {"a.py", "HOST = '0.0.0.0'\n", edits("0.0.0.0", "127.0.0.1"), "<module> 1-1"},
+		"a pattern":         {"a.js", "const VERSION = /(\\d+)+/\n", edits(")+", ")"), "<module> 1-1"},
+		"found by running":  {"a.py", "version = eval(text)\n", edits("eval", "str"), "<module> 1-1"},
 	})
 }
 

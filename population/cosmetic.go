@@ -19,7 +19,7 @@ func (c fileChange) forgiveCosmetics(ctx context.Context) error {
 		case u.statesVersion() && (u.twin == nil || u.twin.statesVersion()):
 			u.edited = nil
 		case u.twin == nil || u.file == c.after || u.moved:
-		case slices.EqualFunc(u.code, u.twin.code, func(a, b string) bool { return a == b || versionless(a) == versionless(b) }):
+		case slices.EqualFunc(u.code, u.twin.code, func(a, b string) bool { return a == b || u.versionless(a) == u.versionless(b) }):
 			u.edited, u.twin.edited = nil, nil
 		case u.gist() == u.twin.gist():
 			doubtful, inBefore, inAfter = append(doubtful, u), append(inBefore, u.span), append(inAfter, u.twin.span)
@@ -49,7 +49,7 @@ func (u *unit) gist() string {
 	}
 	var gist []byte
 	for _, line := range u.code {
-		for _, b := range []byte(versionless(line)) {
+		for _, b := range []byte(u.versionless(line)) {
 			switch b {
 			case ' ', '\t', '\f', ',', ';', '(', ')', '{', '}', '\'', '"', '\\':
 			default:
@@ -92,16 +92,23 @@ var (
 		`(?:major|minor|patch|micro)(?:_?version)?|release(?:_?date)?)` +
 		`_*["']?(?:\s+\w+|\s*:\s*\w+)?\s*(?::=|[:=])\s*)` +
 		`(?:[(\[]?\s*(?:\d+|"[\w.+ -]*"|'[\w.+ -]*')\s*[,;]?\s*[)\]]?[,;]?\s*)+$`)
-	// dottedNumber is a version if it has three parts. With two it may be a number, and with four an address.
-	dottedNumber = regexp.MustCompile(`(\d+(?:\.\d+){2,})(?:[-+.]?(?:a|b|rc|alpha|beta|dev|post|pre|SNAPSHOT)\.?\d*\b)?`)
+	// versionArgument is a version among other things on a line, as in a call of setup.
+	versionArgument = regexp.MustCompile(`([(,]\s*|^)version\s*=\s*["']\d+\.\d[\w.+-]*["']`)
+	// numeric starts the only kind of literal that is a version within a function, where a word may choose a protocol.
+	numeric = regexp.MustCompile(`^[(\[\s"']*v?\d`)
+	// dottedNumber is a version if it has three parts. With two it may be a number, and with four an address, whose last part may be left open.
+	dottedNumber = regexp.MustCompile(`(["']\d+\.\d+\.\d+\.[*"']|\d+(?:\.\d+){2,})(?:[-+.]?(?:a|b|rc|alpha|beta|dev|post|pre|SNAPSHOT)\.?\d*\b)?`)
 )
 
-// versionless returns a line with any version in it masked.
-func versionless(line string) string {
+// versionless returns one of the unit's lines with any version in it masked.
+func (u *unit) versionless(line string) string {
 	const mask = "\x01"
 	if mayNameVersion(line) {
-		if setting := versionSetting.FindStringSubmatch(line); setting != nil {
+		if setting := versionSetting.FindStringSubmatch(line); setting != nil && (u.isModule() || numeric.MatchString(line[len(setting[1]):])) {
 			return setting[1] + mask
+		}
+		if u.isModule() {
+			line = versionArgument.ReplaceAllString(line, "${1}version="+mask)
 		}
 	}
 	if strings.Count(line, ".") < 2 || !strings.ContainsAny(line, "0123456789") {
