@@ -125,9 +125,12 @@ func (b *Baseline) Slots(scopes []scoring.Scope) []Slot {
 			slots = append(slots, Slot{positive.ID, scoring.Vulnerable, own, positive.Vulnerable}, Slot{positive.ID, scoring.Fixed, own, positive.Fixed})
 		}
 	}
+	byEcosystem := map[scoring.Ecosystem][]scoring.Scope{}
+	for _, scope := range scopes {
+		byEcosystem[scope.Ecosystem] = append(byEcosystem[scope.Ecosystem], scope)
+	}
 	for _, push := range b.Population.Ordinary {
-		own := slices.DeleteFunc(slices.Clone(scopes), func(scope scoring.Scope) bool { return scope.Ecosystem != push.Ecosystem })
-		if len(own) > 0 {
+		if own := slices.Clip(byEcosystem[push.Ecosystem]); len(own) > 0 {
 			slots = append(slots, Slot{push.ID(), scoring.Ordinary, own, push.Case})
 		}
 	}

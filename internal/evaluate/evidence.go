@@ -26,6 +26,7 @@ type Observed struct {
 	// shed marks the records whose findings were too many to keep in memory.
 	shed map[digest.Digest]bool
 	bare []bareAnswer
+	tags tags
 	from *Baseline
 }
 
@@ -47,7 +48,7 @@ func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], re
 		return last.(Observed), nil
 	}
 	observed := Observed{
-		listed: slices.Clone(refs), rolls: b.Registration.Method.Rolls, from: b, shed: map[digest.Digest]bool{},
+		listed: slices.Clone(refs), rolls: b.Registration.Method.Rolls, from: b, shed: map[digest.Digest]bool{}, tags: newTags(),
 		refs: make(map[roll]store.Ref[manifest.Observation], len(refs)), records: make(map[digest.Digest]manifest.Observation, len(refs)),
 	}
 	held := 0
@@ -59,6 +60,7 @@ func (b *Baseline) Observed(ctx context.Context, arm store.Ref[manifest.Arm], re
 		if observed.bare, err = b.noteBare(observed.bare, ref, record); err != nil {
 			return observed, err
 		}
+		observed.tags.note(record.Findings)
 		if size := weight(record); held+size <= maxHeldBytes {
 			held += size
 		} else {
