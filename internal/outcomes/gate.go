@@ -211,6 +211,15 @@ func (c Check) faults(read reading) []string {
 	}
 	faults := c.testedFaults("overall", overall, level)
 	faults = append(faults, c.lostHits(c.lostOutright(read, scopes))...)
+	// The run decides how many unscored scopes there are, so their number must not loosen the test of any other.
+	scored := len(c.Was.Scopes())
+	faults = append(faults, c.testedApart(scopes[:scored])...)
+	pooled, _ := paired(c.widened(c.Was).over(c.Unscored...), read(c.widened(c.Is).over(c.Unscored...)))
+	return slices.Concat(faults, c.testedFaults("in the unscored families", pooled, level), c.testedApart(scopes[scored:]))
+}
+
+// testedApart tests each of several scopes, so that one cannot hide behind the others.
+func (c Check) testedApart(scopes []scoring.ScopeComparison) (faults []string) {
 	for _, scope := range scopes {
 		if len(scopes) > 1 {
 			faults = append(faults, c.testedFaults("in "+scope.String(), scope, level/2/float64(len(scopes)))...)

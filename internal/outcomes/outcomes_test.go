@@ -125,6 +125,26 @@ func TestAlarmsInAnUnscoredFamilyAreHeldToTheSameRules(t *testing.T) {
 	}
 }
 
+func TestUnscoredFamiliesAreTestedTogetherAndLoosenNoOtherTest(t *testing.T) {
+	scored := scoring.Scorecard{Scopes: []scoring.ScopeScore{{Scope: xss}, {Scope: ssrf}}}
+	side := func(xssFixes, ssrfFixes, first, second string) outcomes.Sheet {
+		return sheet("mine", 3, scopes{
+			xss: {xssFixes, "00000000"}, ssrf: {ssrfFixes, "00000000"},
+			{Family: "csrf", Ecosystem: scoring.Python}: {"", first}, {Family: "xxe", Ecosystem: scoring.Python}: {"", second},
+		}).ScoredAs(scored)
+	}
+	was := side("33333333", "000000", "00000000", "00000000")
+	for fault, is := range map[string]outcomes.Sheet{
+		"recall in xss/python":     side("11111111", "333333", "10000000", "01000000"),
+		"in the unscored families": side("33333333", "000000", "33330000", "00003333"),
+	} {
+		check, err := was.Check(is, outcomes.Tolerance{})
+		if err != nil || check.Verdict != outcomes.Worse || !strings.Contains(check.Faults[0], fault) {
+			t.Errorf("%s %q, %v; want a fault %s", check.Verdict, check.Faults, err, fault)
+		}
+	}
+}
+
 func TestChanceSeldomFailsTheGate(t *testing.T) {
 	const trials, rolls = 100, 3
 	random := rand.New(rand.NewPCG(1, 2))

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func checkBlocks(c outcomes.Check) []block {
 	rates.add(text("recall"), text(sideText(scoring.Recall, c.Overall.Recall.Before)), text(sideText(scoring.Recall, c.Overall.Recall.After)))
 	rates.add(text("false alarms"), text(sideText(scoring.FalseAlarms, c.Overall.FalseAlarms.Before)), text(sideText(scoring.FalseAlarms, c.Overall.FalseAlarms.After)))
 	if len(c.Unscored)+len(c.Unrecorded) > 0 {
-		rates.add(text("flagged in unscored families"), text(unscoredPushes(c.Was)), text(unscoredPushes(c.Is)))
+		rates.add(text("flagged in unscored families"), text(unscoredPushes(c.Was, c.Is)), text(unscoredPushes(c.Is, c.Was)))
 	}
 	blocks = append(blocks, rates)
 	moved := movedCases(c)
@@ -67,13 +68,26 @@ func checkBlocks(c outcomes.Check) []block {
 	return blocks
 }
 
-func unscoredPushes(s outcomes.Sheet) string {
-	for _, ecosystem := range s.Ecosystems {
-		if ecosystem.Unscored == nil {
-			return notMeasured
+// unscoredPushes says how many pushes one side flagged, and of how many in either side's ecosystems it knows nothing.
+func unscoredPushes(s, other outcomes.Sheet) string {
+	ecosystems := maps.Clone(other.Ecosystems)
+	maps.Copy(ecosystems, s.Ecosystems)
+	all, unknown := 0, 0
+	for name, ecosystem := range ecosystems {
+		if all += ecosystem.Pushes; s.Ecosystems[name].Unscored == nil {
+			unknown += ecosystem.Pushes
+		} else {
+			unknown += len(ecosystem.UnknownPushes)
 		}
 	}
-	return plain.Count(s.UnscoredPushes(), "push")
+	switch flagged := s.UnscoredPushes(); {
+	case unknown == 0:
+		return plain.Count(flagged, "push")
+	case unknown == all && flagged == 0:
+		return notMeasured
+	default:
+		return fmt.Sprintf("%s, and %d unknown", plain.Count(flagged, "push"), unknown)
+	}
 }
 
 func sheetTitle(s outcomes.Sheet) string {
