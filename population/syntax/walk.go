@@ -140,16 +140,7 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 		if n.kind != "" || damaged {
 			n.extent = spanOf(n.Node)
 		}
-		descend := damaged && n.HasError()
-		switch {
-		case strings.HasSuffix(n.kind, "comment"):
-			w.outline.Comments = append(w.outline.Comments, n.span())
-		case damaged && (n.kind == "ERROR" || n.IsMissing()):
-			w.outline.Errors = append(w.outline.Errors, n.span())
-		case n.kind != "":
-			descend = visit(w, *n) || descend
-		}
-		if descend && (!n.whole || !w.recall(n, cursor)) && cursor.GoToFirstChild() {
+		if w.note(n, damaged, visit) && (!n.whole || !w.recall(n, cursor)) && cursor.GoToFirstChild() {
 			if depth++; depth > nesting.Limit {
 				return nesting.ErrTooDeep
 			}
@@ -169,6 +160,19 @@ func (w *walk) run(ctx context.Context, root *sitter.Node, visit visitor) error 
 			parent, depth = parent.parent, depth-1
 		}
 	}
+}
+
+// note adds a node to the outline, and reports whether its children are wanted.
+func (w *walk) note(n *node, damaged bool, visit visitor) (descend bool) {
+	switch {
+	case strings.HasSuffix(n.kind, "comment"):
+		w.outline.Comments = append(w.outline.Comments, n.span())
+	case damaged && (n.kind == "ERROR" || n.IsMissing()):
+		w.outline.Errors = append(w.outline.Errors, n.span())
+	case n.kind != "":
+		descend = visit(w, *n)
+	}
+	return descend || damaged && n.HasError()
 }
 
 func holdsStatements(kind string) bool {
