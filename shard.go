@@ -30,7 +30,7 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 		if job.Job, err = r.baseline.Job(i); err != nil {
 			return nil, err
 		}
-		job.Shard, job.Locate = attempts.Shard(shard), r.locate
+		job.Shard, job.Locate, job.Waiting = attempts.Shard(shard), r.locate, r.waiting
 		if !job.OneShot {
 			job.Began = func(slot attempts.Slot, answered bool) { r.reused.note(i, slot, answered) }
 		}
@@ -39,11 +39,17 @@ func (r *Run) jobs(shard Shard) ([]replay.Job, error) {
 	return jobs, nil
 }
 
+// waiting tells [Config.Waiting] of a repository, unless it is held out.
+func (r *Run) waiting(id manifest.RepositoryID) (done func()) {
+	if r.plan.registration.Grade == manifest.Admission {
+		return func() {}
+	}
+	return r.engine.config.Waiting(string(id))
+}
+
 // locate finds a repository. Its error may end up in a batch system's log, so it names nothing held out.
 func (r *Run) locate(ctx context.Context, id manifest.RepositoryID) (string, error) {
-	if r.plan.registration.Grade != manifest.Admission {
-		defer r.engine.config.Waiting(string(id))()
-	}
+	defer r.waiting(id)()
 	dir, err := r.engine.locateFor(ctx, r.plan.registration, r.baseline.Population, id)
 	if err != nil && ctx.Err() == nil && r.plan.registration.Grade == manifest.Admission {
 		return "", errors.New("a held-out repository is not at hand; use the mirrors that it was frozen with")

@@ -39,6 +39,8 @@ type Job struct {
 	Workers int
 	// Progress counts rolls of cases. Calls do not overlap.
 	Progress func(done, total int)
+	// Waiting, if set, is told of the repository whose cases a worker takes up, and done is called when it has their answers.
+	Waiting func(manifest.RepositoryID) (done func())
 	// Began, if set, is told of each roll, before any is run, whether the store has its answer already.
 	Began func(slot attempts.Slot, answered bool)
 	// Warn, if set, is told before the arm runs of what this machine cannot do for it.

@@ -106,6 +106,9 @@ func (w *worker) work(ctx context.Context) (err error) {
 
 // attempt runs the tasks whose starts it wins. What could stop the whole run comes before the claims.
 func (w *worker) attempt(ctx context.Context, l *lane, tasks []task) error {
+	if w.session.Waiting != nil {
+		defer w.session.Waiting(l.repository)()
+	}
 	if err := w.queue.open(ctx, l); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package acceptance_test
 
 import (
+	"context"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -33,8 +34,19 @@ func TestOnlyRepositoriesThatAreNotHeldOutAreNamedInAWait(t *testing.T) {
 	wantEqual(t, "waits that named a held-out repository", begun.Load(), 0)
 
 	r = watched(empty())
-	must(r.Try(r.ctx, arm("blind", "1", blind), smallWorld().AdvisoryDir))
+	var calls, unnamed atomic.Int64
+	watchful := assay.DetectorFunc(func(ctx context.Context, w assay.Workspace) (assay.Report, error) {
+		if calls.Add(1); ended.Load() == begun.Load() {
+			unnamed.Add(1)
+		}
+		return blind(ctx, w)
+	})
+	must(r.Try(r.ctx, arm("watchful", "1", watchful), smallWorld().AdvisoryDir))
 	if begun.Load() == 0 || begun.Load() != ended.Load() {
 		t.Errorf("a draft began %d waits and ended %d", begun.Load(), ended.Load())
+	}
+	// The probe is of no repository.
+	if calls.Load() < 2 || unnamed.Load() > 1 {
+		t.Errorf("no repository was named during %d of the detector's %d calls", unnamed.Load(), calls.Load())
 	}
 }
