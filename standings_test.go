@@ -21,7 +21,7 @@ func TestThePublishedOutcomesCoverTheirSuites(t *testing.T) {
 	}), assay.ArmOptions{}))
 	for suite, want := range map[string]map[scoring.Ecosystem][]string{
 		"quick@1": {"go": {"gosec", "semgrep"}, "java": {"semgrep"}, "javascript": {"eslint", "semgrep"}, "python": {"bandit", "ruff", "semgrep"}},
-		"full@1":  {"javascript": {"eslint"}, "python": {"bandit", "ruff"}},
+		"full@1":  {"go": {"semgrep"}, "java": {"semgrep"}, "javascript": {"eslint", "semgrep"}, "python": {"bandit", "ruff", "semgrep"}},
 	} {
 		engine := must(assay.Open(t.Context(), assay.Config{Dir: t.TempDir(), Parser: syntax.New(), Mirrors: population.Mirrors{Dir: t.TempDir()}}))
 		defer engine.Close()
