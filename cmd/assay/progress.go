@@ -134,7 +134,7 @@ func (p *progress) tick() {
 	}
 }
 
-// remarks gives the time left at the step's pace so far, and the longest waits.
+// remarks gives the time left at the step's pace so far, the longest waits, and the latest, which may be what holds those up.
 func (p *progress) remarks() (text string) {
 	const mostNamed = 3
 	if s := p.step; s.first < s.done && s.done < s.total && time.Since(s.since) >= noticeableWait {
@@ -142,9 +142,12 @@ func (p *progress) remarks() (text string) {
 	}
 	var seen, named []string
 	for _, w := range p.waits {
-		if waited := time.Since(w.since); waited >= noticeableWait && len(seen) < mostNamed && !slices.Contains(seen, w.what) {
+		if waited := time.Since(w.since); waited >= noticeableWait && !slices.Contains(seen, w.what) {
 			seen, named = append(seen, w.what), append(named, fmt.Sprintf("%s (%s)", plain.Text(w.what), rough(waited)))
 		}
+	}
+	if len(named) > mostNamed {
+		named = slices.Delete(named, mostNamed-1, len(named)-1)
 	}
 	if len(named) > 0 {
 		text += "; waiting for " + strings.Join(named, ", ")

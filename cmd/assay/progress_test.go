@@ -40,3 +40,21 @@ func TestALogHearsOfLongWorkEveryTenSeconds(t *testing.T) {
 		}
 	})
 }
+
+func TestAStalledServerIsNamedHoweverManyRepositoriesWaitForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		p := newProgress(&log)
+		stop := p.run()
+		for _, what := range []string{"a", "b", "c", "d", "s3://bucket", "a"} {
+			defer p.waitingFor(what)()
+			time.Sleep(time.Second)
+		}
+		time.Sleep(5 * time.Second)
+		stop()
+
+		if diff := cmp.Diff("assay: still working; waiting for a (10 s), b (9 s), s3://bucket (6 s)\n", log.String()); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
