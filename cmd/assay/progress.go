@@ -49,8 +49,9 @@ type step struct {
 }
 
 type wait struct {
-	what  string
-	since time.Time
+	what     string
+	isServer bool
+	since    time.Time
 }
 
 func newProgress(w io.Writer) *progress {
@@ -102,11 +103,19 @@ func (p *progress) update(name string, done, total int) {
 	}
 }
 
-// waitingFor names a repository or a server for as long as it holds the work up.
-func (p *progress) waitingFor(what string) (done func()) {
+func (p *progress) waitingForRepository(name string) (done func()) {
+	return p.waitingFor(&wait{what: name})
+}
+
+func (p *progress) waitingForServer(address string) (done func()) {
+	return p.waitingFor(&wait{what: address, isServer: true})
+}
+
+// waitingFor names something for as long as it holds the work up.
+func (p *progress) waitingFor(w *wait) (done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w := &wait{what, time.Now()}
+	w.since = time.Now()
 	p.waits = append(p.waits, w)
 	return func() {
 		p.mu.Lock()
@@ -134,23 +143,22 @@ func (p *progress) tick() {
 	}
 }
 
-// remarks gives the time left at the step's pace so far, the longest waits, and the latest, which may be what holds those up.
+// remarks gives the time left at the step's pace so far, and the longest waits. A server comes first, since it may hold up the rest.
 func (p *progress) remarks() (text string) {
 	const mostNamed = 3
 	if s := p.step; s.first < s.done && s.done < s.total && time.Since(s.since) >= noticeableWait {
 		text = ", about " + rough(time.Since(s.since)/time.Duration(s.done-s.first)*time.Duration(s.total-s.done)) + " left"
 	}
 	var seen, named []string
-	for _, w := range p.waits {
-		if waited := time.Since(w.since); waited >= noticeableWait && !slices.Contains(seen, w.what) {
-			seen, named = append(seen, w.what), append(named, fmt.Sprintf("%s (%s)", plain.Text(w.what), rough(waited)))
+	for _, servers := range []bool{true, false} {
+		for _, w := range p.waits {
+			if waited := time.Since(w.since); w.isServer == servers && waited >= noticeableWait && !slices.Contains(seen, w.what) {
+				seen, named = append(seen, w.what), append(named, fmt.Sprintf("%s (%s)", plain.Text(w.what), rough(waited)))
+			}
 		}
 	}
-	if len(named) > mostNamed {
-		named = slices.Delete(named, mostNamed-1, len(named)-1)
-	}
 	if len(named) > 0 {
-		text += "; waiting for " + strings.Join(named, ", ")
+		text += "; waiting for " + strings.Join(named[:min(len(named), mostNamed)], ", ")
 	}
 	return text
 }

@@ -19,7 +19,7 @@ func TestALogHearsOfLongWorkEveryTenSeconds(t *testing.T) {
 
 		p.update("replaying \x1b[2J", 100, 400) // The first hundred were reused, and say nothing of the pace.
 		p.update("replaying \x1b[2J", 110, 400)
-		done := p.waitingFor("example.test/a/b")
+		done := p.waitingForRepository("example.test/a/b")
 		time.Sleep(10 * time.Second)
 		done()
 
@@ -46,14 +46,18 @@ func TestAStalledServerIsNamedHoweverManyRepositoriesWaitForIt(t *testing.T) {
 		var log strings.Builder
 		p := newProgress(&log)
 		stop := p.run()
-		for _, what := range []string{"a", "b", "c", "d", "s3://bucket", "a"} {
-			defer p.waitingFor(what)()
+		for _, what := range []string{"a", "a", "b", "s3://bucket", "c", "d"} {
+			if isS3(what) {
+				defer p.waitingForServer(what)()
+			} else {
+				defer p.waitingForRepository(what)()
+			}
 			time.Sleep(time.Second)
 		}
 		time.Sleep(5 * time.Second)
 		stop()
 
-		if diff := cmp.Diff("assay: still working; waiting for a (10 s), b (9 s), s3://bucket (6 s)\n", log.String()); diff != "" {
+		if diff := cmp.Diff("assay: still working; waiting for s3://bucket (7 s), a (10 s), b (8 s)\n", log.String()); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -77,14 +77,14 @@ func (a *app) withSession(existing bool, run func(context.Context, *session, []s
 }
 
 func (a *app) openS3(ctx context.Context, address string) (store.Backend, error) {
-	return s3store.Options{Waiting: a.progress.waitingFor}.Open(ctx, address)
+	return s3store.Options{Waiting: a.progress.waitingForServer}.Open(ctx, address)
 }
 
 func isS3(address string) bool { return strings.HasPrefix(address, "s3://") }
 
 // config returns all of the engine's settings but its store.
 func (a *app) config() (assay.Config, error) {
-	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Waiting: a.progress.waitingFor, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
+	config := assay.Config{Parser: syntax.New(), Workers: a.workers, Progress: a.progress.update, Waiting: a.progress.waitingForRepository, Warn: a.warn, Mirrors: population.Mirrors{Dir: a.mirrors}}
 	if a.workers < 0 {
 		return config, errors.New("--workers must be 1 or more")
 	}
