@@ -53,8 +53,8 @@ type Config struct {
 	Workers int
 	// Progress, if set, is told how far each long step has come. It may be called concurrently.
 	Progress func(step string, done, total int)
-	// Waiting, if set, is told of each repository that the work begins to wait for, and done is called
-	// when the wait is over. It never hears of one that is held out. It may be called concurrently.
+	// Waiting, if set, is told whenever the work begins to read a repository or to run a detector on its cases, and done is
+	// called when that is over. Waits for one repository may overlap. It never hears of one that is held out. It may be called concurrently.
 	Waiting func(repository string) (done func())
 	// Warn, if set, is told of a problem that does not stop the work, such as a failed probe. It may be called concurrently.
 	Warn func(problem error)

@@ -103,6 +103,7 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 		Arm: arm.replay, NeedBase: evaluate.NeedsBase(r.Registration), Presentation: r.Registration.Presentation,
 		Workers: e.config.Workers, Hide: e.private(), Warn: e.config.Warn,
 		Progress: func(done, total int) { e.config.Progress("reproducing "+identity.Name, done, total) },
+		Waiting:  func(id manifest.RepositoryID) func() { return e.config.Waiting(string(id)) },
 		Locate: func(ctx context.Context, id manifest.RepositoryID) (string, error) {
 			if slices.ContainsFunc(r.Population.Repositories, func(r manifest.Repository) bool { return r.ID == id }) {
 				return suite.Mirrors(e.config.Mirrors).Locate(ctx, r.Population.Repository(id))
@@ -143,6 +144,7 @@ func (e *Engine) deriveAgain(ctx context.Context, scratch *store.Store, outline 
 	if err != nil {
 		return derived, err
 	}
+	builder.Waiting = e.config.Waiting // The outline was read with no key, so nothing in it is held out.
 	unread, err := suite.Fetch(ctx, *builder, outline)
 	if err == nil && len(unread) == 0 {
 		builder.Mirrors = suite.Mirrors(builder.Mirrors)

@@ -41,12 +41,18 @@ func TestOnlyRepositoriesThatAreNotHeldOutAreNamedInAWait(t *testing.T) {
 		}
 		return blind(ctx, w)
 	})
-	must(r.Try(r.ctx, arm("watchful", "1", watchful), smallWorld().AdvisoryDir))
-	if begun.Load() == 0 || begun.Load() != ended.Load() {
-		t.Errorf("a draft began %d waits and ended %d", begun.Load(), ended.Load())
+	wantNamed := func(work string) {
+		t.Helper()
+		if begun.Load() == 0 || begun.Load() != ended.Load() {
+			t.Errorf("%s began %d waits and ended %d", work, begun.Load(), ended.Load())
+		}
+		// The probe is of no repository.
+		if all, without := calls.Swap(0), unnamed.Swap(0); all < 2 || without > 1 {
+			t.Errorf("%s named no repository during %d of the detector's %d calls", work, without, all)
+		}
 	}
-	// The probe is of no repository.
-	if calls.Load() < 2 || unnamed.Load() > 1 {
-		t.Errorf("no repository was named during %d of the detector's %d calls", unnamed.Load(), calls.Load())
-	}
+	result := must(r.Try(r.ctx, arm("watchful", "1", watchful), smallWorld().AdvisoryDir))
+	wantNamed("a draft")
+	must(r.Reproduce(r.ctx, result.Digest, arm("watchful", "1", watchful)))
+	wantNamed("reproducing it")
 }
