@@ -83,6 +83,9 @@ func (e *Engine) Resolve(ctx context.Context, text string) (digest.Digest, error
 	if full, err := store.ParseDigest(e.store.Algorithm().String() + ":" + prefix); err == nil {
 		return full, nil
 	}
+	if !short && isFile(text) {
+		return "", fmt.Errorf("%w; if that file is a bundle, give it as --store, and the digest that assay status lists there", parseErr)
+	}
 	if !short {
 		return "", fmt.Errorf("%w; give a digest, or its first %d or more digits", parseErr, shortestDigest)
 	}

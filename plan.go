@@ -77,6 +77,8 @@ type pinned struct {
 	collection string
 	// onlyUndone is set for a population whose cases have no fresh base.
 	onlyUndone bool
+	// doubts are what looks like a slip in the plan, and may be meant.
+	doubts []error
 	// warned holds what [Config.Warn] has been told of the arms.
 	warned sync.Map
 	// inForce is the collection's registration, if the plan is for its admission.
@@ -118,6 +120,9 @@ func (e *Engine) pinAnew(ctx context.Context, plan Plan, replace bool) (*pinned,
 	}
 	if err := evaluate.CheckRegistration(p.registration, p.identities); err != nil {
 		return nil, err
+	}
+	for _, doubt := range p.doubts {
+		e.config.Warn(doubt)
 	}
 	p.ref, err = store.Add(p.unsaved, p.registration)
 	return p, err
@@ -234,10 +239,8 @@ func (p *pinned) pinMethod(plan Plan) error {
 	} else {
 		r.Method.Vocabulary, r.Method.Match = v.WithDefaults(), cmp.Or(r.Method.Match, scoring.AnyLocationOrFlow)
 	}
-	for _, arm := range p.arms {
-		if _, known := r.Method.Vocabulary.Families[arm.Family()]; !known && arm.Family() != "" {
-			return fmt.Errorf("arm %s: there is no family %q; assay inspect families lists the built-in ones, and a registration's [families] adds others", arm.Name(), arm.Family())
-		}
+	if err := p.checkFamilies(); err != nil {
+		return err
 	}
 	r.Bars = slices.SortedFunc(slices.Values(plan.Bars), func(a, b scoring.Bar) int { return a.Compare(b.Scope) })
 	if len(r.Bars) > 0 {
@@ -250,6 +253,23 @@ func (p *pinned) pinMethod(plan Plan) error {
 		}
 	}
 	return attempts.CheckPolicy(r.Replay)
+}
+
+func (p *pinned) checkFamilies() error {
+	if p.registration.Rules == 0 {
+		return nil // An admission that is under way must be able to finish.
+	}
+	for _, arm := range p.arms {
+		unknown, err := arm.CheckFamilies(p.registration.Method.Vocabulary)
+		if err != nil {
+			return fmt.Errorf("arm %s: %w", arm.Name(), err)
+		}
+		if len(unknown) > 0 {
+			p.doubts = append(p.doubts, fmt.Errorf("arm %s: its rules name the unknown families %q, in which no finding can be a hit; "+
+				"assay inspect families lists the built-in ones", arm.Name(), unknown))
+		}
+	}
+	return nil
 }
 
 func (p *pinned) pinGuard(plan Plan, private []string) (err error) {

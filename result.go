@@ -60,7 +60,7 @@ func (e *Engine) Result(ctx context.Context, result digest.Digest) (*Result, err
 	if !ok && state.Dropped()[result] {
 		return nil, fmt.Errorf("result %s: %w, since it was pruned; running it again gives it back only if the detector and its answers are the same", result, store.ErrNotFound)
 	} else if !ok {
-		return nil, fmt.Errorf("result %s: %w in the ledger; assay status lists the results", result, store.ErrNotFound)
+		return nil, fmt.Errorf("result %s: %w in the ledger; give the digest of a result, not of its population or registration; assay status lists the results", result, store.ErrNotFound)
 	}
 	r := &Result{Digest: result, Standing: state.Standing(scored)}
 	if r.Record, err = evaluate.LoadResult(ctx, e.store, store.Ref[manifest.Result]{Digest: result}); err != nil {

@@ -96,9 +96,6 @@ func FromCommand(argv []string) (*Arm, error) {
 // Name returns the arm's name.
 func (a *Arm) Name() string { return a.spec.Name }
 
-// Family returns the family that the arm gives every finding, if it has one.
-func (a *Arm) Family() scoring.Family { return a.spec.Family }
-
 // CanChangeUnseen reports whether the arm's answers can change while its identity does not. Any but a
 // preset's can: by a file that it reads and does not name, or a package edited under the same version.
 func (a *Arm) CanChangeUnseen() bool { return !a.stock }
