@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assaybench/assay/internal/outcomes"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
@@ -63,6 +64,9 @@ func (r Report) languageAnswer(k Ranking) answer {
 	case race != nil:
 		a := r.raceAnswer(in, *race)
 		if own.Contender != race.First.Contender && own.Contender != race.Rival.Contender {
+			if race.First.is(outcomes.Published) {
+				return r.outsiderAnswer(in, own, *race)
+			}
 			a.Detail += " " + r.record(own, "")
 		}
 		return a
@@ -99,6 +103,22 @@ func (r Report) raceAnswer(in string, race Race) answer {
 		a.Headline = fmt.Sprintf("%s, %s finds more than %s, and false alarms could not be compared.", in, first, rival)
 	default:
 		a.Headline = fmt.Sprintf("%s, the cases are too few to say whether %s or %s is better.", in, first, rival)
+	}
+	return a
+}
+
+// outsiderAnswer opens on the reader's own detector, where the race for first place is among others.
+func (r Report) outsiderAnswer(in string, own Place, race Race) answer {
+	first, others := r.titleOf(race.First.Contender), r.raceAnswer("Of the others", race).Headline
+	a := answer{in + ", " + r.record(own, scoredFamilies), others}
+	lead := race.First.Beside
+	if lead == nil || own.NoRule || !hasRate(own.Recall) {
+		return a
+	}
+	a.Detail = fmt.Sprintf("Against it, %s %s and %s. %s", first, lead.Hits.sentence("vulnerability", "finds"), lead.Alarms.sentence("false alarm", "raises"), others)
+	if lead.won() && lead.Hits.More >= lead.Hits.Fewer && lead.Alarms.Compared >= fewestCompared && own.Recall.Unknown+own.FalseAlarms.Unknown == 0 {
+		a.Headline = fmt.Sprintf("%s, %s trails %s.", in, r.titleOf(own.Contender), first)
+		a.Detail = fmt.Sprintf("It %s and %s. %s", findsText(own.Recall), flagsText(own.FalseAlarms, scoredFamilies), a.Detail)
 	}
 	return a
 }

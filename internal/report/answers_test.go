@@ -84,13 +84,31 @@ func TestStandingsSayWhatEachPublishedPresetRan(t *testing.T) {
 	names, _ := report.Publish(in, nil)
 	public := report.Shareable(report.Summarize(in), names)
 	for _, got := range []string{report.Full(in).String(), write(t, report.Full(in), "text"), write(t, public, "text")} {
-		says(t, got, "In Python, bandit (published) leads.", "finds 4 of 41 known", "published published best control rank 3 1 2 4",
+		says(t, got, "Of the others, bandit (published) leads.", "finds 4 of 41 known", "published published best control rank 3 1 2 4",
 			"hits vs first +20 −0 p<0.001 +14 −0 p<0.001", "bandit bandit 9.9; all its checks assay try --suite quick@1 --arm bandit")
 	}
 	if strings.Contains(write(t, public, "html"), "mine") {
 		t.Error("the shareable standings name the result's own arm")
 	}
 	says(t, write(t, report.Full(in), "json"), `"standings": {`, `"command": "assay try --suite quick@1 --arm ruff"`)
+}
+
+func TestTheOpeningIsOfTheReadersDetectorWhenPublishedOnesRankAbove(t *testing.T) {
+	unfinished := steady("mine", 2, 4)
+	unfinished.fails = func(i int) bool { return i >= 100 && i < 200 }
+	for name, test := range map[string]struct {
+		own  detector
+		says string
+	}{
+		"far behind":    {steady("mine", 2, 4), "In Python, mine trails bandit (published). It finds 4 of 41 known vulnerabilities (9.8%)"},
+		"close behind":  {steady("mine", 10, 4), "In Python, mine finds 20 of 41 known vulnerabilities (48.8%)"},
+		"unknown cases": {unfinished, "In Python, mine finds 4 of 41 known vulnerabilities (9.8%)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			says(t, report.Full(onSuite(t, test.own, steady("bandit", 12, 4), steady("ruff", 11, 4), smallDiff)).String(), test.says,
+				"Against it, bandit (published) finds", "Of the others, the cases are too few to say whether bandit (published) or ruff (published) is better.")
+		})
+	}
 }
 
 func TestAPresetDoesNotRaceItsOwnPublishedOutcomes(t *testing.T) {
