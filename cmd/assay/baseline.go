@@ -41,6 +41,9 @@ func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error 
 	if err := appendTo(f.summary, ""); err != nil {
 		return fmt.Errorf("--summary: %w; name a file in a directory that you can write to", err)
 	}
+	if sameFile(f.summary, f.check.File) || sameFile(f.summary, f.save) {
+		return fmt.Errorf("--summary would add Markdown to the baseline %s; name another file", f.summary)
+	}
 	if plan.Baseline = f.check; f.save == "" {
 		return nil
 	}
@@ -71,6 +74,11 @@ func (a *app) printGated(result *assay.Result, f baselineFlags) error {
 		return err
 	}
 	a.tell("Wrote the baseline %s. Commit it, and check later runs with --baseline.", f.save)
+	// A baseline counts no judgment, and the result's recall may.
+	judged := len(result.Record.Judgments) > 0 || result.Registration.Method.RequireJudgment
+	if !judged && result.Primary().Scorecard.Overall.Recall.Count == 0 {
+		a.warn(errors.New("the baseline has no hit to lose, so a detector that finds nothing would pass it"))
+	}
 	return status
 }
 
@@ -91,6 +99,12 @@ func (f *baselineFlags) summaryFile() string {
 		return f.summary
 	}
 	return os.Getenv("GITHUB_STEP_SUMMARY")
+}
+
+func sameFile(a, b string) bool {
+	one, oneErr := os.Stat(a)
+	other, otherErr := os.Stat(b)
+	return oneErr == nil && otherErr == nil && os.SameFile(one, other)
 }
 
 func appendTo(path, text string) error {

@@ -102,7 +102,9 @@ func checkNotes(c outcomes.Check) []string {
 	if c.ByChance() {
 		notes = append(notes, "With rolls, a change fails only if the paired test finds it too large for chance.")
 	}
-	if c.FewHits() {
+	if before := c.Overall.Recall.Before; before.Measured() && before.Count == 0 {
+		notes = append(notes, "The baseline has no hit to lose, so only false alarms are checked.")
+	} else if c.FewHits() {
 		notes = append(notes, "The baseline has too few hits for that test, so a hit is lost if no roll finds it.")
 	}
 	if unchecked := len(c.Overall.Recall.Unknown) + len(c.Overall.FalseAlarms.Unknown) - len(c.Failing); unchecked > 0 {
