@@ -14,6 +14,8 @@ type Estimate struct {
 	// Rolls counts each case once for each roll. Answered are those that the store already has an answer to.
 	Rolls    int `json:"rolls"`
 	Answered int `json:"answered"`
+	// Unavailable counts the commits of the plan's suite that cannot be read. Their cases are in no other count.
+	Unavailable int `json:"unavailable,omitempty"`
 	// Calls counts the runs of the detector on the rest. One that works file by file makes fewer, in batches.
 	Calls int `json:"calls"`
 	// Checks is the most further runs on its probe and canaries.
@@ -55,7 +57,8 @@ func (e *Engine) Estimate(ctx context.Context, plan Plan) ([]Estimate, error) {
 		}
 		estimates[i] = Estimate{
 			Arm: job.Arm.Name(), Rolls: d.Rolls, Answered: d.Answered, Calls: d.Calls, Checks: d.Checks, SourceBytes: d.SourceBytes, DiffBytes: d.DiffBytes,
-			Cost: manifest.Cost(float64(d.Spent) / float64(max(d.Answered, 1)) * float64(d.Rolls-d.Answered)),
+			Unavailable: len(run.baseline.Population.Unavailable),
+			Cost:        manifest.Cost(float64(d.Spent) / float64(max(d.Answered, 1)) * float64(d.Rolls-d.Answered)),
 		}
 	}
 	return estimates, nil

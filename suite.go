@@ -154,12 +154,12 @@ func (e *Engine) derive(ctx context.Context, lock suite.Lock, part manifest.Popu
 	}
 	draft, err := store.Get(ctx, e.store, ref)
 	if len(draft.Unavailable) > 0 {
-		e.config.Warn(unavailable(draft.Unavailable))
+		e.config.Warn(unavailable(draft.Unavailable, e.config.Mirrors.Dir))
 	}
 	return ref, err
 }
 
-func unavailable(cases []manifest.Exclusion) error {
+func unavailable(cases []manifest.Exclusion, mirrors string) error {
 	const mostShown = 5
 	var reasons []string
 	for _, c := range cases {
@@ -167,6 +167,9 @@ func unavailable(cases []manifest.Exclusion) error {
 	}
 	if reasons = slices.Compact(slices.Sorted(slices.Values(reasons))); len(reasons) > mostShown {
 		reasons = append(reasons[:mostShown], fmt.Sprintf("and %d more, which assay report lists", len(reasons)-mostShown))
+	}
+	if mirrors != "" {
+		reasons = append(reasons, "Only the mirrors in "+mirrors+" were searched. Without --mirrors and ASSAY_MIRRORS, Assay fetches what it needs.")
 	}
 	return fmt.Errorf("the rates will count as unknown the %s that cannot be read:\n  %s",
 		plain.Count(len(cases), "commit"), strings.Join(reasons, "\n  "))

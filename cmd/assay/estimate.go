@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 )
 
@@ -17,6 +18,9 @@ func (a *app) estimate(ctx context.Context, s *session, plan assay.Plan) error {
 		for _, e := range estimates {
 			p.line("%s", e.Arm)
 			p.line("  Rolls of cases\t%d, of which %d are answered", e.Rolls, e.Answered)
+			if e.Unavailable > 0 {
+				p.line("  NOT COUNTED\tthe cases of %s that cannot be read", plain.Count(e.Unavailable, "commit"))
+			}
 			p.line("  Calls left\t%d, and up to %d on its probe and canaries", e.Calls, e.Checks)
 			p.line("  Changed source\t%d bytes", e.SourceBytes)
 			if e.DiffBytes > 0 {
