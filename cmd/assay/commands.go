@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,10 +57,28 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.doctorCommand(),
 	)
 
+	showUsageOnWrongArguments(root)
+
 	// The help's own text names these two, and its list leaves them out.
 	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetHelpCommandGroupID("check")
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), `(or .IsAvailableCommand (eq .Name "help"))`, ".IsAvailableCommand"))
+}
+
+// showUsageOnWrongArguments adds the cure to messages such as cobra's "accepts 1 arg(s), received 0".
+func showUsageOnWrongArguments(command *cobra.Command) {
+	for _, child := range command.Commands() {
+		showUsageOnWrongArguments(child)
+	}
+	if check := command.Args; check != nil && !command.HasSubCommands() {
+		command.Args = func(command *cobra.Command, args []string) error {
+			err := check(command, args)
+			if err != nil && !strings.Contains(err.Error(), command.Use) {
+				err = fmt.Errorf("%w\nusage: %s", err, command.UseLine())
+			}
+			return err
+		}
+	}
 }
 
 // group returns a parent whose line in the help names its members, so that one screen leads to every command.

@@ -32,7 +32,8 @@ func (a *app) outputCommand() *cobra.Command {
 				return emit(a, map[string]string{"output": logs.String()}, nil)
 			}
 			if logs.Len() == 0 {
-				a.tell("No output is kept for this. assay result rerun runs a case again, and shows it. A result of the first release has output only as a whole, with no ID.")
+				a.tell("No output is kept for this. assay result rerun runs a case again, and shows it.\n" +
+					"A bundle has output only if it was made --with-output, and a result of the first release only as a whole, with no ID.")
 			}
 			_, err := fmt.Fprint(a.stdout, plain.Lines(logs.String()))
 			return err

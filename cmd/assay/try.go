@@ -113,7 +113,7 @@ func loadArms(names, argv []string) (arms []assay.Arm, _ error) {
 func onlyAfterDash(n int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if before, _ := splitAtDash(command, args); len(before) > n {
-			return errors.New("unexpected argument " + before[n] + "; a detector's command goes after --, and each path after its own --advisories")
+			return errors.New("unexpected argument " + before[n] + "; each name or path goes after a flag of its own, and a detector's command after --")
 		}
 		return nil
 	}
