@@ -89,7 +89,7 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 	if err != nil {
 		return nil, err
 	}
-	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Store: scratch, Current: c != nil && c.Rules != 0}
+	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Rules: identity.Rules, Store: scratch, Current: c != nil && c.Rules != 0}
 	derived, err := e.deriveAgain(ctx, scratch, rerun.Outline())
 	if err != nil {
 		return nil, err

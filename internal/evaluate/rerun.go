@@ -17,6 +17,8 @@ type Rerun struct {
 	Baseline *Baseline
 	// Arm is an index of the baseline's arms.
 	Arm int
+	// Rules are those of the detector that is run afresh, which need not be that arm.
+	Rules map[string][]scoring.Family
 	// Store has the fresh cases and observations.
 	Store *store.Store
 	// Current says that the ledger began the population under rules 2, so that none of its cases can pass for an older one.
@@ -153,10 +155,10 @@ func (r *Rerun) Compare(ctx context.Context, result manifest.Result, observation
 	if r.trusted > 0 {
 		c.Caveats = append(c.Caveats, "UNCHECKED: today's sourcing does not give "+plain.Count(r.trusted, "case")+" from rules 1, so the detector was run on what is recorded.")
 	}
-	if c.Recorded, err = r.rates(ctx, recorded); err != nil {
+	if c.Recorded, err = r.rates(ctx, recorded, r.Baseline.Arms[r.Arm].Rules); err != nil {
 		return c, err
 	}
-	c.Reproduced, err = r.rates(ctx, reproduced)
+	c.Reproduced, err = r.rates(ctx, reproduced, r.Rules)
 	return c, err
 }
 
@@ -230,7 +232,7 @@ func differingFinding(was, is []scoring.Finding) string {
 	return ""
 }
 
-func (r *Rerun) rates(ctx context.Context, answer answers) (scoring.Rates, error) {
+func (r *Rerun) rates(ctx context.Context, answer answers, rules map[string][]scoring.Family) (scoring.Rates, error) {
 	b := r.Baseline
 	evidence, err := b.evidence(ctx, r.scopes())
 	if err != nil {
@@ -250,7 +252,9 @@ func (r *Rerun) rates(ctx context.Context, answer answers) (scoring.Rates, error
 		}
 		return rolls
 	}
-	method := b.method(b.Arms[r.Arm])
+	arm := b.Arms[r.Arm]
+	arm.Rules = rules
+	method := b.method(arm)
 	method.Overall, method.RequireJudgment, method.ListBytes = true, false, 1
 	card, err := scoring.Score(method, evidence)
 	if err == nil {
