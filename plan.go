@@ -260,13 +260,12 @@ func (p *pinned) checkFamilies() error {
 		return nil // An admission that is under way must be able to finish.
 	}
 	for _, arm := range p.arms {
-		unknown, err := arm.CheckFamilies(p.registration.Method.Vocabulary)
+		doubts, err := arm.CheckFamilies(p.registration.Method.Vocabulary)
 		if err != nil {
 			return fmt.Errorf("arm %s: %w", arm.Name(), err)
 		}
-		if len(unknown) > 0 {
-			p.doubts = append(p.doubts, fmt.Errorf("arm %s: its rules name the unknown families %q, in which no finding can be a hit; "+
-				"assay inspect families lists the built-in ones", arm.Name(), unknown))
+		for _, doubt := range doubts {
+			p.doubts = append(p.doubts, fmt.Errorf("arm %s: %w", arm.Name(), doubt))
 		}
 	}
 	return nil

@@ -141,8 +141,8 @@ func Probe(ctx context.Context, job Job) (err error) {
 		return err
 	}
 	if !problem.failed() {
-		if job.Warn != nil && job.Policy.BudgetCost > 0 && r.spec.Model != nil && r.spent.Load() == 0 {
-			job.Warn(fmt.Errorf("%s reported no cost for its probe, so the budget of cost may never stop it (docs/model-reviewers.md)", r.spec.Name))
+		if job.Warn != nil && job.Policy.BudgetCost > 0 && (r.spec.Model != nil || r.spec.Preset == "") && r.spent.Load() == 0 {
+			job.Warn(fmt.Errorf("%s reported no cost for its probe, so the budget of cost may never stop it (docs/arms.md)", r.spec.Name))
 		}
 		return nil
 	}

@@ -52,12 +52,28 @@ func (w *worker) look(ctx context.Context, s scene) (scan, error) {
 	if total > 0 {
 		example = fmt.Sprintf(", such as %.200q at line %d", w.tidy(result.Findings[0].Path), result.Findings[0].Line)
 	}
+	if !result.failed() && !w.rules1 {
+		result.failure = w.shortenedPath(s, result.Findings)
+	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f scoring.Finding) bool { return !holds(s.head, f.Path, f.Line) })
 	result.Unparsed += total - len(result.Findings)
 	if !result.failed() && result.Unparsed > 0 && len(result.Findings) == 0 {
 		result.failure = broken("none of what it reported names a place in the workspace%s", example).because(inFormat)
 	}
 	return result, nil
+}
+
+// shortenedPath fails a scan that names a changed file by the end of its path. Dropping that finding could turn a hit into a miss.
+func (w *worker) shortenedPath(s scene, findings []scoring.Finding) failure {
+	for _, f := range findings {
+		if s.head.Has(f.Path) {
+			continue
+		}
+		if i := slices.IndexFunc(s.changed, func(name string) bool { return strings.HasSuffix(name, "/"+f.Path) }); i >= 0 {
+			return broken("it reported %.200q, which is not in the workspace; it must give the whole path, as in %.200q", w.tidy(f.Path), s.changed[i]).because(inFormat)
+		}
+	}
+	return failure{}
 }
 
 func holds(tree workspace.Tree, path string, line int) bool {
@@ -162,6 +178,9 @@ func (w *worker) finish(findings []scoring.Finding, content []byte) []scoring.Fi
 		var text []byte
 		if f.Line >= 1 && f.Line <= len(lines) {
 			text = bytes.Join(bytes.Fields(lines[f.Line-1]), []byte(" "))
+			w.onALine.Add(1)
+		} else {
+			w.onNoLine.Add(1)
 		}
 		sum := sha256.Sum256(text)
 		f.Fingerprint = hex.EncodeToString(sum[:8])

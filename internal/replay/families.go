@@ -16,29 +16,31 @@ var listSettings = []string{"args", "command", "ecosystems", "env", "files", "in
 
 var weaknessID = regexp.MustCompile(`^(?i:cwe[- ]?)?(\d+)$`)
 
-// CheckFamilies refuses an arm that plainly means another family than it names, since its findings would be scored as misses.
-// It returns the other unknown families of its rules, which a rule table that serves several vocabularies may well have.
-func (a *Arm) CheckFamilies(vocabulary scoring.Vocabulary) (unknown []scoring.Family, _ error) {
+// CheckFamilies refuses an arm whose family is unknown. An unknown one among its rules is only a doubt,
+// since a table of rules may serve several vocabularies, and the first release took any.
+func (a *Arm) CheckFamilies(vocabulary scoring.Vocabulary) (doubts []error, _ error) {
+	const listed = "assay inspect families lists the built-in ones, and a registration's [families] adds others"
 	if family := a.spec.Family; family != "" && !hasFamily(vocabulary, family) {
-		return nil, fmt.Errorf("there is no family %q; assay inspect families lists the built-in ones, and a registration's [families] adds others", family)
+		return nil, fmt.Errorf("there is no family %q; %s", family, listed)
 	}
-	builtIn := scoring.DefaultVocabulary()
+	builtIn, said := scoring.DefaultVocabulary(), map[scoring.Family]bool{"": true}
 	for _, rule := range slices.Sorted(maps.Keys(a.spec.Rules)) {
 		for _, family := range a.spec.Rules[rule] {
-			if family == "" || hasFamily(vocabulary, family) || hasFamily(builtIn, family) {
+			meant := familyMeant(vocabulary, family)
+			if said[family] || hasFamily(vocabulary, family) || hasFamily(builtIn, family) || meant != "" && slices.Contains(a.spec.Rules[rule], meant) {
 				continue
 			}
-			if slices.Contains(listSettings, rule) {
-				return nil, fmt.Errorf("%s comes after [rules], so it is read as a rule and not as a setting; move it above the first table", rule)
+			said[family] = true
+			cure := listed
+			if meant != "" {
+				cure = fmt.Sprintf("write %q", meant)
+			} else if slices.Contains(listSettings, rule) {
+				cure = fmt.Sprintf("if %s is meant as a setting, it is not in force: move it above the first table", rule)
 			}
-			if meant := familyMeant(vocabulary, family); meant != "" {
-				return nil, fmt.Errorf("[rules]: %q has the unknown family %q; write %q", rule, family, meant)
-			}
-			unknown = append(unknown, family)
+			doubts = append(doubts, fmt.Errorf("the rule %q has the unknown family %q, in which no finding is a hit; %s", rule, family, cure))
 		}
 	}
-	slices.Sort(unknown)
-	return slices.Compact(unknown), nil
+	return doubts, nil
 }
 
 func hasFamily(vocabulary scoring.Vocabulary, family scoring.Family) bool {

@@ -35,6 +35,8 @@ type rig struct {
 	benches atomic.Int64
 	// spent is the cost that the arm has reported, over cases and canaries alike.
 	spent atomic.Int64
+	// onALine and onNoLine count the findings whose file has their line, and the others.
+	onALine, onNoLine atomic.Int64
 
 	mu      sync.Mutex
 	checked time.Time

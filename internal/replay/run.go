@@ -92,6 +92,11 @@ func Run(ctx context.Context, job Job) (err error) {
 		return s.run(running)
 	})
 	err = group.Wait()
+	// An admission says nothing of its findings before it closes.
+	if job.Warn != nil && !job.OneShot && r.onNoLine.Load() > r.onALine.Load() {
+		job.Warn(fmt.Errorf("most findings of %s are at line 0 or past the end of their file, where none can be a hit; "+
+			"lines count from 1, and assay result rerun shows what it prints", r.spec.Name))
+	}
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
 	defer cancel()
 	return cmp.Or(err, s.meter.save(parting, true))

@@ -21,7 +21,7 @@ func (r Report) cautions() []notice {
 		case c.Findings > 0 && c.Unmapped == c.Findings:
 			// Its rates are all zero, and read as if it had found nothing.
 			out = append(out, notice{"No family", fmt.Sprintf(
-				"%s reported %s and none has a family, so none counts toward any rate. If its rules carry no CWE, use a preset, or give their families under [rules] in an arm file.",
+				"%s reported %s and none has a family, so none counts toward any rate. If its rules carry no CWE, use a preset, or give their families under [rules] in an arm file. In the lines format, a rule must be a whole word of the text.",
 				r.armName(i), plain.Count(c.Findings, "finding")), caution})
 		}
 		if arm.Unscored > 0 {

@@ -78,12 +78,16 @@ func locate(path string, text []byte, err error) error {
 	return fmt.Errorf("%s: %s", path, problem)
 }
 
-var wrongType = regexp.MustCompile(`^cannot decode TOML (.+?) into .*type (\S+)$`)
+var wrongType = regexp.MustCompile(`^cannot decode TOML (.+?) into (.*type )?(\S+)$`)
 
 // explain puts the commonest slips in a writer's words, not the parser's.
 func explain(problem string, text []byte, line, column int) string {
 	if match := wrongType.FindStringSubmatch(problem); match != nil {
-		return fmt.Sprintf("this key needs %s, not a TOML %s", describe(match[2]), match[1])
+		needs := fmt.Sprintf("this key needs %s, not a TOML %s", describe(match[3]), match[1])
+		if inOpenTable := match[2] == ""; inOpenTable {
+			needs += "; check too that it is under the right table, and put a key with a dot in quotes"
+		}
+		return needs
 	}
 	lines := bytes.Split(text, []byte("\n"))
 	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) || !strings.Contains(problem, "character") {
