@@ -112,11 +112,11 @@ func (r Report) outsiderAnswer(in string, own Place, race Race) answer {
 	first, others := r.titleOf(race.First.Contender), r.raceAnswer("Of the others", race).Headline
 	a := answer{in + ", " + r.record(own, scoredFamilies), others}
 	lead := race.First.Beside
-	if lead == nil || own.NoRule || !hasRate(own.Recall) {
+	if lead == nil || own.NoRule || !hasRate(own.Recall) || own.Recall.Unknown+own.FalseAlarms.Unknown > 0 {
 		return a
 	}
 	a.Detail = fmt.Sprintf("Against it, %s %s and %s. %s", first, lead.Hits.sentence("vulnerability", "finds"), lead.Alarms.sentence("false alarm", "raises"), others)
-	if lead.won() && lead.Hits.More >= lead.Hits.Fewer && lead.Alarms.Compared >= fewestCompared && own.Recall.Unknown+own.FalseAlarms.Unknown == 0 {
+	if lead.won() && lead.Hits.More >= lead.Hits.Fewer && lead.Alarms.Compared >= fewestCompared {
 		a.Headline = fmt.Sprintf("%s, %s trails %s.", in, r.titleOf(own.Contender), first)
 		a.Detail = fmt.Sprintf("It %s and %s. %s", findsText(own.Recall), flagsText(own.FalseAlarms, scoredFamilies), a.Detail)
 	}

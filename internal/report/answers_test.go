@@ -100,13 +100,13 @@ func TestTheOpeningIsOfTheReadersDetectorWhenPublishedOnesRankAbove(t *testing.T
 		own  detector
 		says string
 	}{
-		"far behind":    {steady("mine", 2, 4), "In Python, mine trails bandit (published). It finds 4 of 41 known vulnerabilities (9.8%)"},
-		"close behind":  {steady("mine", 10, 4), "In Python, mine finds 20 of 41 known vulnerabilities (48.8%)"},
-		"unknown cases": {unfinished, "In Python, mine finds 4 of 41 known vulnerabilities (9.8%)"},
+		"far behind":    {steady("mine", 2, 4), "In Python, mine trails bandit (published). It finds 4 of 41 known vulnerabilities (9.8%) and flags 2.0 in 100 ordinary commits in scored families. Against it, bandit (published) finds 20 more"},
+		"close behind":  {steady("mine", 10, 4), "In Python, mine finds 20 of 41 known vulnerabilities (48.8%) and flags 2.0 in 100 ordinary commits in scored families. Against it, bandit (published) finds 4 more"},
+		"unknown cases": {unfinished, "ordinary commits in scored families. Of the others"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			says(t, report.Full(onSuite(t, test.own, steady("bandit", 12, 4), steady("ruff", 11, 4), smallDiff)).String(), test.says,
-				"Against it, bandit (published) finds", "Of the others, the cases are too few to say whether bandit (published) or ruff (published) is better.")
+				"Of the others, the cases are too few to say whether bandit (published) or ruff (published) is better.")
 		})
 	}
 }

@@ -174,7 +174,7 @@ func (r Report) artifacts() []block {
 	var f facts
 	f.digest("Result", s.Result)
 	f.digest("Registration (baseline)", s.Registration)
-	f.digest("Population", s.Population)
+	r.addPopulation(&f, "Population")
 	f.digest("Freeze", s.Freeze)
 	f.digest("Blind manifest", s.Manifest)
 	f.digest("Detector's source", s.Source)
