@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -38,11 +39,11 @@ func (f *baselineFlags) prepare(command *cobra.Command, plan *assay.Plan) error 
 	if f.check.File == "" && (f.check != assay.Baseline{} || f.summary != "") {
 		return errors.New("--allow-lost-hits, --allow-new-alarms and --summary need --baseline")
 	}
-	if err := appendTo(f.summary, ""); err != nil {
-		return fmt.Errorf("--summary: %w; name a file in a directory that you can write to", err)
-	}
 	if sameFile(f.summary, f.check.File) || sameFile(f.summary, f.save) {
 		return fmt.Errorf("--summary would add Markdown to the baseline %s; name another file", f.summary)
+	}
+	if err := appendTo(f.summary, ""); err != nil {
+		return fmt.Errorf("--summary: %w; name a file in a directory that you can write to", err)
 	}
 	if plan.Baseline = f.check; f.save == "" {
 		return nil
@@ -104,7 +105,7 @@ func (f *baselineFlags) summaryFile() string {
 func sameFile(a, b string) bool {
 	one, oneErr := os.Stat(a)
 	other, otherErr := os.Stat(b)
-	return oneErr == nil && otherErr == nil && os.SameFile(one, other)
+	return a != "" && filepath.Clean(a) == filepath.Clean(b) || oneErr == nil && otherErr == nil && os.SameFile(one, other)
 }
 
 func appendTo(path, text string) error {
