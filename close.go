@@ -46,7 +46,7 @@ func (r *Run) Close(ctx context.Context) (*Result, error) {
 	}
 	if !closed {
 		if r.plan.registration.Grade == manifest.Admission && !collected.Closed {
-			return nil, fmt.Errorf("%w: the run has cases left, and shows no score until it closes; finish it with assay admit --resume", ErrInstrument)
+			return nil, fmt.Errorf("%w: the run has cases left, and shows no score until it closes; finish it with assay admit --resume FILE", ErrInstrument)
 		}
 		if scored, err = r.engine.score(ctx, r.baseline, collected.Observations); err != nil {
 			return nil, err

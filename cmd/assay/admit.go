@@ -182,7 +182,7 @@ failed to run, 1 if any scope is a NO-GO, and 3 if not.`,
 			}
 			return emit(a, map[string]string{"spent": plan.Population}, func(p page) {
 				p.line("%s is spent. Back up the store now, if its policy names witnesses.", plan.Population)
-				p.line("Next: assay replay --shard I/N%s, for each shard, then assay admit --resume%[1]s", rest)
+				p.line("Next: assay admit --resume%s, after assay replay --shard I/N%[1]s, for each shard, if you use shards", rest)
 			})
 		}),
 	}

@@ -11,9 +11,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/assaybench/assay"
+	"github.com/assaybench/assay/internal/custody"
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/scoring"
 )
@@ -152,6 +155,9 @@ held-out cases stay sealed. You can go on reviewing, and send again.`,
 			if err != nil {
 				return err
 			}
+			if err := a.warnOfWorkLeftBehind(ctx, s, args[0], key.PublicKey()); err != nil {
+				a.warn(fmt.Errorf("earlier packets of this name could not be searched for unsent work: %w", err))
+			}
 			var reviews strings.Builder
 			n, err := s.engine.Send(ctx, &reviews, args[0], key.PublicKey())
 			if err != nil {
@@ -165,6 +171,23 @@ held-out cases stay sealed. You can go on reviewing, and send again.`,
 			})
 		}),
 	}
+}
+
+// warnOfWorkLeftBehind speaks of what was signed on a packet that a newer one has replaced.
+func (a *app) warnOfWorkLeftBehind(ctx context.Context, s *session, name string, reviewer ssh.PublicKey) error {
+	if !custody.IsPacket(a.storeURL) {
+		return nil
+	}
+	state, err := ledger.New(s.store).Read(ctx)
+	if err != nil {
+		return err
+	}
+	dirs, err := custody.LeftBehind(ctx, a.storeURL, state, name, reviewer)
+	for _, dir := range dirs {
+		a.warn(fmt.Errorf("you signed work on an earlier %s that this one lacks. If the custodian has it, remove %s. If not, run: assay review send %s FILE --store %s%s",
+			a.storeURL, dir, shellWord(name), shellWord(dir), a.keyFlags()))
+	}
+	return err
 }
 
 func (a *app) receiveCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assaybench/assay"
 	"github.com/assaybench/assay/census"
+	"github.com/assaybench/assay/internal/ledger"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/store"
 )
@@ -49,9 +50,13 @@ func (a *app) approvalCommand(topic manifest.Topic, what string, load exhibitor)
 			return err
 		}
 		if !flags.Changed("approve") && !flags.Changed("reject") {
+			standing, err := s.standing(ctx, name, shown.Digest)
+			if err != nil {
+				return err
+			}
 			return emit(a, shown, func(p page) {
 				shown.describe(p)
-				p.line("Nothing is signed yet. To sign: %s, or --reject", p.place.complete(fmt.Sprintf("assay review %s %s --approve %s --key KEY", topic, name, shown.Digest)))
+				p.line("%s To sign: %s, or --reject", standing, p.place.complete(fmt.Sprintf("assay review %s %s --approve %s --key KEY", topic, name, shown.Digest)))
 			})
 		}
 		if err := matchDigest(shown.Digest, approve+reject); err != nil {
@@ -70,6 +75,21 @@ func (a *app) approvalCommand(topic manifest.Topic, what string, load exhibitor)
 		return emitWithNext(ctx, a, s, name, shown, func(p page) { p.line("You %s the %s %s.", shown.Signed, topic, shown.Digest) })
 	})
 	return command
+}
+
+// standing says what reviewers have signed about a record of a population.
+func (s *session) standing(ctx context.Context, name string, subject digest.Digest) (string, error) {
+	state, err := ledger.New(s.store).Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	switch c := state.Collections[name]; {
+	case c.Rejection(subject) != nil:
+		return c.Rejection(subject).Reviewer.Principal + " has rejected it.", nil
+	case c.Approved(subject):
+		return "It is approved.", nil
+	}
+	return "Nothing is signed yet.", nil
 }
 
 func (s *session) knownPopulation(ctx context.Context, name string) (assay.PopulationStatus, error) {

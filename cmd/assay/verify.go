@@ -140,7 +140,9 @@ func (p page) verified(found assay.Verification, subject *verified) {
 	}
 	p.line("  Results recomputed\t%d", found.Results)
 	p.line("  Ledger entries checked\t%d", found.Events)
-	if found.Events > 0 {
+	if found.Events > 0 && p.place.packet {
+		p.line("  Head of this copy\t%s (not the store's, once you have signed in it)", found.Ledger)
+	} else if found.Events > 0 {
 		p.line("  Ledger head\t%s", found.Ledger)
 	}
 }

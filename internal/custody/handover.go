@@ -2,8 +2,13 @@ package custody
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/opencontainers/go-digest"
 	"golang.org/x/crypto/ssh"
@@ -58,4 +63,58 @@ func SignedBy(state *ledger.State, c *ledger.Collection, key ssh.PublicKey) (Han
 		return handover, ledger.Refuse("%s has signed nothing about %s here; start with assay review disclose %[2]s --conflicts TEXT", person.Principal, c.Name)
 	}
 	return handover, nil
+}
+
+// LeftBehind returns the working copies of earlier packets at this path in which a reviewer signed what state lacks.
+func LeftBehind(ctx context.Context, packet string, state *ledger.State, name string, key ssh.PublicKey) (dirs []string, _ error) {
+	copies, err := os.ReadDir(packet + deskSuffix)
+	if err != nil {
+		return nil, err
+	}
+	onRecord := statementsIn(state)
+	for _, entry := range copies {
+		if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		dir := filepath.Join(packet+deskSuffix, entry.Name())
+		signed, err := signedAt(ctx, dir, name, key)
+		if err != nil {
+			return dirs, fmt.Errorf("%s: %w", dir, err)
+		}
+		if slices.ContainsFunc(signed, func(s ledger.Signed) bool { return !onRecord[s.Digest] }) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, nil
+}
+
+func signedAt(ctx context.Context, dir, name string, key ssh.PublicKey) ([]ledger.Signed, error) {
+	backend, err := store.Dir(dir)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.Open(ctx, backend, store.Options{MustExist: true})
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	state, err := ledger.New(s).Read(ctx)
+	if err != nil || state.Collections[name] == nil {
+		return nil, err
+	}
+	handover, err := SignedBy(state, state.Collections[name], key)
+	if errors.Is(err, ledger.ErrRefused) {
+		return nil, nil
+	}
+	return handover.Statements, err
+}
+
+func statementsIn(state *ledger.State) map[digest.Digest]bool {
+	onRecord := map[digest.Digest]bool{}
+	for _, entry := range state.Entries {
+		for _, signed := range entry.Event.Statements() {
+			onRecord[signed.Digest] = true
+		}
+	}
+	return onRecord
 }

@@ -26,6 +26,9 @@ const (
 	openPacket   = packetMagic + "open\n"
 )
 
+// deskSuffix names the directory, beside a packet, that holds its working copies.
+const deskSuffix = ".desk"
+
 // IsPacket reports whether path is a file that starts as a packet does.
 func IsPacket(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -96,7 +99,7 @@ func Unpack(ctx context.Context, path string, identities []age.Identity) (string
 	if _, err := io.Copy(sum, file); err != nil {
 		return "", err
 	}
-	dir := filepath.Join(path+".desk", fmt.Sprintf("%.8x", sum.Sum(nil)))
+	dir := filepath.Join(path+deskSuffix, fmt.Sprintf("%.8x", sum.Sum(nil)))
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}

@@ -141,12 +141,7 @@ func (in *intake) event(statements ...ledger.Signed) ledger.Event {
 
 // checker returns the test of whether a statement can be recorded next. It stores the records of one that can.
 func (in *intake) checker(state *ledger.State) func(context.Context, ledger.Signed) error {
-	c, onRecord := state.Collections[in.name], map[digest.Digest]bool{}
-	for _, entry := range state.Entries {
-		for _, signed := range entry.Event.Statements() {
-			onRecord[signed.Digest] = true
-		}
-	}
+	c, onRecord := state.Collections[in.name], statementsIn(state)
 	var weighing *ledger.Weighing
 	return func(ctx context.Context, signed ledger.Signed) error {
 		if onRecord[signed.Digest] {

@@ -117,7 +117,7 @@ func (a adviser) stage() (stage, next string) {
 	case len(c.Statements) == 0:
 		return "in-review", a.review("assay review " + c.Name + signed + a.opening())
 	case c.Frozen == nil:
-		return "in-review", "assay review " + c.Name + signed + a.opening() + ", until every fix is done, then " + a.freeze()
+		return "in-review", a.review("assay review "+c.Name+signed+a.opening()+", if a fix is still to be done") + ", then " + a.freeze()
 	case c.Stale || a.FreezeRetired(c) != "":
 		return "stale", a.freeze()
 	case a.disqualified:

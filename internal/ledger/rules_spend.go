@@ -48,6 +48,8 @@ func (s *State) Spendable(e Spent) error {
 		return err
 	}
 	switch {
+	case c.Rejection(c.Frozen.Manifest) != nil:
+		return Refuse("the blind manifest of %s was rejected, and needs an independent review that approves it; assay status shows the next step", c.Name)
 	case !c.Approved(c.Frozen.Manifest):
 		return Refuse("the blind manifest of %s needs an independent review; run assay review manifest %[1]s", c.Name)
 	case r.Exceptions != "" && !c.Approved(r.Exceptions):
