@@ -2,6 +2,7 @@ package assay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -98,6 +99,9 @@ func (i Invitation) pin(ctx context.Context, plan Plan) (*pinned, *store.Store, 
 	p := &pinned{unsaved: scratch.Batch(), registration: manifest.Registration{Rules: ledger.Rules, Grade: manifest.Admission}}
 	if err := p.pinTerms(ctx, plan, nil); err != nil {
 		return nil, nil, err
+	}
+	if err := errors.Join(p.doubts...); err != nil { // A warning would not do: the cases are spent once.
+		return nil, nil, fmt.Errorf("%w\nTo count a rule in no family, give it an empty list", err)
 	}
 	if err := evaluate.CheckTerms(p.registration, p.identities); err != nil {
 		return nil, nil, err

@@ -102,10 +102,16 @@ func (f *baselineFlags) summaryFile() string {
 	return os.Getenv("GITHUB_STEP_SUMMARY")
 }
 
+// sameFile also knows two spellings of a path at which nothing is yet.
 func sameFile(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
 	one, oneErr := os.Stat(a)
 	other, otherErr := os.Stat(b)
-	return a != "" && filepath.Clean(a) == filepath.Clean(b) || oneErr == nil && otherErr == nil && os.SameFile(one, other)
+	return a == b || oneErr == nil && otherErr == nil && os.SameFile(one, other)
 }
 
 func appendTo(path, text string) error {

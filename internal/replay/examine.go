@@ -179,7 +179,7 @@ func (w *worker) finish(findings []scoring.Finding, content []byte) []scoring.Fi
 		if f.Line >= 1 && f.Line <= len(lines) {
 			text = bytes.Join(bytes.Fields(lines[f.Line-1]), []byte(" "))
 			w.onALine.Add(1)
-		} else {
+		} else if len(f.Also) == 0 {
 			w.onNoLine.Add(1)
 		}
 		sum := sha256.Sum256(text)

@@ -35,7 +35,7 @@ type rig struct {
 	benches atomic.Int64
 	// spent is the cost that the arm has reported, over cases and canaries alike.
 	spent atomic.Int64
-	// onALine and onNoLine count the findings whose file has their line, and the others.
+	// onALine and onNoLine count the findings whose file has their line, and the others that have no further place.
 	onALine, onNoLine atomic.Int64
 
 	mu      sync.Mutex
