@@ -112,7 +112,9 @@ func (b *bench) runFunc(ctx context.Context, s scene) (scan, error) {
 	view.bench = nil
 	result.read, result.reads = maps.Clone(view.read), manifest.ReadsObserved
 	if view.onDisk && view.unwatched == nil {
-		maps.Copy(result.read, b.reads(s))
+		for path, fromDisk := range b.reads(s) {
+			result.read[path] = result.read[path] || fromDisk
+		}
 	} else if view.onDisk {
 		b.trustReport(&result, view.unwatched)
 	}

@@ -95,7 +95,7 @@ func Run(ctx context.Context, job Job) (err error) {
 	// An admission says nothing of its findings before it closes.
 	if job.Warn != nil && !job.OneShot && r.onNoLine.Load() > r.onALine.Load() {
 		job.Warn(fmt.Errorf("most findings of %s are at line 0 or past the end of their file, where none can be a hit; "+
-			"lines count from 1, and assay result rerun shows what it prints", r.spec.Name))
+			"lines count from 1. To see its findings on a case, use assay result rerun or Engine.Rerun", r.spec.Name))
 	}
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
 	defer cancel()

@@ -90,6 +90,19 @@ func TestObservationsAreSortedAndFingerprinted(t *testing.T) {
 	}
 }
 
+func TestAGoArmMayAskForTheDirectoryAndStillReadFromHead(t *testing.T) {
+	onlyOnLinux(t)
+	f := newFixture(t, gittest.Files{"app.py": "eval(x)\n"}, gittest.Files{"app.py": "exec(y)\n"})
+	f.useFunc(func(_ context.Context, view *replay.View) (replay.Report, error) {
+		must(view.Dir())
+		_, err := fs.ReadFile(view.Head, "app.py")
+		return replay.Report{}, err
+	})
+	if o := f.run()[0]; o.State != manifest.Completed {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestDuplicatesAndUnreadableResultsAreKeptForCounting(t *testing.T) {
 	onlyOnLinux(t)
 	f := numbered(t, 1)
