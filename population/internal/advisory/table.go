@@ -1,6 +1,7 @@
 package advisory
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -73,11 +74,40 @@ func parseTable(name string, text []byte) (content, error) {
 		}
 		statements[i].table = name
 	}
-	found := content{statements: statements}
+	found := content{statements: statements, doubt: errors.Join(doubtSharedWord(statements), doubtTicketNumber(name, text))}
 	if fixes == "commit" {
-		found.doubt = doubtPlainCommit(rows)
+		found.doubt = errors.Join(found.doubt, doubtPlainCommit(rows))
 	}
 	return found, nil
+}
+
+// doubtSharedWord warns of a word such as "pending" in place of an id, which makes one advisory of unrelated fixes.
+func doubtSharedWord(rows []statement) error {
+	first := map[string]statement{}
+	for _, s := range rows {
+		word := strings.ToLower(s.ID)
+		if len(s.Fixes) == 0 || digits.MatchString(word) || strings.HasPrefix(word, "ghsa-") {
+			continue
+		}
+		if other, seen := first[word]; !seen {
+			first[word] = s
+		} else if other.Fixes[0].Repository != s.Fixes[0].Repository {
+			return fmt.Errorf("%s: the id %.60q is also at %s, in another repository, so the two rows count as one fix with the families of both; "+
+				"if they are unrelated, leave their ids blank", s.place, s.ID, other.place)
+		}
+	}
+	return nil
+}
+
+var ticketRow = regexp.MustCompile(`(?m)^#\d+[,;|\t].*\b[0-9a-f]{7,64}\b`)
+
+// doubtTicketNumber warns of a row whose id is such as #101, which is skipped as a comment.
+func doubtTicketNumber(name string, text []byte) error {
+	at := ticketRow.FindIndex(text)
+	if at == nil {
+		return nil
+	}
+	return fmt.Errorf("%s:%d: this line starts with #, so it is skipped as a comment; if it is a fix, take the # off its id", name, 1+bytes.Count(text[:at[0]], []byte("\n")))
 }
 
 func cell(row table.Row, column string) string { return value(row.Get(column)) }
