@@ -134,7 +134,7 @@ func (r *Result) CheckBaseline() error {
 	case r.check.Verdict == outcomes.Worse:
 		return fmt.Errorf("%w\n%s", ErrWorse, report.CheckText(*r.check))
 	case r.check.Verdict == outcomes.Undecided:
-		return fmt.Errorf("%w: the baseline could not be checked\n%s", ErrInstrument, report.CheckText(*r.check))
+		return fmt.Errorf("%w: the baseline could not be checked\n%s", ErrInstrument, r) // The summary says why cases failed.
 	}
 	return nil
 }

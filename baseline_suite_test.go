@@ -90,6 +90,21 @@ func TestJudgmentsChangeNeitherABaselineNorASuitesStandings(t *testing.T) {
 	}
 }
 
+func TestAnUndecidedCheckSaysWhyCasesFailed(t *testing.T) {
+	ctx, g := t.Context(), newGated(t)
+	if err := must(g.Measure(ctx, g.plan)).SaveBaseline(g.file); err != nil {
+		t.Fatal(err)
+	}
+	g.plan.Baseline.File = g.file
+	g.plan.Arms = []assay.Arm{must(assay.NewArm("mine", "1.0", assay.DetectorFunc(func(context.Context, assay.Workspace) (assay.Report, error) {
+		return assay.Report{}, errors.New("no rules were loaded")
+	}), assay.ArmOptions{}))}
+	err := must(g.Measure(ctx, g.plan)).CheckBaseline()
+	if !errors.Is(err, assay.ErrInstrument) || !strings.Contains(err.Error(), "no rules were loaded") || !strings.Contains(err.Error(), "Did not complete this time") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestABaselineOfAnotherSampleIsRefusedBeforeAnyCaseRuns(t *testing.T) {
 	ctx, g := t.Context(), newGated(t)
 	g.plan.Sample, g.plan.SampleSeed = 2, "x"

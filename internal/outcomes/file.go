@@ -28,7 +28,7 @@ var ErrNothingKnown = errors.New("it has no fix whose outcome is known, so no ru
 func Read(path string) (Sheet, error) {
 	text, err := textfile.Read(path, maxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Sheet{}, fmt.Errorf("the baseline: %w; write one with --save-baseline", err)
+		return Sheet{}, fmt.Errorf("the baseline: %w; write one with --save-baseline, or Result.SaveBaseline", err)
 	}
 	if err != nil {
 		return Sheet{}, fmt.Errorf("the baseline: %w", err)
