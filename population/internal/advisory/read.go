@@ -26,8 +26,8 @@ type content struct {
 	replied, unfinished bool
 	// passedOver says why a file that was found among others was not read.
 	passedOver error
-	// doubt says how a table may have been misread.
-	doubt error
+	// doubts say how a table may have been misread.
+	doubts []error
 }
 
 // Read returns the advisories in some files, directories and archives, sorted by id.
@@ -45,7 +45,7 @@ func Read(warn func(error), paths ...string) ([]manifest.Advisory, error) {
 		if !slices.ContainsFunc(files, func(file content) bool { return len(file.statements) > 0 || file.replied }) {
 			return nil, errors.Join(append([]error{
 				fmt.Errorf("%s holds no advisories; give OSV records as JSON or YAML, or a CSV or TSV table of repository, commit and cwe", path),
-			}, passedOver(files)...)...)
+			}, warnings(files)...)...)
 		}
 		all = append(all, files...)
 	}

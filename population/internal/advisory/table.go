@@ -11,6 +11,7 @@ import (
 
 	"github.com/assaybench/assay/internal/input/table"
 	"github.com/assaybench/assay/internal/input/textfile"
+	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/manifest"
 	"github.com/assaybench/assay/scoring"
 )
@@ -60,8 +61,9 @@ func parseTable(name string, text []byte) (content, error) {
 	if errors.Is(err, table.ErrNoHeader) {
 		return content{}, fmt.Errorf("%s: %w; start the table with one that names its columns, such as repository, commit and cwe", name, table.ErrNoHeader)
 	}
+	found := content{doubts: doubtTicketNumbers(name, text)}
 	if err != nil || len(rows) == 0 {
-		return content{}, err
+		return found, err
 	}
 	fixes, err := fixColumn(rows)
 	if err != nil {
@@ -74,40 +76,31 @@ func parseTable(name string, text []byte) (content, error) {
 		}
 		statements[i].table = name
 	}
-	found := content{statements: statements, doubt: errors.Join(doubtSharedWord(statements), doubtTicketNumber(name, text))}
-	if fixes == "commit" {
-		found.doubt = errors.Join(found.doubt, doubtPlainCommit(rows))
+	if found.statements = statements; fixes != "commit" {
+		return found, nil
+	}
+	if doubt := doubtPlainCommit(rows); doubt != nil {
+		found.doubts = append(found.doubts, doubt)
 	}
 	return found, nil
 }
 
-// doubtSharedWord warns of a word such as "pending" in place of an id, which makes one advisory of unrelated fixes.
-func doubtSharedWord(rows []statement) error {
-	first := map[string]statement{}
-	for _, s := range rows {
-		word := strings.ToLower(s.ID)
-		if len(s.Fixes) == 0 || digits.MatchString(word) || strings.HasPrefix(word, "ghsa-") {
-			continue
-		}
-		if other, seen := first[word]; !seen {
-			first[word] = s
-		} else if other.Fixes[0].Repository != s.Fixes[0].Repository {
-			return fmt.Errorf("%s: the id %.60q is also at %s, in another repository, so the two rows count as one fix with the families of both; "+
-				"if they are unrelated, leave their ids blank", s.place, s.ID, other.place)
+var ticketRow = regexp.MustCompile(`^#\d+\s*[,;|\t](.*[,;|\t/])?[\s"]*[[:xdigit:]]{7,64}\b`)
+
+// doubtTicketNumbers warns of rows whose ids are such as #101, which are skipped as comments.
+func doubtTicketNumbers(name string, text []byte) []error {
+	var skipped []int
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; line[0] == '#' && ticketRow.Match(line) {
+			skipped = append(skipped, number)
 		}
 	}
-	return nil
-}
-
-var ticketRow = regexp.MustCompile(`(?m)^#\d+[,;|\t].*\b[0-9a-f]{7,64}\b`)
-
-// doubtTicketNumber warns of a row whose id is such as #101, which is skipped as a comment.
-func doubtTicketNumber(name string, text []byte) error {
-	at := ticketRow.FindIndex(text)
-	if at == nil {
+	if len(skipped) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s:%d: this line starts with #, so it is skipped as a comment; if it is a fix, take the # off its id", name, 1+bytes.Count(text[:at[0]], []byte("\n")))
+	return []error{fmt.Errorf("%s:%d: a line that starts with # is a comment, which leaves out %s, starting here; take the # off the id of each fix",
+		name, skipped[0], plain.Count(len(skipped), "row"))}
 }
 
 func cell(row table.Row, column string) string { return value(row.Get(column)) }

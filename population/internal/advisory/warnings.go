@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/assaybench/assay/internal/plain"
 	"github.com/assaybench/assay/scoring"
@@ -11,13 +12,36 @@ import (
 
 // warnings says how the files may hold less than their reader takes them to.
 func warnings(files []content) []error {
-	all := slices.Concat(missingPages(files), passedOver(files), unusable(files))
+	all := slices.Concat(missingPages(files), passedOver(files), unusable(files), sharedFillers(files))
 	for _, file := range files {
-		if file.doubt != nil {
-			all = append(all, file.doubt)
-		}
+		all = append(all, file.doubts...)
 	}
 	return all
+}
+
+// isFiller spots what people write, in lower case, for an id that is not yet given: a word, or the likes of CVE-2024-XXXX.
+func isFiller(id string) bool {
+	return !strings.HasPrefix(id, "ghsa-") && (!strings.ContainsAny(id, "0123456789") || strings.Contains(id, "xxx"))
+}
+
+// sharedFillers finds each filler that makes one advisory of fixes in different repositories.
+func sharedFillers(files []content) (warnings []error) {
+	first, said := map[string]statement{}, map[string]bool{}
+	for _, file := range files {
+		for _, s := range file.statements {
+			id := strings.ToLower(s.ID)
+			if !s.isRow() || len(s.Fixes) == 0 || s.Fixes[0].Repository == "" || said[id] || !isFiller(id) {
+				continue
+			}
+			if other, seen := first[id]; !seen {
+				first[id] = s
+			} else if said[id] = other.Fixes[0].Repository != s.Fixes[0].Repository; said[id] {
+				warnings = append(warnings, fmt.Errorf("%s: the id %.60q is also at %s, in another repository, so the two rows count as one fix "+
+					"with the families of both; if they are unrelated, leave their ids blank", s.place, s.ID, other.place))
+			}
+		}
+	}
+	return warnings
 }
 
 // missingPages takes files whose names differ only in their digits for the pages of one query.
