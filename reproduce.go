@@ -90,6 +90,9 @@ func (e *Engine) Reproduce(ctx context.Context, result digest.Digest, arm Arm) (
 		return nil, err
 	}
 	rerun := evaluate.Rerun{Baseline: baseline, Arm: counterpart(baseline.Arms, identity), Rules: identity.Rules, Store: scratch, Current: c != nil && c.Rules != 0}
+	if arm.replay.IsBareCommand() { // It has no way to give a table of rules.
+		rerun.Rules = baseline.Arms[rerun.Arm].Rules
+	}
 	derived, err := e.deriveAgain(ctx, scratch, rerun.Outline())
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ type Rerun struct {
 	Baseline *Baseline
 	// Arm is an index of the baseline's arms.
 	Arm int
-	// Rules are those of the detector that is run afresh, which need not be that arm. A bare command has none, and takes that arm's.
+	// Rules are those of the detector that is run afresh, which need not be that arm.
 	Rules map[string][]scoring.Family
 	// Store has the fresh cases and observations.
 	Store *store.Store
@@ -155,14 +155,10 @@ func (r *Rerun) Compare(ctx context.Context, result manifest.Result, observation
 	if r.trusted > 0 {
 		c.Caveats = append(c.Caveats, "UNCHECKED: today's sourcing does not give "+plain.Count(r.trusted, "case")+" from rules 1, so the detector was run on what is recorded.")
 	}
-	rules := r.Baseline.Arms[r.Arm].Rules
-	if c.Recorded, err = r.rates(ctx, recorded, rules); err != nil {
+	if c.Recorded, err = r.rates(ctx, recorded, r.Baseline.Arms[r.Arm].Rules); err != nil {
 		return c, err
 	}
-	if len(r.Rules) > 0 {
-		rules = r.Rules
-	}
-	c.Reproduced, err = r.rates(ctx, reproduced, rules)
+	c.Reproduced, err = r.rates(ctx, reproduced, r.Rules)
 	return c, err
 }
 

@@ -96,6 +96,9 @@ func FromCommand(argv []string) (*Arm, error) {
 // Name returns the arm's name.
 func (a *Arm) Name() string { return a.spec.Name }
 
+// IsBareCommand reports whether the arm is from [FromCommand].
+func (a *Arm) IsBareCommand() bool { return a.adHoc }
+
 // CanChangeUnseen reports whether the arm's answers can change while its identity does not. Any but a
 // preset's can: by a file that it reads and does not name, or a package edited under the same version.
 func (a *Arm) CanChangeUnseen() bool { return !a.stock }
