@@ -152,13 +152,13 @@ func (p *progress) remarks() (text string) {
 	var seen, named []string
 	for _, servers := range []bool{true, false} {
 		for _, w := range p.waits {
-			if waited := time.Since(w.since); w.isServer == servers && waited >= noticeableWait && !slices.Contains(seen, w.what) {
+			if waited := time.Since(w.since); w.isServer == servers && waited >= noticeableWait && len(seen) < mostNamed && !slices.Contains(seen, w.what) {
 				seen, named = append(seen, w.what), append(named, fmt.Sprintf("%s (%s)", plain.Text(w.what), rough(waited)))
 			}
 		}
 	}
 	if len(named) > 0 {
-		text += "; waiting for " + strings.Join(named[:min(len(named), mostNamed)], ", ")
+		text += "; waiting for " + strings.Join(named, ", ")
 	}
 	return text
 }

@@ -114,11 +114,13 @@ func (b *bench) watch(s scene, more ...string) error {
 	return b.watcher.Watch(slices.AppendSeq(more, maps.Values(b.objects)))
 }
 
-// reads ends the watch. An arm that read the diff, or had git read a file, has read the change.
+// reads ends the watch, and returns the changed files that were read. An arm that read the diff, or had git read a file, has read the change.
 func (b *bench) reads(s scene) map[string]bool {
 	seen, read := b.watcher.Reads(), map[string]bool{}
 	for _, path := range s.changed {
-		read[path] = seen[filepath.Join(b.head.Path(), path)] || seen[b.objects[path]] || seen[b.path(diffFile)]
+		if seen[filepath.Join(b.head.Path(), path)] || seen[b.objects[path]] || seen[b.path(diffFile)] {
+			read[path] = true
+		}
 	}
 	return read
 }

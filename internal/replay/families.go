@@ -26,8 +26,11 @@ func (a *Arm) CheckFamilies(vocabulary scoring.Vocabulary) (doubts []error, _ er
 	builtIn, said := scoring.DefaultVocabulary(), map[scoring.Family]bool{"": true}
 	for _, rule := range slices.Sorted(maps.Keys(a.spec.Rules)) {
 		for _, family := range a.spec.Rules[rule] {
+			if said[family] || hasFamily(vocabulary, family) || hasFamily(builtIn, family) {
+				continue
+			}
 			meant := familyMeant(vocabulary, family)
-			if said[family] || hasFamily(vocabulary, family) || hasFamily(builtIn, family) || meant != "" && slices.Contains(a.spec.Rules[rule], meant) {
+			if meant != "" && slices.Contains(a.spec.Rules[rule], meant) {
 				continue
 			}
 			said[family] = true

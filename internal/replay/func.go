@@ -112,9 +112,7 @@ func (b *bench) runFunc(ctx context.Context, s scene) (scan, error) {
 	view.bench = nil
 	result.read, result.reads = maps.Clone(view.read), manifest.ReadsObserved
 	if view.onDisk && view.unwatched == nil {
-		for path, fromDisk := range b.reads(s) {
-			result.read[path] = result.read[path] || fromDisk
-		}
+		maps.Copy(result.read, b.reads(s))
 	} else if view.onDisk {
 		b.trustReport(&result, view.unwatched)
 	}

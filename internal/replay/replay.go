@@ -43,6 +43,6 @@ type Job struct {
 	Waiting func(manifest.RepositoryID) (done func())
 	// Began, if set, is told of each roll, before any is run, whether the store has its answer already.
 	Began func(slot attempts.Slot, answered bool)
-	// Warn, if set, is told before the arm runs of what this machine cannot do for it.
+	// Warn, if set, is told of what this machine cannot do for the arm, and of likely slips in what the arm reports.
 	Warn func(error)
 }

@@ -61,14 +61,13 @@ func (r Report) languageAnswer(k Ranking) answer {
 	in, detectors := "In "+r.language(k.Scopes[0]), k.detectors()
 	own := detectors[max(slices.IndexFunc(detectors, func(p Place) bool { return p.Beside == nil }), 0)]
 	switch race := k.Race; {
+	case race != nil && (own.Contender == race.First.Contender || own.Contender == race.Rival.Contender):
+		return r.raceAnswer(in, *race)
+	case race != nil && race.First.is(outcomes.Published):
+		return r.outsiderAnswer(in, own, *race)
 	case race != nil:
 		a := r.raceAnswer(in, *race)
-		if own.Contender != race.First.Contender && own.Contender != race.Rival.Contender {
-			if race.First.is(outcomes.Published) {
-				return r.outsiderAnswer(in, own, *race)
-			}
-			a.Detail += " " + r.record(own, "")
-		}
+		a.Detail += " " + r.record(own, "")
 		return a
 	case !slices.ContainsFunc(detectors, func(p Place) bool { return p.Recall.Measured() }):
 		return answer{in + ", recall is " + notMeasured + ".", "No detector completed a vulnerable case."}
@@ -116,7 +115,7 @@ func (r Report) outsiderAnswer(in string, own Place, race Race) answer {
 		return a
 	}
 	a.Detail = fmt.Sprintf("Against it, %s %s and %s. %s", first, lead.Hits.sentence("vulnerability", "finds"), lead.Alarms.sentence("false alarm", "raises"), others)
-	if lead.won() && lead.Hits.More >= lead.Hits.Fewer && lead.Alarms.Compared >= fewestCompared {
+	if lead.wonOutright() {
 		a.Headline = fmt.Sprintf("%s, %s trails %s.", in, r.titleOf(own.Contender), first)
 		a.Detail = fmt.Sprintf("It %s and %s. %s", findsText(own.Recall), flagsText(own.FalseAlarms, scoredFamilies), a.Detail)
 	}

@@ -85,6 +85,11 @@ func (d Duel) won() bool {
 	return (d.Hits.higher() || d.Alarms.lower()) && !d.Hits.lower() && !d.Alarms.higher()
 }
 
+// wonOutright also asks for no fewer hits, and for enough pushes to compare.
+func (d Duel) wonOutright() bool {
+	return d.won() && d.Hits.More >= d.Hits.Fewer && d.Alarms.Compared >= fewestCompared
+}
+
 func (d Duel) traded() bool {
 	return d.Hits.higher() && d.Alarms.higher() || d.Hits.lower() && d.Alarms.lower()
 }
@@ -194,7 +199,7 @@ func (r ranker) ranking(t outcomes.Table) (k Ranking) {
 		}
 		race := Race{First: r.place(t, first), Rival: r.place(t, rival), Duel: duelOf(shifts)}
 		race.Open = first.Recall.Unknown+first.FalseAlarms.Unknown+rival.Recall.Unknown+rival.FalseAlarms.Unknown > 0 && first.Lead().Low < rival.Lead().High
-		race.Clear = race.won() && !race.Open && first.Recall.Count > 0 && race.Hits.More >= race.Hits.Fewer && race.Alarms.Compared >= fewestCompared
+		race.Clear = race.wonOutright() && !race.Open && first.Recall.Count > 0
 		if k.Race == nil || k.Race.Clear && !race.Clear {
 			k.Race = &race
 		}

@@ -76,11 +76,11 @@ func parseTable(name string, text []byte) (content, error) {
 		}
 		statements[i].table = name
 	}
-	if found.statements = statements; fixes != "commit" {
-		return found, nil
-	}
-	if doubt := doubtPlainCommit(rows); doubt != nil {
-		found.doubts = append(found.doubts, doubt)
+	found.statements = statements
+	if fixes == "commit" {
+		if doubt := doubtPlainCommit(rows); doubt != nil {
+			found.doubts = append(found.doubts, doubt)
+		}
 	}
 	return found, nil
 }

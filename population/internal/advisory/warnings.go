@@ -35,7 +35,8 @@ func sharedFillers(files []content) (warnings []error) {
 			}
 			if other, seen := first[id]; !seen {
 				first[id] = s
-			} else if said[id] = other.Fixes[0].Repository != s.Fixes[0].Repository; said[id] {
+			} else if other.Fixes[0].Repository != s.Fixes[0].Repository {
+				said[id] = true
 				warnings = append(warnings, fmt.Errorf("%s: the id %.60q is also at %s, in another repository, so the two rows count as one fix "+
 					"with the families of both; if they are unrelated, leave their ids blank", s.place, s.ID, other.place))
 			}
